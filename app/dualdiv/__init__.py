@@ -1,0 +1,1 @@
+"""An explainable recommender: diversified lists, with true reasons for each item."""

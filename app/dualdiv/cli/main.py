@@ -1,0 +1,70 @@
+"""The `dualdiv` command. Each subcommand is the `command` function of one module, imported only when it runs."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from dualdiv.errors import DualDivError
+
+COMMANDS = {
+    "demo": ("demo", "Serve simulated listeners, with nothing to set up."),
+    "import": ("importing", "Read data sets, tables or a personal export."),
+    "sync": ("sync", "Fetch a listener from Last.fm or ListenBrainz."),
+    "build": ("build", "Learn the model and write a snapshot."),
+    "recommend": ("recommend", "Print one user's list, or write everyone's."),
+    "explain": ("explain", "Say why an item is recommended, or why not."),
+    "serve": ("serve", "Run the REST API and the web page."),
+    "check": ("check", "Compare the native engine with pslpython."),
+    "evaluate": ("evaluate", "Measure accuracy and diversity on your data."),
+    "export": ("export", "Write everything as tables that import reads."),
+}
+
+
+class LazyCommands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        """A name and a summary, which is all that `--help` needs."""
+        return TyperCommand(cmd_name, help=COMMANDS[cmd_name][1]) if cmd_name in COMMANDS else None
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, _, rest = super().resolve_command(ctx, args)
+        single = typer.Typer(add_completion=False, rich_markup_mode=None)
+        single.command(name)(import_module(f"dualdiv.cli.{COMMANDS[str(name)][0]}").command)
+        return name, typer.main.get_command(single), rest
+
+
+app = typer.Typer(
+    cls=LazyCommands, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+
+
+@app.callback()
+def dualdiv() -> None:
+    """An explainable recommender: diversified lists, with true reasons for each item."""
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        if os.environ.get("DUALDIV_DEBUG"):
+            raise
+        sys.exit(f"Error: {_describe(error)}")
+
+
+def _describe(error: Exception) -> str:
+    from pydantic import ValidationError
+
+    if isinstance(error, ValidationError):
+        return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+    if isinstance(error, DualDivError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There was not enough memory. Nothing was changed."
+    return f"{type(error).__name__}: {error}. This is a bug; set DUALDIV_DEBUG=1 to see where."

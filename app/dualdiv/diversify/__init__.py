@@ -1,0 +1,1 @@
+"""Item diversification: one greedy loop, its objectives and their aspects."""

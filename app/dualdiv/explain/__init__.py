@@ -1,0 +1,1 @@
+"""Explanations: which styles to show, and their sentences."""

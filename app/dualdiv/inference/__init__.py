@@ -1,0 +1,1 @@
+"""PSL programs: parsing, grounding, the exact solver, weight learning and the pslpython engine."""

@@ -1,0 +1,1 @@
+"""The observed predicates: how each is built, its truths and its evidence."""

@@ -1,0 +1,93 @@
+"""What the recommender answers: plain dictionaries, the same from Python, the CLI and REST."""
+
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict  # pydantic cannot read typing.TypedDict before Python 3.12.
+
+from dualdiv.vocabulary import Domain, Style
+
+
+class Evidence(TypedDict):
+    """A person, item or tag that a sentence names."""
+
+    kind: Literal["user", "item", "tag"]
+    id: str
+    name: str
+
+
+class Explanation(TypedDict):
+    """One true reason, with the part of the score that its style supplied."""
+
+    style: Style
+    text: str
+    share: float
+    evidence: list[Evidence]
+
+
+class RecommendedItem(TypedDict):
+    """`score` is the value of Listens. `relevance` is its odds over the best candidate's. `shares` sums to 1."""
+
+    id: str
+    name: str
+    tags: list[str]
+    score: float
+    relevance: float
+    shares: dict[str, float]
+    explanations: list[Explanation]
+
+
+class Recommendations(TypedDict):
+    """One page. An anonymous profile has no `user_id`, and `unknown` lists its ids that match no item."""
+
+    user_id: str | None
+    next_cursor: str | None
+    items: list[RecommendedItem]
+    unknown: NotRequired[list[str]]
+
+
+class SimilarItems(TypedDict):
+    item_id: str
+    next_cursor: str | None
+    items: list[RecommendedItem]
+
+
+Reason = Literal["recommended", "already_liked", "disliked", "already_seen", "filtered_out", "no_evidence",
+                 "ranked_lower", "moved_down_for_variety"]  # fmt: skip
+
+
+class Removal(TypedDict):
+    """The one like or friend that holds a score up most, and the score without it."""
+
+    removed: Evidence
+    score: float
+
+
+class Verdict(TypedDict):
+    """Why an item is in a user's list, or why not. `rank` is by score and `position` is in the list; both from 1."""
+
+    user_id: str
+    item: RecommendedItem
+    reason: Reason
+    text: str
+    rank: int | None
+    position: int | None
+    most_influential: Removal | None
+
+
+class RuleSummary(TypedDict):
+    text: str
+    description: str
+    weight: float | None
+    style: Style | None
+
+
+class ModelSummary(TypedDict):
+    """The model being served. `validation` holds nDCG@10 on likes hidden during the build."""
+
+    name: str
+    domain: Domain
+    built_at: str
+    build_seconds: float
+    rules: list[RuleSummary]
+    sizes: dict[str, float]
+    validation: dict[str, float]

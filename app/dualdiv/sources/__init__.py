@@ -1,0 +1,1 @@
+"""Where data comes from: files, web services and the demo."""

@@ -1,0 +1,1 @@
+"""The database, which is the truth, and the snapshots derived from it."""

@@ -1,0 +1,119 @@
+"""The schema. Rows refer to each other by integer keys that are never reused, so a key is also an array index.
+
+There are no foreign keys: writers take turns (see `Database.write`), and checking them row by row would
+more than halve the speed of an import.
+"""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, MetaData, SmallInteger, Table, Text
+
+SCHEMA_VERSION = "0001"
+
+metadata = MetaData()
+
+
+def _key(name: str) -> Column[int]:
+    return Column(name, Integer, primary_key=True, autoincrement=False)
+
+
+# One row. `version` counts changed rows, and `changes` is complete for every version above `log_start`.
+state = Table(
+    "state",
+    metadata,
+    Column("database_id", Text, primary_key=True),
+    Column("domain", Text),
+    Column("version", BigInteger, nullable=False),
+    Column("log_start", BigInteger, nullable=False),
+    Column("next_user_key", Integer, nullable=False),
+    Column("next_item_key", Integer, nullable=False),
+)
+
+changes = Table(
+    "changes",
+    metadata,
+    Column("version", BigInteger, primary_key=True, autoincrement=False),
+    Column("is_item", Boolean, primary_key=True),
+    _key("key"),
+    sqlite_with_rowid=False,
+)
+
+# `muted` has one bit per style, in the order of `STYLES`.
+users = Table(
+    "users",
+    metadata,
+    _key("key"),
+    Column("id", Text, nullable=False, unique=True),
+    Column("name", Text),
+    Column("public", Boolean, nullable=False),
+    Column("muted", Integer, nullable=False, server_default="0"),
+)
+
+# `listeners` and `plays` are the figures that `provider` publishes, not counts of our own users.
+items = Table(
+    "items",
+    metadata,
+    _key("key"),
+    Column("id", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("search_name", Text, nullable=False),
+    Column("mbid", Text),
+    Column("hidden", Boolean, nullable=False, server_default="0"),
+    Column("provider", Text),
+    Column("listeners", BigInteger),
+    Column("plays", BigInteger),
+)
+
+# An `ignored` like is kept, and its item is not recommended, but it is neither scored nor named.
+preferences = Table(
+    "preferences",
+    metadata,
+    _key("user_key"),
+    _key("item_key"),
+    Column("kind", SmallInteger, nullable=False),
+    Column("plays", BigInteger),
+    Column("rating", Double),
+    Column("ignored", Boolean, nullable=False, server_default="0"),
+    sqlite_with_rowid=False,
+)
+
+# One direction per row: a mutual friendship is two rows.
+friends = Table("friends", metadata, _key("user_key"), _key("friend_key"), sqlite_with_rowid=False)
+
+item_tags = Table(
+    "item_tags",
+    metadata,
+    _key("item_key"),
+    Column("tag", Text, primary_key=True),
+    Column("weight", Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+similarities = Table(
+    "similarities",
+    metadata,
+    _key("item_key"),
+    Column("other_key", Integer, primary_key=True, autoincrement=False, index=True),
+    Column("provider", Text, primary_key=True),
+    Column("score", Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Plays per day since 1970, from personal exports, so that exports which overlap are not counted twice.
+history = Table(
+    "history",
+    metadata,
+    _key("user_key"),
+    _key("item_key"),
+    _key("day"),
+    Column("plays", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# The play events already counted, so that a retry adds nothing.
+play_receipts = Table(
+    "play_receipts",
+    metadata,
+    _key("user_key"),
+    Column("event_id", Text, primary_key=True),
+    Column("received_at", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)

@@ -1,0 +1,1 @@
+"""The PSL programs that ship with dualdiv."""

@@ -1,0 +1,68 @@
+"""Fixtures that every test folder shares."""
+
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+import psycopg
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+from sqlalchemy import make_url
+
+from dualdiv.settings import Settings
+from dualdiv.store.database import Database
+from tests.needs import need
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+# A developer's own data must never be within a test's reach.
+for variable in [name for name in os.environ if name.startswith("DUALDIV_") and not name.startswith("DUALDIV_TEST_")]:
+    del os.environ[variable]
+
+
+@pytest.fixture(scope="session")
+def research_data():
+    """The folder that holds hetrec2011-lastfm-2k/ and ml-1m/."""
+    if "DUALDIV_TEST_DATA" not in os.environ:
+        pytest.skip("set DUALDIV_TEST_DATA to a folder that holds hetrec2011-lastfm-2k/ and ml-1m/")
+    return Path(os.environ["DUALDIV_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def java():
+    need(shutil.which("java"), "needs Java 8 or later")
+
+
+@pytest.fixture
+def postgres_url():
+    """A new, empty database on the server at DUALDIV_TEST_POSTGRES."""
+    server = need(os.environ.get("DUALDIV_TEST_POSTGRES"), "set DUALDIV_TEST_POSTGRES to a PostgreSQL URL")
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield make_url(server).set(database=name).render_as_string(hide_password=False)
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def sqlite_settings(tmp_path):
+    return Settings(data_dir=tmp_path / "data")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def settings(request, tmp_path):
+    """Empty storage, once on each database."""
+    url = request.getfixturevalue("postgres_url") if request.param == "postgresql" else None
+    return Settings(data_dir=tmp_path / "data", database_url=url)
+
+
+@pytest.fixture
+def database(settings):
+    opened = Database(settings)
+    yield opened
+    opened.close()
