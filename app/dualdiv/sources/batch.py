@@ -1,0 +1,89 @@
+"""What every source yields: tables that refer to users and items by outside ids."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from dualdiv.vocabulary import Domain
+
+# Ids repeat over millions of rows, and a category holds each in four bytes.
+ID = pl.Categorical()
+_TEXT, _COUNT, _NUMBER, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
+
+SCHEMAS: dict[str, dict[str, pl.DataType]] = {
+    "users": {"user": ID, "name": _TEXT, "public": _FLAG, "muted": pl.Int32()},
+    "items": {
+        "item": ID,
+        "name": _TEXT,
+        "mbid": _TEXT,
+        "hidden": _FLAG,
+        "provider": _TEXT,
+        "listeners": _COUNT,
+        "plays": _COUNT,
+    },
+    "preferences": {"user": ID, "item": ID, "kind": pl.Int8(), "plays": _COUNT, "rating": _NUMBER, "ignored": _FLAG},
+    "history": {"user": ID, "item": ID, "day": pl.Int32(), "plays": pl.Int32()},
+    "tags": {"item": ID, "tag": ID, "weight": _NUMBER},
+    "friends": {"user": ID, "friend": ID},
+    "similarities": {"item": ID, "other": ID, "provider": ID, "score": _NUMBER},
+    "receipts": {"user": ID, "event_id": _TEXT, "received_at": _COUNT},
+}
+USER_COLUMNS = ("user", "friend")
+ITEM_COLUMNS = ("item", "other")
+
+# Starts the id of an item that came with only a name. Such an item takes a catalogue's id when one arrives.
+MADE_UP = "name:"
+# Fewer plays than this, in a whole listening history, are no sign of liking.
+LEAST_PLAYS_OF_A_FAVOURITE = 3
+
+
+@dataclass(eq=False)
+class Batch:
+    """Frames with any of the columns in `SCHEMAS`. A missing or null value leaves what is stored as it is.
+
+    A user or item exists once any frame mentions it. Repeated rows add up their plays and tag weights; for other
+    values the last one counts. Leave `kind` null unless the person chose it: it then follows from the rating or the
+    plays, and does not undo a dislike.
+    """
+
+    users: pl.DataFrame = field(default_factory=pl.DataFrame)
+    items: pl.DataFrame = field(default_factory=pl.DataFrame)
+    preferences: pl.DataFrame = field(default_factory=pl.DataFrame)
+    history: pl.DataFrame = field(default_factory=pl.DataFrame)
+    tags: pl.DataFrame = field(default_factory=pl.DataFrame)
+    friends: pl.DataFrame = field(default_factory=pl.DataFrame)
+    similarities: pl.DataFrame = field(default_factory=pl.DataFrame)
+    receipts: pl.DataFrame = field(default_factory=pl.DataFrame)
+    domain: Domain | None = None
+    # Match items to the catalogue by MusicBrainz id and name. An item's id is then only a proposal, for a new one.
+    by_name: bool = False
+    # A research set: its new users are public, and it holds their whole profiles.
+    research: bool = False
+    # With fewer plays than this, an item is only `seen`.
+    like_from: int = 1
+
+    def __post_init__(self) -> None:
+        for table, schema in SCHEMAS.items():
+            frame: pl.DataFrame = getattr(self, table)
+            if unknown := set(frame.columns) - set(schema):
+                raise ValueError(f"A batch's {table} have no column {sorted(unknown)}")
+            setattr(self, table, conform(frame, table))
+
+    def frames(self) -> dict[str, pl.DataFrame]:
+        return {table: getattr(self, table) for table in SCHEMAS}
+
+    def mentioned(self, columns: tuple[str, ...]) -> pl.Series:
+        """The ids in `USER_COLUMNS` or `ITEM_COLUMNS`, in order of first appearance."""
+        found = [frame[name] for frame in self.frames().values() for name in columns if name in frame.columns]
+        return pl.concat([ids.unique(maintain_order=True).rename("id") for ids in found]).unique(maintain_order=True)
+
+
+def conform(frame: pl.DataFrame, table: str) -> pl.DataFrame:
+    """The frame with exactly the table's columns and types."""
+    schema = SCHEMAS[table]
+    if frame.is_empty():
+        return pl.DataFrame(schema=schema)
+    return frame.select(
+        (pl.col(name).cast(dtype) if name in frame.columns else pl.lit(None, dtype).alias(name))
+        for name, dtype in schema.items()
+    )

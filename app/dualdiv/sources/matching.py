@@ -1,0 +1,114 @@
+"""Decide which stored item each incoming one is, by id, MusicBrainz id or name."""
+
+from collections.abc import Iterator
+from itertools import count
+
+import polars as pl
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.names import MAX_ID_LENGTH, match_name
+from dualdiv.sources.batch import MADE_UP
+
+HOW_TO_SETTLE_IDS = "Add --prefix TEXT to keep the two sources apart, or --same-ids if they do mean the same."
+_FEWEST_CLASHES = 3
+
+
+def match_by_id(incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """Add `key`, null for new items. An item so far known only by name is taken over by the id that names it."""
+    matched = incoming.join(stored.select("id", "key"), on="id", how="left", maintain_order="left")
+    # Digits alone are an id whose name has not arrived yet, not a name.
+    named_only = pl.col("id").str.starts_with(MADE_UP) | (
+        (pl.col("id") == pl.col("name")) & pl.col("id").str.contains(r"\D")
+    )
+    waiting = stored.filter(named_only).join(incoming, on="id", how="anti", maintain_order="left")
+    if waiting.is_empty():
+        return matched
+    catalogue, keys = _Catalogue(waiting), matched["key"].to_list()
+    free = set(waiting["key"])
+    offers = matched.with_row_index().filter(pl.col("key").is_null(), pl.col("name").is_not_null())
+    for find, column in ((catalogue.by_mbid.get, "mbid"), (catalogue.named, "name")):
+        for position, value in offers.select("index", column).iter_rows():
+            if keys[position] is None and (key := find(value)) in free:
+                keys[position] = key
+                free.remove(key)
+    return matched.with_columns(key=pl.Series(keys, dtype=pl.Int32))
+
+
+def match_by_name(incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """Add `key`, null for new items, and settle `id`: spellings of one item all get the same one."""
+    incoming = incoming.with_columns(pl.col("name").fill_null(pl.col("id")))
+    catalogue = _Catalogue(stored)
+    stored_keys: dict[str, int] = dict(stored.select("id", "key").iter_rows())
+    rows = incoming.select("id", "name", "mbid").rows()
+    keys = [catalogue.by_mbid.get(mbid, catalogue.named(name)) for _, name, mbid in rows]
+    # A column headed "artist" may hold ids. One band called 311 does not make it so.
+    holds_ids = sum(label in stored_keys for label, _, _ in rows) > sum(key is not None for key in keys)
+    for position, (label, _, _) in enumerate(rows):
+        if label in stored_keys and (holds_ids or (keys[position] is None and label.startswith(MADE_UP))):
+            keys[position] = stored_keys[label]
+
+    stored_ids = {key: item_id for item_id, key in stored_keys.items()}
+    new = _NewItems(set(stored_keys))
+    ids = [""] * len(rows)
+    # Those with a MusicBrainz id go first, so that a bare name joins its namesake and makes no second item.
+    for position in sorted(range(len(rows)), key=lambda each: rows[each][2] is None):
+        key = keys[position]
+        ids[position] = new.id_for(*rows[position]) if key is None else stored_ids[key]
+    return incoming.with_columns(id=pl.Series(ids, dtype=pl.String), key=pl.Series(keys, dtype=pl.Int32))
+
+
+def refuse_clashing_items(incoming: pl.DataFrame, stored: pl.DataFrame) -> None:
+    """Two catalogues that both count from 1 would otherwise rename each other's items."""
+    named = pl.col("name") != pl.col("id")
+    shared = incoming.filter(named).join(stored.filter(named), on="id", suffix="_stored", maintain_order="left")
+    renamed = shared.filter(pl.col("name") != pl.col("name_stored")).select("id", "name", "name_stored")
+    clashes = [row for row in renamed.iter_rows() if match_name(row[1]) != match_name(row[2])]
+    if len(clashes) >= _FEWEST_CLASHES and 2 * len(clashes) > shared.height:
+        item_id, name, stored_name = clashes[0]
+        raise InvalidInputError(
+            f"{len(clashes):,} of these item ids already belong to other items: {item_id!r} is {stored_name!r} in the "
+            f"database and {name!r} here. {HOW_TO_SETTLE_IDS}"
+        )
+
+
+class _Catalogue:
+    """Where several items share a name or a MusicBrainz id, the earliest stands for it."""
+
+    def __init__(self, items: pl.DataFrame) -> None:
+        latest_first = items.reverse()
+        self.by_mbid: dict[str, int] = dict(latest_first.select("mbid", "key").drop_nulls().iter_rows())
+        self._by_name = {_comparable(name): key for name, key in latest_first.select("name", "key").iter_rows()}
+
+    def named(self, name: str) -> int | None:
+        key: int | None = self._by_name.get(_comparable(name))
+        return key
+
+
+class _NewItems:
+    def __init__(self, taken: set[str]) -> None:
+        self._taken = taken
+        self._by_mbid: dict[str | None, str] = {}
+        self._by_name: dict[str, str] = {}
+
+    def id_for(self, proposal: str, name: str, mbid: str | None) -> str:
+        comparable = _comparable(name)
+        item_id = self._by_mbid.get(mbid) if mbid else self._by_name.get(comparable)
+        if item_id is None:
+            item_id = next(each for each in _candidate_ids(proposal, name) if each not in self._taken)
+            self._taken.add(item_id)
+            self._by_mbid[mbid] = item_id
+        self._by_name.setdefault(comparable, item_id)
+        return item_id
+
+
+def _candidate_ids(proposal: str, name: str) -> Iterator[str]:
+    if len(proposal) <= MAX_ID_LENGTH:
+        yield proposal
+    for number in count(1):
+        suffix = f" ({number})" if number > 1 else ""
+        yield (MADE_UP + name)[: MAX_ID_LENGTH - len(suffix)] + suffix
+
+
+def _comparable(name: str) -> str:
+    # A name made only of commas or quotes would otherwise equal every other such name.
+    return match_name(name) or name

@@ -1,0 +1,181 @@
+"""Write batches to the database, all or nothing. Writing the same batch again changes nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+from sqlalchemy import Table
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.names import normal_tag, search_name
+from dualdiv.sources import matching, merging
+from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, Batch
+from dualdiv.store import tables
+from dualdiv.store.bulk import merge_rows, read_rows
+from dualdiv.store.database import Database
+from dualdiv.store.transaction import Transaction
+
+_ROWS_AT_ONCE = 500_000
+
+
+@dataclass
+class Written:
+    """Rows by table name. `matched` counts the users and items that were already there."""
+
+    added: Counter[str] = field(default_factory=Counter)
+    altered: Counter[str] = field(default_factory=Counter)
+    matched: Counter[str] = field(default_factory=Counter)
+
+
+def write_batches(
+    database: Database,
+    batches: Sequence[Batch],
+    *,
+    same_ids: bool = False,
+    wait: float = 30.0,
+    advance: Callable[[int], None] = lambda rows: None,
+) -> Written:
+    """`same_ids` skips the checks for ids that another source uses. `advance` is told of rows as they are done."""
+    written = Written()
+    with database.write(wait) as transaction:
+        for domain in [batch.domain for batch in batches if batch.domain] or [transaction.domain or "music"]:
+            transaction.claim_domain(domain)
+        # Catalogues go first, so that names have something to match.
+        for batch in sorted(batches, key=lambda each: each.by_name):
+            _BatchWriter(transaction, batch, written, same_ids, advance).write()
+    return written
+
+
+@dataclass
+class _BatchWriter:
+    transaction: Transaction
+    batch: Batch
+    written: Written
+    same_ids: bool
+    advance: Callable[[int], None]
+    _keys: dict[str, pl.Series] = field(default_factory=dict)
+
+    def write(self) -> None:
+        self._write_items()
+        self._write_users()
+        self._write_preferences()
+        batch = self.batch
+        spellings = batch.tags["tag"].unique().cast(pl.String)
+        normal = pl.Series([normal_tag(tag) for tag in spellings], dtype=pl.String)
+        tags = self._keyed(batch.tags).with_columns(
+            pl.col("tag").cast(pl.String).replace(spellings, normal), pl.col("weight").fill_null(1)
+        )
+        self._write_links(tables.item_tags, tags.filter(pl.col("tag") != ""), add_up="weight")
+        self._write_links(tables.friends, self._keyed(batch.friends).filter(pl.col("user_key") != pl.col("friend_key")))
+        pairs = self._keyed(batch.similarities).with_columns(pl.col("score").fill_null(1))
+        self._write_links(tables.similarities, pairs.filter(pl.col("item_key") != pl.col("other_key")))
+        self._write_links(tables.play_receipts, self._keyed(batch.receipts))
+        self.advance(batch.users.height + batch.items.height)
+
+    def _write_users(self) -> None:
+        users = self._described(self.batch.users.rename({"user": "id"}), USER_COLUMNS)
+        stored = self._read(tables.users, users["id"])
+        users = users.join(stored.select("id", "key"), on="id", how="left", maintain_order="left")
+        self.written.matched["users"] += stored.height
+        users = self._with_new_keys(users, self.transaction.new_user_keys, USER_COLUMNS)
+        rows = merging.overlay(users, stored, public=pl.lit(self.batch.research), muted=pl.lit(0))
+        self._merge(tables.users, rows, stored)
+
+    def _write_items(self) -> None:
+        items = self._described(self.batch.items.rename({"item": "id"}), ITEM_COLUMNS)
+        stored = self._read(tables.items)
+        if self.batch.by_name:
+            items = matching.match_by_name(items, stored)
+            # The catalogue's spelling and MusicBrainz id stand, and a new item takes its first spelling.
+            known = stored.select("key", known_name="name", known_mbid="mbid")
+            items = items.join(known, on="key", how="left", maintain_order="left").with_columns(
+                name=pl.coalesce("known_name", pl.col("name").first().over("id")),
+                mbid=pl.coalesce("known_mbid", "mbid"),
+            )
+        else:
+            if not self.same_ids:
+                matching.refuse_clashing_items(items, stored)
+            items = matching.match_by_id(items, stored)
+        self.written.matched["items"] += items["key"].drop_nulls().n_unique()
+        items = merging.latest(self._with_new_keys(items, self.transaction.new_item_keys, ITEM_COLUMNS), ["key"])
+        rows = merging.overlay(items, stored, name=pl.col("id"), hidden=pl.lit(False))
+        searchable = pl.Series([search_name(name) for name in rows["name"]], dtype=pl.String)
+        self._merge(tables.items, rows.with_columns(search_name=searchable), stored)
+
+    def _write_preferences(self) -> None:
+        stored_rows = repeated_rows = 0
+        for rows, days in _in_parts("user_key", self._keyed(self.batch.preferences), self._keyed(self.batch.history)):
+            stored_days = self._read(tables.history, days["user_key"])
+            merged_days = merging.history(days, stored_days)
+            self._merge(tables.history, merged_days, stored_days)
+            stored = self._read(tables.preferences, pl.concat([rows["user_key"], days["user_key"]]))
+            totals = merging.history_totals(merged_days, stored_days)
+            merged = merging.preferences(rows, totals, stored, self.batch.like_from)
+            added = self._merge(tables.preferences, merged, stored)
+            stored_rows += stored.height
+            repeated_rows += merged.height - added
+            self.advance(rows.height + days.height)
+        if self.batch.research and not self.same_ids and 2 * repeated_rows < stored_rows:
+            raise InvalidInputError(
+                f"Some of this set's user ids already belong to people with other tastes. {matching.HOW_TO_SETTLE_IDS}"
+            )
+
+    def _write_links(self, table: Table, links: pl.DataFrame, add_up: str | None = None) -> None:
+        key = [column.name for column in table.primary_key]
+        for (rows,) in _in_parts(key[0], links):
+            self._merge(table, merging.latest(rows, key, add_up), self._read(table, rows[key[0]]))
+            self.advance(rows.height)
+
+    def _described(self, details: pl.DataFrame, columns: tuple[str, ...]) -> pl.DataFrame:
+        """One row for each id that the batch mentions. `label` keeps the batch's id, should matching change `id`."""
+        mentioned = self.batch.mentioned(columns).to_frame()
+        described = mentioned.join(merging.latest(details, ["id"]), on="id", how="left", maintain_order="left")
+        return described.with_columns(pl.col("id").cast(pl.String), label="id")
+
+    def _with_new_keys(
+        self, rows: pl.DataFrame, allocate: Callable[[int], range], columns: tuple[str, ...]
+    ) -> pl.DataFrame:
+        new = rows.filter(pl.col("key").is_null()).select(pl.col("id").unique(maintain_order=True))
+        keys = allocate(new.height)
+        new = new.with_columns(new_key=pl.int_range(keys.start, keys.stop, dtype=pl.Int32))
+        rows = rows.join(new, on="id", how="left", maintain_order="left")
+        rows = rows.with_columns(key=pl.coalesce("key", "new_key"))
+        codes = rows["label"].to_physical().to_numpy()
+        key_of_code = np.zeros(codes.max(initial=0) + 1, np.int32)
+        key_of_code[codes] = rows["key"].to_numpy()
+        self._keys.update(dict.fromkeys(columns, pl.Series(key_of_code)))
+        return rows.drop("label", "new_key")
+
+    def _keyed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        ids = [name for name in rows.columns if name in self._keys]
+        keys = [self._keys[name].gather(rows[name].to_physical()).rename(f"{name}_key") for name in ids]
+        return rows.drop(ids).with_columns(keys) if len(ids) < rows.width else pl.DataFrame(keys)
+
+    def _read(self, table: Table, among: pl.Series | None = None) -> pl.DataFrame:
+        return read_rows(self.transaction.connection, table, among)
+
+    def _merge(self, table: Table, rows: pl.DataFrame, stored: pl.DataFrame) -> int:
+        added, altered = merge_rows(self.transaction.connection, table, rows, stored)
+        self.written.added[table.name] += added.height
+        self.written.altered[table.name] += altered.height
+        changed = pl.concat([added, altered])
+        if changed.height and table not in (tables.history, tables.play_receipts):
+            keys = changed.to_series().unique().to_list()
+            if table is tables.similarities:
+                keys += changed["other_key"].unique().to_list()
+            if table in (tables.users, tables.preferences, tables.friends):
+                self.transaction.changed(users=keys, rows=changed.height)
+            else:
+                self.transaction.changed(items=keys, rows=changed.height)
+        return added.height
+
+
+def _in_parts(column: str, *frames: pl.DataFrame) -> Iterator[list[pl.DataFrame]]:
+    """The frames cut at the same keys, in key order, which bounds memory and fills each index from left to right."""
+    size = max(frame[column].to_numpy().max(initial=-1) for frame in frames) + 1
+    counts = sum((np.bincount(frame[column].to_numpy(), minlength=size) for frame in frames), np.zeros(size, int))
+    _, starts = np.unique(counts.cumsum() // _ROWS_AT_ONCE, return_index=True)
+    for low, high in zip(starts, [*starts[1:], size], strict=False):
+        yield [frame.filter(pl.col(column).is_between(int(low), int(high), closed="left")) for frame in frames]

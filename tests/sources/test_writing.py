@@ -1,0 +1,110 @@
+import polars as pl
+import pytest
+from sqlalchemy import text
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.sources import writing
+from dualdiv.sources.batch import Batch
+from dualdiv.sources.writing import write_batches
+from tests.sources import stored
+
+
+def frame(columns, *rows):
+    return pl.DataFrame(list(rows), schema=columns.split(), orient="row")
+
+
+def whole_batch():
+    return Batch(
+        users=frame("user name public", ("b", "Bea", True)),
+        items=frame("item name", ("2", 'Say "Hi",\nthere'), ("1", "Björk")),
+        preferences=frame("user item plays", ("a", "1", 3), ("a", "1", 4), ("b", "3", None)),
+        tags=frame("item tag weight", ("1", "Pop", 2.0), ("1", "pop ", 1.0)),
+        friends=frame("user friend", ("a", "c"), ("a", "c"), ("a", "a")),
+        similarities=frame("item other provider score", ("1", "2", "Us", 0.5)),
+    )
+
+
+def test_a_batch_is_stored_in_order_of_first_appearance(database):
+    write_batches(database, [whole_batch()])
+    assert list(stored.names(database).items()) == [("2", 'Say "Hi",\nthere'), ("1", "Björk"), ("3", "3")]
+    assert stored.query(database, "SELECT id, public FROM users ORDER BY key") == [("b", 1), ("a", 0), ("c", 0)]
+    assert stored.preferences(database) == {("a", "1"): ("like", 7, None), ("b", "3"): ("like", None, None)}
+    assert stored.tags(database) == {("1", "pop"): 3}
+    assert stored.friends(database) == {("a", "c")}
+    assert stored.query(database, "SELECT provider, score FROM similarities") == [("Us", 0.5)]
+
+
+def test_only_real_changes_are_written_and_logged(database):
+    write_batches(database, [whole_batch()])
+    before = stored.everything(database)
+    write_batches(database, [whole_batch()])
+    assert stored.everything(database) == before
+
+    written = write_batches(database, [Batch(preferences=frame("user item plays", ("a", "1", 9), ("b", "3", None)))])
+    assert (+written.added, +written.altered) == ({}, {"preferences": 1})
+    assert stored.plays(database)["a", "1"] == 9
+    logged = f"SELECT u.id FROM changes c JOIN users u ON u.key = c.key WHERE c.version > {before['state'][0][1]}"
+    assert stored.query(database, logged) == [("a",)]
+
+
+def test_rows_cut_into_parts_all_arrive(database, monkeypatch):
+    monkeypatch.setattr(writing, "_ROWS_AT_ONCE", 150)
+    rows = [(f"u{number % 7}", f"i{number}", number + 1) for number in range(500)]
+    write_batches(database, [Batch(preferences=frame("user item plays", *rows))])
+    assert stored.plays(database) == {(user, item): plays for user, item, plays in rows}
+
+
+def test_a_persons_own_choices_outlast_an_import(database):
+    def imported(plays):
+        rows = frame("user item plays", *[("a", item, plays) for item in "xyz"])
+        write_batches(database, [Batch(preferences=rows, research=True)])
+
+    imported(5)
+    with database.write() as transaction:
+        for change in (
+            "preferences SET kind = 2 WHERE item_key = (SELECT key FROM items WHERE id = 'x')",
+            "preferences SET ignored = true WHERE item_key = (SELECT key FROM items WHERE id = 'y')",
+            "users SET public = false",
+        ):
+            transaction.connection.execute(text(f"UPDATE {change}"))
+    imported(8)
+    rows = stored.query(database, "SELECT kind, plays, ignored FROM preferences ORDER BY item_key")
+    assert rows == [(2, 8, False), (1, 8, True), (1, 8, False)]
+    assert stored.query(database, "SELECT public FROM users") == [(False,)]
+
+
+def test_a_new_rating_changes_the_kind(database):
+    for rating, kind in [(1.0, "dislike"), (4.0, "like"), (3.5, "seen"), (2.0, "dislike")]:
+        write_batches(database, [Batch(preferences=frame("user item rating", ("a", "x", rating)))])
+        assert stored.preferences(database) == {("a", "x"): (kind, None, rating)}
+
+
+def test_names_match_by_musicbrainz_id_first(database):
+    catalogue = frame("item name mbid", ("1", "Prince", "m1"), ("2", "TAFKAP", None), ("311", "Blur", None))
+    write_batches(database, [Batch(items=catalogue)])
+    items = frame("item name mbid", ("a", "TAFKAP", "m1"), ("b", "BLUR", "m3"), ("311", "311", None))
+    rows = frame("user item plays", ("u", "a", 1), ("u", "b", 2), ("u", "311", 3))
+    written = write_batches(database, [Batch(items=items, preferences=rows, by_name=True)])
+    assert stored.plays(database) == {("u", "1"): 1, ("u", "311"): 2, ("u", "name:311"): 3}
+    assert stored.names(database) == {"1": "Prince", "2": "TAFKAP", "311": "Blur", "name:311": "311"}
+    assert (written.matched["items"], written.added["items"]) == (2, 1)
+
+
+def test_another_sources_ids_are_refused_and_nothing_changes(database):
+    def catalogue(*names):
+        return Batch(items=frame("item name", *zip("123", names, strict=True)))
+
+    write_batches(database, [catalogue("Abba", "Blur", "Cher")])
+    before = stored.everything(database)
+    with pytest.raises(InvalidInputError, match=r"'1' is 'Abba' in the database and 'X' here.*--prefix"):
+        write_batches(database, [Batch(friends=frame("user friend", ("a", "b"))), catalogue("X", "Y", "Z")])
+    assert stored.everything(database) == before
+    write_batches(database, [catalogue("X", "Y", "Z")], same_ids=True)
+    assert stored.names(database) == {"1": "X", "2": "Y", "3": "Z"}
+
+
+def test_a_research_set_does_not_take_over_someone_elses_id(database):
+    write_batches(database, [Batch(preferences=frame("user item", ("2", "x")))])
+    with pytest.raises(InvalidInputError, match="user ids already belong"):
+        write_batches(database, [Batch(preferences=frame("user item", ("2", "y")), research=True)])
+    assert list(stored.plays(database)) == [("2", "x")]
