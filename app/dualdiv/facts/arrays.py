@@ -1,0 +1,39 @@
+"""Array types, and the decorator that every numba kernel uses."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Keys = NDArray[np.int32]
+Values = NDArray[np.float32]
+Scores = NDArray[np.float64]
+Arrays = dict[str, NDArray[Any]]
+
+NO_KEYS: Keys = np.empty(0, np.int32)
+NO_LIMIT = 2**31 - 1
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use and cache on disk. Sums may be reordered, which lets them use vector instructions."""
+    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+    return cast(_Function, numba.njit(function, **options))
+
+
+class _Scratch(threading.local):
+    zeros: Values = np.zeros(0, np.float32)
+
+
+_scratch = _Scratch()
+
+
+def scratch(size: int) -> Values:
+    """This thread's dense work array. It is all zeros between kernels: each clears only what it wrote."""
+    if len(_scratch.zeros) < size:
+        _scratch.zeros = np.zeros(size, np.float32)
+    return _scratch.zeros

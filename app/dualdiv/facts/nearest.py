@@ -1,0 +1,89 @@
+"""The rows most like a given one, by Jaccard or cosine similarity."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dualdiv.facts.arrays import NO_LIMIT, Keys, Values, kernel
+from dualdiv.facts.rows import Rows, bounds
+from dualdiv.facts.sparse import Sparse, pull, push
+
+
+class Space(NamedTuple):
+    """What to search.
+
+    `postings` is the transpose of `rows`, with its most telling entries first. `sizes` holds each row's number of
+    entries for Jaccard, or its length for cosine. A search that would read more than `budget` postings reads the
+    start of each list. It then scores twice as many rows as it needs again, from `rows`, as it also does when the
+    postings are `stale`; so a similarity is always exact, though a neighbour may be missed.
+    """
+
+    rows: Rows
+    postings: Rows
+    sizes: Values
+    jaccard: bool
+    budget: int
+    stale: bool
+
+
+@kernel
+def nearest(own: Sparse, skip: int, k: int, space: Space, scratch: Values) -> tuple[Keys, Values]:
+    """Up to k rows other than `skip` with a positive similarity, best first and ties by key.
+
+    For Jaccard, `own` holds ones and zeros.
+    """
+    postings, size = 0, 0.0
+    for index, key in enumerate(own.keys):
+        start, end = bounds(space.postings, key, NO_LIMIT)
+        postings += end - start
+        size += own.values[index] ** 2
+    size = size if space.jaccard else np.sqrt(size)
+    limit = NO_LIMIT if postings <= space.budget else max(8, space.budget // len(own.keys))
+    keys, overlaps = push(own, space.postings, limit, space.jaccard, scratch)
+    if limit < NO_LIMIT or space.stale:
+        keys, _ = _most_similar(keys, overlaps, size, skip, 2 * k, space)
+        overlaps = pull(keys, own, space.rows, NO_LIMIT, space.jaccard, scratch)
+    return _most_similar(keys, overlaps, size, skip, k, space)
+
+
+@kernel
+def _most_similar(keys: Keys, overlaps: Values, size: float, skip: int, k: int, space: Space) -> tuple[Keys, Values]:
+    for index, key in enumerate(keys):
+        other, overlap = space.sizes[key], overlaps[index]
+        whole = max(size + other - overlap, size) if space.jaccard else size * other
+        overlaps[index] = overlap / whole if key != skip and other > 0 else 0
+    return best(Sparse(keys, overlaps), k)
+
+
+@kernel
+def best(vector: Sparse, k: int) -> tuple[Keys, Values]:
+    """The k largest positive values, largest first and ties by key."""
+    # Positive floats sort as their bits do, so a histogram of the leading bits finds a floor in one pass.
+    bits = vector.values.view(np.int32)
+    counts = np.zeros(2048, np.int32)
+    for pattern in bits:
+        counts[max(pattern, 0) >> 20] += pattern > 0
+    floor, kept = 2048, 0
+    while floor > 0 and kept < k:
+        floor -= 1
+        kept += counts[floor]
+    # Each bucket then gets its own stretch of the output, which leaves little for insertion to sort.
+    place = 0
+    for bucket in range(2047, floor - 1, -1):
+        counts[bucket], place = place, place + counts[bucket]
+    ranked = np.empty(kept, np.int64)
+    for index, pattern in enumerate(bits):
+        if pattern > 0 and pattern >> 20 >= floor:
+            ranked[counts[pattern >> 20]] = np.int64(pattern) << 32 | (NO_LIMIT - vector.keys[index])
+            counts[pattern >> 20] += 1
+    k = min(k, kept)
+    for index in range(1, kept):
+        entry, at = ranked[index], min(index, k)
+        while at > 0 and ranked[at - 1] < entry:
+            ranked[at] = ranked[at - 1]
+            at -= 1
+        ranked[at] = entry
+    keys, patterns = np.empty(k, np.int32), np.empty(k, np.int32)
+    for index in range(k):
+        keys[index], patterns[index] = NO_LIMIT - (ranked[index] & NO_LIMIT), ranked[index] >> 32
+    return keys, patterns.view(np.float32)
