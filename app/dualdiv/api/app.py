@@ -1,0 +1,82 @@
+"""Puts the routes and the middleware together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+
+from dualdiv.api.access import Access, is_open
+from dualdiv.api.bodies import JsonBodies
+from dualdiv.api.errors import ErrorReplies, documented, reply_to_error
+from dualdiv.api.observer import Observer
+from dualdiv.api.page import add_page
+from dualdiv.api.routes import feedback, items, operations, recommendations, server, users
+from dualdiv.api.settings import ServerSettings
+from dualdiv.api.shortcut import QuickLists
+from dualdiv.api.worker import Worker
+from dualdiv.settings import Settings
+from dualdiv.vocabulary import Engine
+
+_RESOURCES = (recommendations, feedback, users, items, server)
+
+
+def create_app(
+    settings: Settings, server_settings: ServerSettings, engine: Engine = "native", demo: bool = False
+) -> FastAPI:
+    worker = Worker(settings, server_settings, engine, demo)
+    app = FastAPIOffline(
+        title="dualdiv",
+        summary="Diversified recommendations, with true reasons for each item.",
+        version=version("dualdiv"),
+        redoc_url=None,
+        # Swagger UI would otherwise load a badge from its makers' validator.
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        redirect_slashes=False,
+        # Its spans would hold URLs, and so users' ids.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+        lifespan=worker.running,
+        middleware=_middleware(worker, server_settings),
+        exception_handlers={HTTPException: reply_to_error, RequestValidationError: reply_to_error},
+    )
+    app.state.worker = worker
+    for resource in _RESOURCES:
+        app.include_router(resource.router, responses=documented(401, 403, 404, 413, 415, 422, 503))
+    app.include_router(operations.router)
+    add_page(app)
+    if worker.keyring is not None:
+        _document_key(app)
+    return app
+
+
+def _middleware(worker: Worker, settings: ServerSettings) -> list[Middleware]:
+    """Outermost first. CORS is outside the errors, so that a page can read those too."""
+    cors = Middleware(
+        CORSMiddleware,
+        allow_origins=settings.cors_origins,
+        allow_methods=("GET", "POST", "PUT", "DELETE"),
+        allow_headers=("Authorization", "X-API-Key", "X-Request-ID"),
+        expose_headers=("Retry-After", "X-Request-ID"),
+    )
+    return [
+        Middleware(Observer, worker.metrics, settings.access_log),
+        *([cors] if settings.cors_origins else []),
+        Middleware(ErrorReplies),
+        Middleware(Access, worker.keyring, settings.cors_origins),
+        Middleware(QuickLists, worker),
+        Middleware(JsonBodies),
+    ]
+
+
+def _document_key(app: FastAPI) -> None:
+    """FastAPI learns of security from dependencies, and ours is in middleware."""
+    document = app.openapi()
+    scheme = {"type": "http", "scheme": "bearer", "description": "The API key, or a user's token."}
+    document["components"]["securitySchemes"] = {"bearer": scheme}
+    for path, operations_at_path in document["paths"].items():
+        for operation in operations_at_path.values():
+            operation["security"] = [] if is_open(path) else [{"bearer": []}]

@@ -1,0 +1,104 @@
+"""One shape for every failure, and the status that each kind gets."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+from typing_extensions import TypedDict
+
+from dualdiv.errors import BusyError, DatabaseUnavailableError, InvalidInputError, NotFoundError, NotReadyError
+
+# Set in a request's scope for a failure whose details belong in the log and not in the reply.
+FAILURE = "dualdiv.failure"
+
+_SHOWN_PROBLEMS = 5
+_CODES = {401: "unauthorized", 413: "too_large", 415: "not_json"}
+_OWN_ERRORS: dict[type[Exception], tuple[int, str]] = {
+    InvalidInputError: (422, "invalid_input"),
+    NotFoundError: (404, "not_found"),
+    NotReadyError: (503, "not_ready"),
+    BusyError: (503, "busy"),
+}
+
+
+class Problem(TypedDict):
+    """`code` is for programs, and `message` names the cause for people."""
+
+    code: str
+    message: str
+
+
+class ErrorReply(TypedDict):
+    error: Problem
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The `responses` of a route that can fail with these statuses."""
+    examples = {
+        401: ("unauthorized", "Send the API key or a token as `Authorization: Bearer ...`."),
+        403: ("forbidden", "A user's token reaches only that user's data and the catalogue."),
+        404: ("not_found", "No user has the id 'lisa'."),
+        413: ("too_large", "The body is larger than 4 MB."),
+        415: ("not_json", "Send the body with `Content-Type: application/json`."),
+        422: ("invalid_input", "n: Input should be less than or equal to 100"),
+        503: ("not_ready", "Nothing has been built yet. Run `dualdiv build`."),
+    }
+    return {
+        status: {
+            "model": ErrorReply,
+            "content": {"application/json": {"example": {"error": {"code": code, "message": message}}}},
+        }
+        for status, (code, message) in examples.items()
+        if status in statuses
+    }
+
+
+async def reply_to_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        code = _CODES.get(error.status_code, HTTPStatus(error.status_code).name.lower())
+        return _reply(error.status_code, code, error.detail, error.headers)
+    if isinstance(error, RequestValidationError):
+        return _reply(422, "invalid_input", "; ".join(map(_describe, error.errors()[:_SHOWN_PROBLEMS])))
+    if isinstance(error, ClientDisconnect):
+        return _reply(400, "bad_request", "The connection closed before the body was complete.")
+    for kind, (status, code) in _OWN_ERRORS.items():
+        if isinstance(error, kind):
+            return _reply(status, code, str(error))
+    request.scope[FAILURE] = error
+    if isinstance(error, DatabaseUnavailableError):
+        # The driver's message names hosts and accounts, and anyone may ask /health/ready.
+        return _reply(503, "database_unavailable", "The database cannot be used. The server's log has the cause.")
+    return _reply(500, "internal_error", "This is a bug. The server's log has the cause, under this X-Request-ID.")
+
+
+class ErrorReplies:
+    """Answers for what the routes, and the middleware inside this one, raise."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self.app(scope, receive, send)
+        except Exception as error:
+            if scope["type"] != "http":
+                raise
+            response = await reply_to_error(Request(scope), error)
+            await response(scope, receive, send)
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    # The first part of a location only says "body" or "query", and a part with brackets names a branch of a union.
+    parts = [str(part)[:100] for part in problem["loc"][1:] if "[" not in str(part)]
+    return f"{'.'.join(parts or problem['loc'][:1])}: {problem['msg']}"
+
+
+def _reply(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    body = orjson.dumps({"error": {"code": code, "message": message}})
+    return Response(body, status, {"Retry-After": "2"} if status == 503 else headers, "application/json")

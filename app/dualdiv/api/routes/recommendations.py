@@ -1,0 +1,72 @@
+"""Lists for users, for anonymous profiles and for items, and the reasons behind one item."""
+
+from fastapi import APIRouter, Response
+from pydantic import ConfigDict, Field
+
+from dualdiv.api.dependencies import ItemId, OptionsBody, OptionsQuery, ServiceDep, UserId, json_reply
+from dualdiv.options import Id, ListOptions
+from dualdiv.replies import Recommendations, SimilarItems, Verdict
+
+LIST_PATH = "/v1/users/{user}/recommendations"
+MAX_ANONYMOUS_IDS = 50_000
+
+_EXAMPLE: Recommendations = {
+    "user_id": "1",
+    "next_cursor": "AQAAAOM",
+    "items": [
+        {
+            "id": "227",
+            "name": "The Beatles",
+            "tags": ["60s", "classic rock"],
+            "score": 0.21,
+            "relevance": 1.0,
+            "shares": {"co_listening": 0.79, "friends": 0.21},
+            "explanations": [
+                {
+                    "style": "friends",
+                    "text": "Your friend Lisa likes The Beatles.",
+                    "share": 0.21,
+                    "evidence": [{"kind": "user", "id": "275", "name": "Lisa"}],
+                }
+            ],
+        }
+    ],
+}
+
+router = APIRouter(tags=["Recommendations"])
+
+
+class AnonymousProfile(OptionsBody):
+    """Item ids, and any of the list options."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"likes": ["1", "2"], "n": 5}]})
+
+    likes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS)
+    dislikes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS)
+
+
+@router.get(
+    LIST_PATH, response_model=Recommendations, responses={200: {"content": {"application/json": {"example": _EXAMPLE}}}}
+)
+def recommend(user: UserId, options: OptionsQuery, service: ServiceDep) -> Response:
+    """A diversified, explained list that reflects every write acknowledged so far."""
+    return json_reply(service.recommend(user, options))
+
+
+@router.post("/v1/recommendations", response_model=Recommendations)
+def recommend_anonymously(profile: AnonymousProfile, service: ServiceDep) -> Response:
+    """A list for someone who is not stored. Ids that match no item come back under `unknown`."""
+    options = ListOptions(**profile.model_dump(exclude={"likes", "dislikes"}, exclude_unset=True))
+    return json_reply(service.recommend_for(profile.likes, profile.dislikes, options))
+
+
+@router.get("/v1/users/{user}/explanations/{item}", response_model=Verdict)
+def explain(user: UserId, item: ItemId, options: OptionsQuery, service: ServiceDep) -> Response:
+    """Why this item is in the list that these options give, or why it is not."""
+    return json_reply(service.explain(user, item, options))
+
+
+@router.get("/v1/items/{item}/similar", response_model=SimilarItems)
+def similar_items(item: ItemId, options: OptionsQuery, service: ServiceDep) -> Response:
+    """Items like this one, with reasons."""
+    return json_reply(service.similar(item, options))

@@ -1,0 +1,77 @@
+"""What this server is and serves, and tokens for its users."""
+
+from typing import Annotated, Literal, NotRequired
+
+from fastapi import APIRouter, Body, Response
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from dualdiv.api.dependencies import CallerDep, ServiceDep, WorkerDep, json_reply
+from dualdiv.errors import InvalidInputError
+from dualdiv.options import Id
+from dualdiv.replies import ModelSummary
+from dualdiv.store import tables
+from dualdiv.store.edits import exact
+from dualdiv.store.rows import require_key
+from dualdiv.store.status import stored_domain
+from dualdiv.vocabulary import Domain
+
+TOKEN_SECONDS = 900
+MAX_TOKEN_SECONDS = 86_400
+
+router = APIRouter(tags=["Server"])
+
+
+class ServerInfo(TypedDict):
+    """`access` is what this request's credential allows, and `user_id` is the owner of a token."""
+
+    demo: bool
+    domain: Domain
+    key_required: bool
+    access: Literal["full", "user", "none"]
+    user_id: str | None
+
+
+@exact
+class TokenRequest(TypedDict):
+    user_id: Id
+    expires_in: NotRequired[Annotated[int, Field(ge=1, le=MAX_TOKEN_SECONDS)]]
+
+
+class Token(TypedDict):
+    """`expires_in` is in seconds."""
+
+    token: str
+    user_id: str
+    expires_in: int
+
+
+@router.get("/v1/server")
+def describe_server(worker: WorkerDep, caller: CallerDep) -> ServerInfo:
+    """What a page needs to know first. It asks for no key."""
+    with worker.service.database.read() as connection:
+        domain = stored_domain(connection)
+    return {
+        "demo": worker.is_demo,
+        "domain": domain or "music",
+        "key_required": worker.keyring is not None,
+        "access": "full" if caller.is_trusted else "none" if caller.user_id is None else "user",
+        "user_id": caller.user_id,
+    }
+
+
+@router.get("/v1/model", response_model=ModelSummary)
+def describe_model(service: ServiceDep) -> Response:
+    """The rules being served, their weights, and when they were built."""
+    return json_reply(service.summary())
+
+
+@router.post("/v1/tokens")
+def mint_token(wanted: Annotated[TokenRequest, Body(examples=[{"user_id": "1"}])], worker: WorkerDep) -> Token:
+    """A token with which a browser can reach this user's data and read the catalogue, for 15 minutes by default."""
+    if worker.keyring is None:
+        raise InvalidInputError("Tokens are signed with the API key. Start the server with DUALDIV_API_KEY set.")
+    user_id, seconds = wanted["user_id"], wanted.get("expires_in", TOKEN_SECONDS)
+    with worker.service.database.read() as connection:
+        require_key(connection, tables.users, user_id)
+    return {"token": worker.keyring.mint(user_id, seconds), "user_id": user_id, "expires_in": seconds}

@@ -1,0 +1,94 @@
+"""Runs the API under uvicorn, in one process or several."""
+
+import ipaddress
+import multiprocessing
+import os
+import signal
+import socket
+import tempfile
+import threading
+from contextlib import suppress
+from functools import partial
+from multiprocessing.process import BaseProcess
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.supervisors import Multiprocess
+
+from dualdiv.api.logs import LOG_CONFIG, log
+from dualdiv.api.metrics import SHARED_FOLDER_VARIABLE
+from dualdiv.api.settings import ServerSettings
+from dualdiv.errors import InvalidInputError
+from dualdiv.settings import Settings
+from dualdiv.store.database import Database
+from dualdiv.vocabulary import Engine
+
+SHUTDOWN_SECONDS = 20
+
+
+def serve(
+    settings: Settings,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    workers: int = 1,
+    engine: Engine = "native",
+    demo: bool = False,
+) -> None:
+    """Serve until SIGINT or SIGTERM, then finish the requests under way."""
+    server_settings = ServerSettings()
+    with _listen(host, port, may_be_public=demo or server_settings.api_key is not None) as listener:
+        # Migrate once, and fail here with a plain message rather than in every worker.
+        Database(settings).close()
+        config = uvicorn.Config(
+            partial(_create_worker_app, settings, server_settings, engine, demo),
+            factory=True,
+            workers=workers,
+            lifespan="on",
+            ws="none",
+            log_config=LOG_CONFIG,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            # Longer than the minute for which load balancers keep an idle connection, so that they close it first.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+            # Compiling a kernel or loading a large snapshot can keep a healthy worker from answering its parent.
+            timeout_worker_healthcheck=60,
+        )
+        address, bound_port = listener.getsockname()[:2]
+        log("info", "listening", url=f"http://{f'[{address}]' if ':' in address else address}:{bound_port}")
+        if workers == 1:
+            with suppress(KeyboardInterrupt):
+                uvicorn.Server(config).run([listener])
+        else:
+            with tempfile.TemporaryDirectory(prefix="dualdiv-metrics-") as folder:
+                os.environ[SHARED_FOLDER_VARIABLE] = folder
+                Multiprocess(config, [listener]).run()
+
+
+def _listen(host: str, port: int, may_be_public: bool) -> socket.socket:
+    try:
+        # IPv4 first, because a server on `localhost` is expected at 127.0.0.1.
+        family, _, _, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        if not may_be_public and not ipaddress.ip_address(address[0]).is_loopback:
+            raise InvalidInputError(f"Other machines could reach {host}. Set DUALDIV_API_KEY to serve there.")
+        listener = socket.create_server(address, family=family, backlog=2048)
+    except (OSError, UnicodeError) as error:
+        raise InvalidInputError(f"Cannot listen on {host}:{port}: {error}. Try another --host or --port.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _create_worker_app(settings: Settings, server_settings: ServerSettings, engine: Engine, demo: bool) -> ASGIApp:
+    # Imported here, so that a parent of workers does not load the model's libraries.
+    from dualdiv.api.app import create_app
+
+    if (parent := multiprocessing.parent_process()) is not None:
+        threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
+    return create_app(settings, server_settings, engine, demo)
+
+
+def _stop_after(parent: BaseProcess) -> None:
+    """A worker that outlived a killed parent would keep the port from the restart."""
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)

@@ -1,0 +1,58 @@
+"""Answers the commonest request on the event loop, ahead of routing, dependencies and the thread pool.
+
+Together those cost about as much as the list does. Whatever is slow or invalid goes on to the ordinary route.
+"""
+
+import re
+from typing import Any, get_origin
+from urllib.parse import parse_qs
+
+import orjson
+from pydantic import TypeAdapter
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from dualdiv.api.dependencies import decode_id
+from dualdiv.api.routes.recommendations import LIST_PATH, router
+from dualdiv.api.worker import Worker
+from dualdiv.options import Id, ListOptions
+from dualdiv.replies import Recommendations
+
+_PATH = re.compile(LIST_PATH.format(user="([^/]+)"))
+_ROUTE = next(route for route in router.routes if getattr(route, "path", None) == LIST_PATH)
+_DEFAULTS = ListOptions()
+_REPEATABLE = {name for name, field in ListOptions.model_fields.items() if get_origin(field.annotation) is tuple}
+_check_id = TypeAdapter(Id).validator.validate_python
+
+
+class QuickLists:
+    def __init__(self, app: ASGIApp, worker: Worker) -> None:
+        self.app = app
+        self._worker = worker
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        reply = self._answer(scope) if scope.get("method") == "GET" and self._worker.is_warm else None
+        if reply is None:
+            await self.app(scope, receive, send)
+            return
+        body = orjson.dumps(reply)
+        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
+
+    def _answer(self, scope: Scope) -> Recommendations | None:
+        match = _PATH.fullmatch(scope["path"])
+        if match is None:
+            return None
+        try:
+            user_id = _check_id(decode_id(match[1]))
+            options = _options(scope["query_string"]) if scope["query_string"] else _DEFAULTS
+        except ValueError:
+            return None
+        scope["route"] = _ROUTE
+        return self._worker.service.recommend_if_quick(user_id, options)
+
+
+def _options(query: bytes) -> ListOptions:
+    given = parse_qs(query.decode("latin-1"), keep_blank_values=True)
+    fields: dict[str, Any] = {name: values if name in _REPEATABLE else values[-1] for name, values in given.items()}
+    return ListOptions.model_validate(fields)

@@ -1,0 +1,46 @@
+"""The API key, and the short-lived tokens that it signs for single users."""
+
+import hashlib
+import hmac
+import time
+from dataclasses import dataclass
+
+import jwt
+from starlette.exceptions import HTTPException
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who is asking: the key holder (or anyone, where no key is set), one user, or a stranger."""
+
+    is_trusted: bool = False
+    user_id: str | None = None
+
+
+TRUSTED = Caller(is_trusted=True)
+STRANGER = Caller()
+
+
+def unauthorized(message: str) -> HTTPException:
+    return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+class Keyring:
+    def __init__(self, api_key: str) -> None:
+        self._key = api_key.encode()
+        # Anyone with a token can test guesses at the key against its signature, so each guess is made costly.
+        self._signing_key = hashlib.scrypt(self._key, salt=b"dualdiv user tokens", n=2**14, r=8, p=1)
+
+    def mint(self, user_id: str, seconds: int) -> str:
+        return jwt.encode({"sub": user_id, "exp": int(time.time()) + seconds}, self._signing_key, "HS256")
+
+    def identify(self, credential: bytes) -> Caller:
+        if hmac.compare_digest(credential, self._key):
+            return TRUSTED
+        try:
+            claims = jwt.decode(credential, self._signing_key, ["HS256"], {"require": ["sub", "exp"]})
+        except jwt.ExpiredSignatureError:
+            raise unauthorized("The token has expired.") from None
+        except jwt.InvalidTokenError:
+            raise unauthorized("That is neither the API key nor a token minted with it.") from None
+        return Caller(user_id=claims["sub"])

@@ -1,0 +1,118 @@
+"""Read, list and search items."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from sqlalchemy import Connection, Select, case, func, or_, select
+from typing_extensions import TypedDict
+
+from dualdiv.names import search_name
+from dualdiv.store.edits import Similarity
+from dualdiv.store.rows import require_key
+from dualdiv.store.tables import item_tags, items, similarities
+
+
+class ListedItem(TypedDict):
+    """`tags` has the heaviest first."""
+
+    id: str
+    name: str
+    tags: list[str]
+    hidden: bool
+
+
+class Item(ListedItem):
+    """`listeners` and `plays` are the figures that `provider` gives, not counts of this service's users."""
+
+    tag_weights: dict[str, float]
+    mbid: str | None
+    provider: str | None
+    listeners: int | None
+    plays: int | None
+    similar: list[Similarity]
+
+
+class ItemPage(TypedDict):
+    items: list[ListedItem]
+    next_cursor: str | None
+
+
+def read_item(connection: Connection, item_id: str) -> Item:
+    key = require_key(connection, items, item_id)
+    item = connection.execute(select(items).where(items.c.key == key)).one()
+    tags = _tags(connection, [key])[key]
+    similar = connection.execute(
+        select(items.c.id, similarities.c.provider, similarities.c.score)
+        .join_from(similarities, items, items.c.key == similarities.c.other_key)
+        .where(similarities.c.item_key == key)
+        .order_by(similarities.c.score.desc(), similarities.c.other_key)
+    )
+    return {
+        "id": item.id,
+        "name": item.name,
+        "tags": list(tags),
+        "hidden": item.hidden,
+        "tag_weights": tags,
+        "mbid": item.mbid,
+        "provider": item.provider,
+        "listeners": item.listeners,
+        "plays": item.plays,
+        "similar": [{"id": id_, "provider": provider, "score": score} for id_, provider, score in similar],
+    }
+
+
+def list_items(connection: Connection, start: int, limit: int, include_hidden: bool) -> ItemPage:
+    """Items in the order that they were added, from the key `start`."""
+    query = _keys(include_hidden).where(items.c.key >= start).order_by(items.c.key).limit(limit + 1)
+    keys = connection.scalars(query).all()
+    return {"items": _listed(connection, keys[:limit]), "next_cursor": str(keys[limit]) if len(keys) > limit else None}
+
+
+def search_items(
+    connection: Connection,
+    text: str,
+    start: int,
+    limit: int,
+    include_hidden: bool,
+    listener_counts: Callable[[list[int]], list[int]],
+) -> ItemPage:
+    """Items whose name holds every word of `text`: exact names, then prefixes, then the rest, best known first."""
+    name, wanted = items.c.search_name, search_name(text)
+    if not wanted:
+        return {"items": [], "next_cursor": None}
+    # People type "beatles" for The Beatles.
+    spellings = wanted, f"the {wanted}"
+    is_prefix = or_(*(name.startswith(spelling, autoescape=True) for spelling in spellings))
+    matches = connection.execute(
+        _keys(include_hidden)
+        .add_columns(case((name.in_(spellings), 0), (is_prefix, 1), else_=2), func.coalesce(items.c.listeners, 0))
+        .where(*(name.contains(word, autoescape=True) for word in set(wanted.split())))
+    ).all()
+    counts = listener_counts([key for key, _, _ in matches])
+    ranks = ((tier, -own, -published, key) for (key, tier, published), own in zip(matches, counts, strict=True))
+    end = start + limit
+    keys = [key for *_, key in heapq.nsmallest(end, ranks)[start:]]
+    return {"items": _listed(connection, keys), "next_cursor": str(end) if len(matches) > end else None}
+
+
+def _keys(include_hidden: bool) -> Select[int]:
+    return select(items.c.key) if include_hidden else select(items.c.key).where(~items.c.hidden)
+
+
+def _listed(connection: Connection, keys: Sequence[int]) -> list[ListedItem]:
+    tags = _tags(connection, keys)
+    by_key: dict[int, ListedItem] = {
+        row.key: {"id": row.id, "name": row.name, "tags": list(tags[row.key]), "hidden": row.hidden}
+        for row in connection.execute(select(items).where(items.c.key.in_(keys)))
+    }
+    return [by_key[key] for key in keys]
+
+
+def _tags(connection: Connection, keys: Sequence[int]) -> dict[int, dict[str, float]]:
+    rows = connection.execute(select(item_tags).where(item_tags.c.item_key.in_(keys)))
+    tags: dict[int, dict[str, float]] = defaultdict(dict)
+    # Sorted here, because the two databases order text differently.
+    for key, tag, weight in sorted(rows, key=lambda row: (-row.weight, row.tag)):
+        tags[key][tag] = weight
+    return tags

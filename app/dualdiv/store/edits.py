@@ -1,0 +1,113 @@
+"""The shapes and limits of writes. A field that an edit leaves out keeps its stored value, and null clears it."""
+
+from typing import Annotated, Literal, Required
+
+from pydantic import ConfigDict, Field, with_config
+from typing_extensions import TypedDict
+
+from dualdiv.names import MAX_NAME_LENGTH
+from dualdiv.options import Id, Tag
+from dualdiv.vocabulary import Style
+
+MAX_BATCH_ROWS = 10_000
+MAX_PREFERENCES = 100_000
+MAX_FRIENDS = 10_000
+MAX_TAGS = 1000
+MAX_SIMILAR = 1000
+
+KindName = Literal["like", "dislike", "seen"]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH, pattern=r"^[^\x00]*$")]
+Count = Annotated[int, Field(ge=0, le=10**12)]
+TagList = Annotated[list[Tag], Field(max_length=MAX_TAGS)]
+TagWeights = Annotated[dict[Tag, Annotated[float, Field(gt=0, le=10**9)]], Field(max_length=MAX_TAGS)]
+
+exact = with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))
+
+
+@exact
+class UserEdit(TypedDict, total=False):
+    """A new user is private: only their mutual friends see their name in a sentence."""
+
+    name: Name | None
+    public: bool
+    muted_styles: Annotated[list[Style], Field(max_length=100)]
+
+
+@exact
+class Similarity(TypedDict):
+    """Another item that `provider` says is like this one."""
+
+    id: Id
+    provider: Name
+    score: Annotated[float, Field(gt=0, le=1)]
+
+
+@exact
+class ItemEdit(TypedDict, total=False):
+    """`tags` and `similar` replace the stored ones. `listeners` and `plays` are the figures that `provider` gives."""
+
+    name: Name
+    tags: TagList | TagWeights
+    hidden: bool
+    mbid: Id | None
+    provider: Name | None
+    listeners: Count | None
+    plays: Count | None
+    similar: Annotated[list[Similarity], Field(max_length=MAX_SIMILAR)]
+
+
+@exact
+class PreferenceEdit(TypedDict, total=False):
+    """An `ignored` like is kept, but neither scored nor named."""
+
+    kind: KindName
+    plays: Count | None
+    rating: Annotated[float, Field(ge=-1000, le=1000)] | None
+    ignored: bool
+
+
+@exact
+class Play(TypedDict, total=False):
+    """`event_id` is any text that this user's other plays do not have. It makes a retry count for nothing."""
+
+    event_id: Required[Id]
+    item_id: Required[Id]
+    plays: Annotated[int, Field(ge=1, le=10**6)]
+
+
+@exact
+class UserRow(UserEdit):
+    id: Id
+
+
+@exact
+class ItemRow(ItemEdit):
+    id: Id
+
+
+@exact
+class PreferenceRow(PreferenceEdit):
+    user_id: Id
+    item_id: Id
+
+
+@exact
+class FriendRow(TypedDict):
+    user_id: Id
+    friend_id: Id
+
+
+@exact
+class PlayRow(Play):
+    user_id: Id
+
+
+@exact
+class Batch(TypedDict, total=False):
+    """Applied in this order, so a preference may name a user or an item from the same batch."""
+
+    users: Annotated[list[UserRow], Field(max_length=MAX_BATCH_ROWS)]
+    items: Annotated[list[ItemRow], Field(max_length=MAX_BATCH_ROWS)]
+    preferences: Annotated[list[PreferenceRow], Field(max_length=MAX_BATCH_ROWS)]
+    friends: Annotated[list[FriendRow], Field(max_length=MAX_BATCH_ROWS)]
+    plays: Annotated[list[PlayRow], Field(max_length=MAX_BATCH_ROWS)]

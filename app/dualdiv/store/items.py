@@ -1,0 +1,97 @@
+"""Create, edit and delete items, with their tags and a provider's similarities."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Table, delete, insert, or_, select
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.names import normal_tag, search_name
+from dualdiv.store.edits import ItemRow
+from dualdiv.store.rows import Values, assign_keys, only, require_keys, upsert
+from dualdiv.store.tables import history, item_tags, items, preferences, similarities
+from dualdiv.store.transaction import Transaction
+
+# The rows that belong to each item, by its key, with the columns that follow `item_key`.
+Owned = dict[int, set[tuple[Any, ...]]]
+
+
+def put_items(transaction: Transaction, edits: Sequence[ItemRow]) -> int:
+    connection = transaction.connection
+    keys = assign_keys(connection, items, [edit["id"] for edit in edits], transaction.new_item_keys)
+    rows = []
+    for edit in edits:
+        row = {"key": keys[edit["id"]], **only(edit, "id", "hidden", "mbid", "provider", "listeners", "plays")}
+        rows.append(row | _named(edit["name"]) if "name" in edit else row)
+    changed = set(upsert(connection, items, rows, lambda row: _named(row["id"])))
+    changed |= _replace_tags(connection, {keys[edit["id"]]: edit["tags"] for edit in edits if "tags" in edit}).keys()
+    pairs = _replace_similarities(connection, [edit for edit in edits if "similar" in edit])
+    changed |= pairs.keys()
+    if changed:
+        other_ends = {other_key for differing in pairs.values() for other_key, *_ in differing}
+        transaction.changed(items=changed | other_ends, rows=len(changed))
+    return len(changed)
+
+
+def delete_item(transaction: Transaction, item_id: str) -> None:
+    connection = transaction.connection
+    key = connection.scalar(delete(items).where(items.c.id == item_id).returning(items.c.key))
+    if key is None:
+        return
+    holders = connection.scalars(
+        delete(preferences).where(preferences.c.item_key == key).returning(preferences.c.user_key)
+    ).all()
+    ends = similarities.c.item_key, similarities.c.other_key
+    pairs = connection.execute(delete(similarities).where(or_(*(end == key for end in ends))).returning(*ends)).all()
+    for table in (item_tags, history):
+        connection.execute(delete(table).where(table.c.item_key == key))
+    transaction.changed(users=holders, items=[key, *(end for pair in pairs for end in pair)], rows=1 + len(holders))
+
+
+def _named(name: str) -> Values:
+    return {"name": name, "search_name": search_name(name)}
+
+
+def _replace_tags(connection: Connection, tags: dict[int, list[str] | dict[str, float]]) -> Owned:
+    stored = _owned(connection, item_tags, list(tags))
+    wanted: Owned = {}
+    for key, given in tags.items():
+        if isinstance(given, dict):
+            weights = {normal_tag(tag): weight for tag, weight in given.items()}
+        else:
+            # A bare list says nothing of weights, so the tags that stay keep theirs.
+            known: dict[str, float] = dict(stored[key])
+            weights = {tag: known.get(tag, 1.0) for tag in map(normal_tag, given)}
+        if "" in weights:
+            raise InvalidInputError("A tag cannot be blank.")
+        wanted[key] = set(weights.items())
+    return _replace(connection, item_tags, stored, wanted)
+
+
+def _replace_similarities(connection: Connection, edits: Sequence[ItemRow]) -> Owned:
+    ids = [edit["id"] for edit in edits] + [other["id"] for edit in edits for other in edit["similar"]]
+    keys = require_keys(connection, items, ids)
+    wanted: Owned = {}
+    for edit in edits:
+        if any(other["id"] == edit["id"] for other in edit["similar"]):
+            raise InvalidInputError(f"Item {edit['id']!r} cannot be similar to itself.")
+        scores = {(keys[other["id"]], other["provider"]): other["score"] for other in edit["similar"]}
+        wanted[keys[edit["id"]]] = {(*pair, score) for pair, score in scores.items()}
+    return _replace(connection, similarities, _owned(connection, similarities, list(wanted)), wanted)
+
+
+def _owned(connection: Connection, table: Table, keys: list[int]) -> Owned:
+    owned: Owned = defaultdict(set)
+    for key, *rest in connection.execute(select(table).where(table.c.item_key.in_(keys))):
+        owned[key].add(tuple(rest))
+    return owned
+
+
+def _replace(connection: Connection, table: Table, stored: Owned, wanted: Owned) -> Owned:
+    """Returns the rows removed and added, for each item that had any."""
+    differing = {key: rows ^ stored[key] for key, rows in wanted.items() if rows != stored[key]}
+    connection.execute(delete(table).where(table.c.item_key.in_(list(differing))))
+    if rows := [dict(zip(table.c.keys(), (key, *row), strict=True)) for key in differing for row in wanted[key]]:
+        connection.execute(insert(table), rows)
+    return differing

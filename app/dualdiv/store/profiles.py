@@ -1,0 +1,156 @@
+"""Read what is stored about users."""
+
+from datetime import UTC, date, datetime, timedelta
+from typing import Any, cast
+
+from sqlalchemy import ColumnElement, Connection, and_, func, or_, select
+from typing_extensions import TypedDict
+
+from dualdiv.store.edits import KindName
+from dualdiv.store.rows import require_key
+from dualdiv.store.tables import friends, history, items, play_receipts, preferences, users
+from dualdiv.vocabulary import STYLES, Kind, Style
+
+
+class Preference(TypedDict):
+    """`id` and `name` are the item's."""
+
+    id: str
+    name: str
+    kind: KindName
+    plays: int | None
+    rating: float | None
+    ignored: bool
+
+
+class Friend(TypedDict):
+    """`name` is given only for a public user or a mutual friend."""
+
+    id: str
+    name: str | None
+    mutual: bool
+
+
+class Profile(TypedDict):
+    """A user, with their most played preferences first."""
+
+    id: str
+    name: str | None
+    public: bool
+    muted_styles: list[Style]
+    friends: list[Friend]
+    preferences: list[Preference]
+
+
+class DailyPlays(TypedDict):
+    item_id: str
+    day: date
+    plays: int
+
+
+class PlayReceipt(TypedDict):
+    event_id: str
+    received_at: datetime
+
+
+class PersonalData(Profile):
+    """Everything stored about one user."""
+
+    history: list[DailyPlays]
+    play_receipts: list[PlayReceipt]
+
+
+class ListedUser(TypedDict):
+    id: str
+    name: str | None
+    public: bool
+    likes: int
+
+
+class UserPage(TypedDict):
+    users: list[ListedUser]
+    next_cursor: str | None
+
+
+def read_profile(connection: Connection, user_id: str, private_links: bool) -> Profile:
+    """Without `private_links`, one-way links to private users are left out, since they show that an id exists."""
+    key = require_key(connection, users, user_id)
+    user = connection.execute(select(users).where(users.c.key == key)).one()
+    return {
+        "id": user.id,
+        "name": user.name,
+        "public": user.public,
+        "muted_styles": [style for bit, style in enumerate(STYLES) if user.muted >> bit & 1],
+        "friends": _friends(connection, key, private_links),
+        "preferences": _preferences(connection, preferences.c.user_key == key),
+    }
+
+
+def read_preference(connection: Connection, user_id: str, item_id: str) -> Preference:
+    owner = select(users.c.key).where(users.c.id == user_id).scalar_subquery()
+    return _preferences(connection, preferences.c.user_key == owner, items.c.id == item_id)[0]
+
+
+def read_personal_data(connection: Connection, user_id: str, private_links: bool) -> PersonalData:
+    key = require_key(connection, users, user_id)
+    days = connection.execute(
+        select(items.c.id, history.c.day, history.c.plays)
+        .join_from(history, items, items.c.key == history.c.item_key)
+        .where(history.c.user_key == key)
+        .order_by(history.c.day, history.c.item_key)
+    )
+    receipts = connection.execute(
+        select(play_receipts).where(play_receipts.c.user_key == key).order_by(play_receipts.c.received_at)
+    )
+    return {
+        **read_profile(connection, user_id, private_links),
+        "history": [
+            {"item_id": id_, "day": date(1970, 1, 1) + timedelta(day), "plays": plays} for id_, day, plays in days
+        ],
+        "play_receipts": [
+            {"event_id": row.event_id, "received_at": datetime.fromtimestamp(row.received_at, UTC)} for row in receipts
+        ],
+    }
+
+
+def list_users(connection: Connection, text: str, start: int, limit: int) -> UserPage:
+    """Users in the order that they were added, from the key `start`; `text` is an id or part of a name."""
+    likes = select(func.count()).where(preferences.c.user_key == users.c.key, preferences.c.kind == Kind.LIKE.value)
+    query = select(users, likes.scalar_subquery().label("likes")).where(users.c.key >= start)
+    if text:
+        query = query.where(or_(users.c.id == text, users.c.name.icontains(text, autoescape=True)))
+    rows = connection.execute(query.order_by(users.c.key).limit(limit + 1)).all()
+    return {
+        "users": [{"id": row.id, "name": row.name, "public": row.public, "likes": row.likes} for row in rows[:limit]],
+        "next_cursor": str(rows[limit].key) if len(rows) > limit else None,
+    }
+
+
+def _friends(connection: Connection, key: int, private_links: bool) -> list[Friend]:
+    back = friends.alias()
+    rows = connection.execute(
+        select(users.c.id, users.c.name, users.c.public, back.c.user_key.is_not(None))
+        .join_from(friends, users, users.c.key == friends.c.friend_key)
+        .outerjoin(back, and_(back.c.user_key == friends.c.friend_key, back.c.friend_key == key))
+        .where(friends.c.user_key == key)
+        .order_by(friends.c.friend_key)
+    )
+    return [
+        {"id": id_, "name": name if public or mutual else None, "mutual": mutual}
+        for id_, name, public, mutual in rows
+        if public or mutual or private_links
+    ]
+
+
+def _preferences(connection: Connection, *conditions: ColumnElement[Any]) -> list[Preference]:
+    kind_names = {kind.value: cast(KindName, kind.name.lower()) for kind in Kind}
+    rows = connection.execute(
+        select(items.c.id, items.c.name, *preferences.c["kind", "plays", "rating", "ignored"])
+        .join_from(preferences, items, items.c.key == preferences.c.item_key)
+        .where(*conditions)
+        .order_by(preferences.c.plays.desc().nulls_last(), preferences.c.item_key)
+    )
+    return [
+        {"id": id_, "name": name, "kind": kind_names[kind], "plays": plays, "rating": rating, "ignored": ignored}
+        for id_, name, kind, plays, rating, ignored in rows
+    ]

@@ -1,0 +1,93 @@
+"""The steps that every edit shares: ids to keys, and writes that report which rows really changed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Table, func, or_, select
+from sqlalchemy.dialects import postgresql, sqlite
+
+from dualdiv.errors import InvalidInputError, NotFoundError
+
+T = TypeVar("T")
+Values = dict[str, Any]
+
+# Both databases cap the parameters of one statement.
+_VALUES_PER_QUERY = 10_000
+
+
+def in_chunks(values: Iterable[T]) -> Iterator[list[T]]:
+    distinct = list(dict.fromkeys(values))
+    return (distinct[start : start + _VALUES_PER_QUERY] for start in range(0, len(distinct), _VALUES_PER_QUERY))
+
+
+def find_keys(connection: Connection, table: Table, ids: Iterable[str]) -> dict[str, int]:
+    """The keys of those users or items that exist."""
+    query = select(table.c.id, table.c.key)
+    return {id_: key for some in in_chunks(ids) for id_, key in connection.execute(query.where(table.c.id.in_(some)))}
+
+
+def require_keys(connection: Connection, table: Table, ids: Sequence[str]) -> dict[str, int]:
+    keys = find_keys(connection, table, ids)
+    for id_ in ids:
+        if id_ not in keys:
+            raise NotFoundError(f"No {table.name.removesuffix('s')} has the id {id_!r}.")
+    return keys
+
+
+def require_key(connection: Connection, table: Table, id_: str) -> int:
+    return require_keys(connection, table, [id_])[id_]
+
+
+def assign_keys(
+    connection: Connection, table: Table, ids: Sequence[str], new_keys: Callable[[int], range]
+) -> dict[str, int]:
+    """The stored key of each id, or a new one."""
+    keys = find_keys(connection, table, ids)
+    missing = [id_ for id_ in dict.fromkeys(ids) if id_ not in keys]
+    return keys | dict(zip(missing, new_keys(len(missing)), strict=True))
+
+
+def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that takes an ON CONFLICT clause."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def upsert(
+    connection: Connection, table: Table, rows: Iterable[Values], defaults: Callable[[Values], Values] = lambda row: {}
+) -> list[int]:
+    """Write only the columns that each row holds; `defaults` fills in the rest of a new row.
+
+    Returns the first key column of each row that was added or altered.
+    """
+    primary_key = table.primary_key.columns.keys()
+    merged: dict[tuple[Any, ...], Values] = defaultdict(dict)
+    for row in rows:
+        merged[tuple(row[name] for name in primary_key)].update(row)
+    by_columns: dict[frozenset[str], list[Values]] = defaultdict(list)
+    for row in merged.values():
+        by_columns[frozenset(row).difference(primary_key)].append(defaults(row) | row)
+
+    changed: list[int] = []
+    for columns, alike in by_columns.items():
+        statement = insert_into(connection, table)
+        if given := {name: statement.excluded[name] for name in columns}:
+            differs = or_(*(table.c[name].is_distinct_from(value) for name, value in given.items()))
+            statement = statement.on_conflict_do_update(index_elements=primary_key, set_=given, where=differs)
+        else:
+            statement = statement.on_conflict_do_nothing()
+        changed += connection.scalars(statement.returning(table.c[primary_key[0]]), alike)
+    return changed
+
+
+def only(edit: Mapping[str, Any], *names: str) -> Values:
+    return {name: edit[name] for name in names if name in edit}
+
+
+def refuse_more_than(limit: int, connection: Connection, table: Table, user_keys: Iterable[int]) -> None:
+    owner = table.c.user_key
+    if (
+        connection.scalar(select(owner).where(owner.in_(set(user_keys))).group_by(owner).having(func.count() > limit))
+        is not None
+    ):
+        raise InvalidInputError(f"A user can have at most {limit:,} {table.name}.")
