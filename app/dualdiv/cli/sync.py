@@ -1,0 +1,80 @@
+"""`dualdiv sync`: fetch a listener from Last.fm or ListenBrainz."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from typing import Annotated, Any, Literal
+
+import typer
+from rich.console import Console
+from rich.progress import track
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.settings import Settings
+from dualdiv.sources.sync.client import RESUME_HINT, printable
+from dualdiv.sources.sync.gathering import Gathered, Gatherer, Limits
+from dualdiv.sources.sync.lastfm import open_lastfm
+from dualdiv.sources.sync.listenbrainz import open_listenbrainz
+from dualdiv.sources.sync.provider import Provider, is_storable
+from dualdiv.sources.sync.resume import resume_cache
+from dualdiv.sources.sync.settings import SyncSettings
+from dualdiv.sources.sync.storing import store
+from dualdiv.sources.writing import Written
+from dualdiv.store.database import Database
+
+_LONGEST_USER_NAME = 255
+_NAMES_SHOWN = 3
+
+
+def command(
+    service: Annotated[Literal["lastfm", "listenbrainz"], typer.Argument(help="Where the profile is.")],
+    name: Annotated[str, typer.Argument(help="The user name there.")],
+    artists: Annotated[int, typer.Option(min=1, max=1000, help="How many of the listener's top artists.")] = 50,
+    friends: Annotated[int, typer.Option(min=0, max=1000, help="How many friends.")] = 20,
+    friend_artists: Annotated[int, typer.Option(min=1, max=1000, help="How many of each friend's top artists.")] = 20,
+    chart: Annotated[int, typer.Option(min=0, max=1000, help="How many artists from the popular chart.")] = 1000,
+) -> None:
+    """Fetch a public profile, its friends, the chart, and those artists' tags, counts and similar artists.
+
+    Last.fm needs a key in DUALDIV_LASTFM_API_KEY. An interrupted sync resumes when you run it again.
+    """
+    if not (is_storable(name, _LONGEST_USER_NAME) and name.isprintable()):
+        raise InvalidInputError(f"A user name has 1 to {_LONGEST_USER_NAME} printable characters.")
+    name = name.strip()
+    settings, access = Settings(), SyncSettings()
+    with closing(Database(settings)) as database:
+        # Find out now, and not after the last request, if this is a database of films.
+        with database.write(wait=30) as transaction:
+            if transaction.domain:
+                transaction.claim_domain("music")
+        with (
+            resume_cache(settings.data_dir, service, name) as cache,
+            open_lastfm(access, cache) if service == "lastfm" else open_listenbrainz(access, cache, name) as provider,
+        ):
+            try:
+                found = Gatherer(provider, Limits(artists, friends, friend_artists, chart), _progress).gather(name)
+            except KeyboardInterrupt:
+                typer.echo(f"Interrupted. {RESUME_HINT}", err=True)
+                raise
+            written = store(database, provider, found)
+    for line in _summary(provider, found, written):
+        typer.echo(printable(line))
+
+
+def _progress(steps: Sequence[Any], label: str) -> Iterable[Any]:
+    console = Console(stderr=True)
+    return track(steps, f"{label:<15}", console=console, disable=not (steps and console.is_terminal))
+
+
+def _summary(provider: Provider, found: Gathered, written: Written) -> Iterable[str]:
+    user = provider.id_prefix + found.listener
+    yield f"Synced {found.listener} from {provider.name} as the user {user}."
+    yield f"  Top artists: {len(found.plays[found.listener]):,}"
+    yield f"  Friends: {len(found.friends):,}" + (" (there are more; see --friends)" if found.has_more_friends else "")
+    yield f"  Artists in all: {len(found.artists):,} ({written.matched['items']:,} already in the catalogue)"
+    yield f"  New tags: {written.added['item_tags']:,}; new pairs of similar artists: {written.added['similarities']:,}"
+    for what, names in found.skipped.items():
+        rest = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+        yield f"  Skipped {what}: {', '.join(names[:_NAMES_SHOWN])}{rest}"
+    yield f"Data from {provider.name}, {provider.url}. Credit it wherever you show these recommendations."
+    yield f"Next: dualdiv build && dualdiv recommend {shlex.quote(user)}"

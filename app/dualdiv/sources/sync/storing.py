@@ -1,0 +1,101 @@
+"""Write what a sync gathered. Its users get ids such as `lastfm:lisa`, so they never merge with a namesake here."""
+
+import polars as pl
+from sqlalchemy import delete, func, select, update
+
+from dualdiv.sources.batch import LEAST_PLAYS_OF_A_FAVOURITE, MADE_UP, Batch
+from dualdiv.sources.sync.gathering import Gathered
+from dualdiv.sources.sync.provider import Artist, Provider
+from dualdiv.sources.writing import Written, write_batches
+from dualdiv.store import tables
+from dualdiv.store.database import Database
+from dualdiv.store.transaction import Transaction
+
+
+def store(database: Database, provider: Provider, found: Gathered) -> Written:
+    written = write_batches(database, [_batch(provider, found)], same_ids=True)
+    with database.write(wait=30) as transaction:
+        _make_private(transaction, [provider.id_prefix + name for name in found.private_friends])
+        _drop_former_friends(transaction, provider, found)
+    return written
+
+
+def _batch(provider: Provider, found: Gathered) -> Batch:
+    prefix, labels = provider.id_prefix, _labels(found.artists)
+    links = [(found.listener, friend) for friend in found.friends]
+    if provider.friendship_is_mutual:
+        links += [(friend, found.listener) for friend in found.friends]
+    totals = {
+        artist: {"provider": provider.name, "listeners": details.listeners, "plays": details.plays}
+        for artist, details in found.details.items()
+        # Half a pair would leave another provider's figure standing under this one's name.
+        if details.listeners is not None and details.plays is not None
+    }
+    items = [
+        {"item": label, "name": artist.name, "mbid": artist.mbid, **totals.get(artist, {})}
+        for artist, label in labels.items()
+    ]
+    return Batch(
+        domain="music",
+        by_name=True,
+        like_from=LEAST_PLAYS_OF_A_FAVOURITE,
+        # As in a research set, new users are public, and whoever has been made private here stays so.
+        research=True,
+        users=pl.DataFrame([{"user": prefix + name, "name": name} for name in found.plays]),
+        items=pl.DataFrame(items, infer_schema_length=None),
+        preferences=pl.DataFrame(
+            [
+                {"user": prefix + name, "item": labels[artist], "plays": count}
+                for name, plays in found.plays.items()
+                for artist, count in plays.items()
+            ]
+        ),
+        friends=pl.DataFrame([{"user": prefix + user, "friend": prefix + friend} for user, friend in links]),
+        tags=pl.DataFrame(
+            [
+                {"item": labels[artist], "tag": tag, "weight": weight}
+                for artist, details in found.details.items()
+                for tag, weight in details.tags.items()
+            ]
+        ),
+        similarities=pl.DataFrame(
+            [
+                {"item": labels[artist], "other": labels[other], "provider": provider.name, "score": float(score)}
+                for artist, similar in found.similar.items()
+                for other, score in similar.items()
+                if other in labels
+            ]
+        ),
+    )
+
+
+def _labels(artists: list[Artist]) -> dict[Artist, str]:
+    """The id to propose for each artist, should it be new. Namesakes need different ones."""
+    by_label: dict[str, Artist] = {}
+    for artist in artists:
+        label = MADE_UP + artist.name
+        by_label[f"{label} ({artist.mbid})" if label in by_label else label] = artist
+    return {artist: label for label, artist in by_label.items()}
+
+
+def _make_private(transaction: Transaction, ids: list[str]) -> None:
+    """Someone who has closed their profile since an earlier sync is no longer named to strangers."""
+    users = tables.users
+    closing = update(users).where(users.c.id.in_(ids), users.c.public).values(public=False).returning(users.c.key)
+    if keys := transaction.connection.scalars(closing).all():
+        transaction.changed(users=keys, rows=len(keys))
+
+
+def _drop_former_friends(transaction: Transaction, provider: Provider, found: Gathered) -> None:
+    if found.all_friends is None:
+        return
+    users, friends, prefix = tables.users, tables.friends, provider.id_prefix
+    listener = select(users.c.key).where(users.c.id == prefix + found.listener).scalar_subquery()
+    # Not LIKE, which on SQLite ignores case.
+    from_service = func.substr(users.c.id, 1, len(prefix)) == prefix
+    others = select(users.c.key).where(from_service, users.c.id.not_in([prefix + name for name in found.all_friends]))
+    ended = (friends.c.user_key == listener) & friends.c.friend_key.in_(others)
+    if provider.friendship_is_mutual:
+        ended |= (friends.c.friend_key == listener) & friends.c.user_key.in_(others)
+    if keys := transaction.connection.scalars(delete(friends).where(ended).returning(friends.c.user_key)).all():
+        transaction.changed(users=keys, rows=len(keys))

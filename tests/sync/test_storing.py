@@ -1,0 +1,76 @@
+import polars as pl
+import pytest
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.sources.batch import Batch
+from dualdiv.sources.writing import write_batches
+from dualdiv.vocabulary import Kind
+from tests.sync.fake_lastfm import BJORK
+
+
+def write(home, domain="music", **frames):
+    write_batches(home.database, [Batch(domain=domain, **{name: pl.DataFrame(rows) for name, rows in frames.items()})])
+
+
+def kinds(home):
+    return dict(home.rows("SELECT name, kind FROM preferences JOIN items ON key = item_key"))
+
+
+def test_artists_join_the_catalogue_but_users_never_merge_with_namesakes(lastfm, home):
+    catalogue = [{"item": "1", "name": "Bjork", "mbid": BJORK}, {"item": "2", "name": "portishead", "mbid": None}]
+    write(home, items=catalogue, users=[{"user": "sam"}])
+    assert "(2 already in the catalogue)" in home.sync("lastfm", "lisa")
+    assert home.plays("lastfm:Lisa")["Bjork"] == 41
+    assert home.plays("lastfm:sam") == {"portishead": 9}
+    assert home.plays("sam") == {}
+    assert home.users()["sam"] is False
+
+
+def test_an_artist_played_twice_is_no_favourite(lastfm, home):
+    home.sync("lastfm", "lisa")
+    assert (kinds(home)["Low"], kinds(home)["Unheard Of"]) == (Kind.SEEN, Kind.LIKE)
+
+
+def test_syncing_again_updates_plays_and_keeps_what_was_chosen_here(lastfm, home):
+    home.sync("lastfm", "lisa")
+    dislike = {"user": "lastfm:Lisa", "item": "name:Björk", "kind": Kind.DISLIKE.value}
+    write(home, users=[{"user": "lastfm:Lisa", "public": False}], preferences=[dislike])
+    lastfm.service.top["Lisa"]["Björk"] = 50
+    home.sync("lastfm", "lisa")
+    assert home.plays("lastfm:Lisa")["Björk"] == 50
+    assert kinds(home)["Björk"] == Kind.DISLIKE
+    assert home.users()["lastfm:Lisa"] is False
+
+
+def test_syncing_again_follows_ended_friendships_and_closed_profiles(lastfm, home_on_each_database):
+    home = home_on_each_database
+    home.sync("lastfm", "lisa")
+    write(home, users=[{"user": "local", "name": "Local"}], friends=[{"user": "lastfm:Lisa", "friend": "local"}])
+    before = home.friends()
+    lastfm.service.friends["Lisa"] = ["hermit", "sam"]
+    home.sync("lastfm", "lisa", "--friends", "1")
+    assert home.friends() == before
+
+    lastfm.service.private.add("sam")
+    ((version,),) = home.rows("SELECT version FROM state")
+    home.sync("lastfm", "lisa")
+    assert home.friends() == {("Lisa", "sam"), ("sam", "Lisa"), ("Lisa", "Local")}
+    assert home.users()["lastfm:sam"] is False
+    logged = home.rows("SELECT name FROM changes JOIN users USING (key) WHERE version > :version", version=version)
+    assert set(logged) == {("Lisa",), ("sam",), ("quiet",)}
+
+
+def test_names_that_cannot_be_stored_or_printed(lastfm, home):
+    lastfm.service.top["sam"] |= {"nul\0": 5, "long" * 300: 5, " ": 5, "[red]\x1b[2J": 5}
+    lastfm.service.tags["Portishead"] |= {"nul\0": 9, "long" * 300: 9}
+    output = home.sync("lastfm", "sam")
+    assert home.plays("lastfm:sam") == {"Portishead": 9, "[red]\x1b[2J": 5}
+    assert home.tags("Portishead") == {"trip-hop": 100}
+    assert "(not found): [red][2J" in output
+
+
+def test_a_film_database_is_refused_before_any_request(lastfm, home):
+    write(home, domain="films", items=[{"item": "1", "name": "Toy Story"}])
+    with pytest.raises(InvalidInputError, match="holds films"):
+        home.sync("lastfm", "lisa")
+    assert lastfm.requests == []
