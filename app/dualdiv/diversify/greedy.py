@@ -1,0 +1,111 @@
+"""The greedy loop that every method shares: Eq. 1 of Kaya and Bridge (2019), and section 2.3 of DualDiv."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dualdiv.facts.arrays import Keys, Scores, kernel
+
+# A spread this small beside the mean is rounding, which a z-score would blow up into a preference.
+_NO_SPREAD = 1e-9
+
+
+class Objective(NamedTuple):
+    """A candidate's variety is Σ over its aspects of weight × strength.
+
+    Candidate i has `aspects[starts[i]:starts[i + 1]]`, and `strengths` aligns with `aspects`. A pick multiplies the
+    weight of each of its aspects by 1 − strength. If `pairwise`, the aspects are the candidates themselves, and a
+    pick sets its own weight to 1 instead.
+    """
+
+    starts: NDArray[np.int64]
+    aspects: Keys
+    strengths: Scores
+    weights: Scores
+    standardised: bool
+    blanks_are_average: bool
+    pairwise: bool
+
+
+@kernel
+def greedy(relevance: Scores, objective: Objective, served: Keys, n: int, diversity: float) -> Keys:
+    """The positions of up to n candidates, each the best by (1 − diversity) × relevance + diversity × variety.
+
+    `served` holds positions that count as picked already. A tie goes to the earlier candidate.
+    """
+    weights, variety = objective.weights.copy(), np.empty(len(relevance))
+    left = np.ones(len(relevance), np.bool_)
+    for position in served:
+        _pick(position, objective, weights, left)
+    picks = np.empty(max(0, min(n, len(relevance) - len(served))), np.int32)
+    for step in range(len(picks)):
+        of_relevance, of_variety = 1 - diversity, diversity
+        # Unscaled variety only falls, so an old value is a bound, and most candidates need no new one.
+        fresh = step == 0 or objective.standardised
+        if fresh:
+            _measure_all(objective, weights, variety)
+        if objective.standardised:
+            of_relevance *= _inverse_spread(relevance, left)
+            of_variety *= _inverse_spread(variety, left)
+        winner, highest = -1, 0.0
+        for position in range(len(relevance)):
+            base = of_relevance * relevance[position]
+            if not left[position] or (winner >= 0 and base + of_variety * variety[position] <= highest):
+                continue
+            if not fresh and objective.starts[position] == objective.starts[position + 1]:
+                _measure_all(objective, weights, variety)
+                fresh = True
+            elif not fresh:
+                variety[position] = _measure(position, objective, weights)
+            value = base + of_variety * variety[position]
+            if winner < 0 or value > highest + 1e-12:
+                winner, highest = position, value
+        picks[step] = winner
+        _pick(picks[step], objective, weights, left)
+    return picks
+
+
+@kernel
+def _pick(position: int, objective: Objective, weights: Scores, left: NDArray[np.bool_]) -> None:
+    left[position] = False
+    if objective.pairwise:
+        weights[position] = 1
+    else:
+        for at in range(objective.starts[position], objective.starts[position + 1]):
+            weights[objective.aspects[at]] *= 1 - objective.strengths[at]
+
+
+@kernel
+def _measure(position: int, objective: Objective, weights: Scores) -> float:
+    total = 0.0
+    for at in range(np.uint64(objective.starts[position]), np.uint64(objective.starts[position + 1])):
+        total += weights[np.uint32(objective.aspects[at])] * objective.strengths[at]
+    return total
+
+
+@kernel
+def _measure_all(objective: Objective, weights: Scores, variety: Scores) -> None:
+    total, described = 0.0, 0
+    for position in range(len(variety)):
+        variety[position] = _measure(position, objective, weights)
+        total += variety[position]
+        described += objective.starts[position] < objective.starts[position + 1]
+    if objective.blanks_are_average and described > 0:
+        for position in range(len(variety)):
+            if objective.starts[position] == objective.starts[position + 1]:
+                variety[position] = total / described
+
+
+@kernel
+def _inverse_spread(values: Scores, left: NDArray[np.bool_]) -> float:
+    """A z-score's factor. Its shift is the same for every candidate, so it cannot change a pick."""
+    count, total, squares = 0, 0.0, 0.0
+    for position in range(len(values)):
+        count += left[position]
+        total += left[position] * values[position]
+    mean = total / count
+    for position in range(len(values)):
+        squares += left[position] * (values[position] - mean) ** 2
+    spread: float = np.sqrt(squares / count)
+    return 1 / spread if spread > _NO_SPREAD * abs(mean) else 0.0

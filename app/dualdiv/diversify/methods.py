@@ -1,0 +1,77 @@
+"""The diversification methods by name, with their defaults."""
+
+import numpy as np
+
+from dualdiv.diversify import objectives, subprofiles
+from dualdiv.diversify.greedy import Objective, greedy
+from dualdiv.diversify.subprofiles import Sizes, Subprofiles
+from dualdiv.facts.arrays import Keys, Scores
+from dualdiv.facts.facts import Facts
+from dualdiv.facts.profile import Profile
+from dualdiv.facts.rows import Rows
+from dualdiv.options import ListOptions, Method
+
+# docs/diversity.md says how these were chosen.
+DEFAULT_DIVERSITY: dict[Method, float] = {"tags": 0.5, "none": 0.0, "xquad": 0.3, "spad": 0.3, "cad": 0.3, "mmr": 0.3}
+DEFAULT_SIZES = Sizes()
+
+
+def default_method(facts: Facts) -> Method:
+    return "tags" if facts.tag_names else "spad"
+
+
+def diversify(
+    facts: Facts,
+    item_neighbours: Rows,
+    profile: Profile,
+    items: Keys,
+    relevance: Scores,
+    served: Keys,
+    options: ListOptions,
+) -> Keys:
+    """The positions of the next `options.n` picks from a pool that is sorted best first.
+
+    `served` holds the positions of earlier pages' picks.
+    """
+    method = options.diversify or default_method(facts)
+    diversity = DEFAULT_DIVERSITY[method] if options.diversity is None else options.diversity
+    if method == "none" or diversity == 0:
+        return np.delete(np.arange(len(items), dtype=np.int32), served)[: options.n]
+    objective = objective_of(method, facts, item_neighbours, profile, items, relevance)
+    return greedy(relevance, objective, served, options.n, diversity)
+
+
+def objective_of(
+    method: Method,
+    facts: Facts,
+    item_neighbours: Rows,
+    profile: Profile,
+    items: Keys,
+    relevance: Scores,
+    sizes: Sizes = DEFAULT_SIZES,
+) -> Objective:
+    """For any method but `none`. It does not depend on the amount of diversity, so a sweep needs it once."""
+    scratch = facts.scratch()
+    if method == "tags":
+        return objectives.dou(items, facts.tags, scratch)
+    if method in ("spad", "cad"):
+        found = subprofiles_of(method, facts, item_neighbours, profile, sizes)
+        reach = sizes.spad_reach if method == "spad" else sizes.cad_reach
+        covered = subprofiles.covering(found, items, item_neighbours, reach, scratch)
+        return objectives.subprofile_aware(relevance, covered, found.sizes())
+    # On a catalogue without tags, an item's nearest neighbours describe it.
+    features = facts.tags if facts.tag_names else item_neighbours
+    if method == "mmr":
+        return objectives.mmr(items, features, scratch)
+    return objectives.xquad(items, relevance, profile.items[profile.votes > 0], features, scratch)
+
+
+def subprofiles_of(
+    method: Method, facts: Facts, item_neighbours: Rows, profile: Profile, sizes: Sizes = DEFAULT_SIZES
+) -> Subprofiles:
+    """For `spad` or `cad`."""
+    likes = subprofiles.strongest_likes(profile)
+    if method == "spad":
+        return subprofiles.by_items(likes, item_neighbours, sizes.item_neighbours, facts.scratch())
+    community = subprofiles.community_of(facts, profile, sizes.user_neighbours)
+    return subprofiles.by_community(likes, community, facts.likes, sizes.quorum, facts.scratch())
