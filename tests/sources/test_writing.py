@@ -87,7 +87,7 @@ def test_names_match_by_musicbrainz_id_first(database):
     written = write_batches(database, [Batch(items=items, preferences=rows, by_name=True)])
     assert stored.plays(database) == {("u", "1"): 1, ("u", "311"): 2, ("u", "name:311"): 3}
     assert stored.names(database) == {"1": "Prince", "2": "TAFKAP", "311": "Blur", "name:311": "311"}
-    assert (written.matched["items"], written.added["items"]) == (2, 1)
+    assert (len(written.matched), written.added["items"]) == (2, 1)
 
 
 def test_another_sources_ids_are_refused_and_nothing_changes(database):

@@ -1,6 +1,8 @@
 """What every source yields: tables that refer to users and items by outside ids."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import polars as pl
 
@@ -57,6 +59,8 @@ class Batch:
     domain: Domain | None = None
     # Match items to the catalogue by MusicBrainz id and name. An item's id is then only a proposal, for a new one.
     by_name: bool = False
+    # When false, rows about unmatched items are left out, and the catalogue is not touched.
+    add_items: bool = True
     # A research set: its new users are public, and it holds their whole profiles.
     research: bool = False
     # With fewer plays than this, an item is only `seen`.
@@ -76,6 +80,11 @@ class Batch:
         """The ids in `USER_COLUMNS` or `ITEM_COLUMNS`, in order of first appearance."""
         found = [frame[name] for frame in self.frames().values() for name in columns if name in frame.columns]
         return pl.concat([ids.unique(maintain_order=True).rename("id") for ids in found]).unique(maintain_order=True)
+
+
+def with_frames(batch: Batch, frames: Mapping[str, pl.DataFrame]) -> Batch:
+    changes: dict[str, Any] = dict(frames)
+    return replace(batch, **changes)
 
 
 def conform(frame: pl.DataFrame, table: str) -> pl.DataFrame:

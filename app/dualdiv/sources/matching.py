@@ -92,7 +92,10 @@ class _NewItems:
 
     def id_for(self, proposal: str, name: str, mbid: str | None) -> str:
         comparable = _comparable(name)
-        item_id = self._by_mbid.get(mbid) if mbid else self._by_name.get(comparable)
+        item_id = self._by_mbid.get(mbid) if mbid else None
+        # A data set's two MusicBrainz ids are two artists. In one person's history they are usually a mislabel.
+        if item_id is None and (not mbid or proposal.startswith(MADE_UP)):
+            item_id = self._by_name.get(comparable)
         if item_id is None:
             item_id = next(each for each in _candidate_ids(proposal, name) if each not in self._taken)
             self._taken.add(item_id)

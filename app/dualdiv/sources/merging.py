@@ -2,11 +2,10 @@
 
 import polars as pl
 
+from dualdiv.store.preferences import HIGHEST_DISLIKED_RATING, LEAST_LIKED_RATING
 from dualdiv.vocabulary import Kind
 
 PAIR = ["user_key", "item_key"]
-LEAST_LIKED_RATING = 4
-HIGHEST_DISLIKED_RATING = 2
 
 
 def latest(rows: pl.DataFrame, key: list[str], add_up: str | None = None) -> pl.DataFrame:
@@ -46,8 +45,9 @@ def history_totals(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
 def preferences(rows: pl.DataFrame, totals: pl.DataFrame, stored: pl.DataFrame, like_from: int) -> pl.DataFrame:
     """A table's plays replace the stored ones. A history's only raise them: they may include plays it lacks."""
     rows = latest(rows, PAIR, add_up="plays").join(totals, on=PAIR, how="full", coalesce=True)
+    logged = pl.when(pl.col("kind").is_null()).then("logged")
     rows = _beside(rows, stored, PAIR).with_columns(
-        plays=pl.coalesce("plays", pl.max_horizontal("logged", "plays_stored")),
+        plays=pl.coalesce("plays", pl.max_horizontal(logged, "plays_stored")),
         rating=pl.coalesce("rating", "rating_stored"),
     )
     plays, rating, stored_kind = pl.col("plays"), pl.col("rating"), pl.col("kind_stored")

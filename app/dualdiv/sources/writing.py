@@ -18,15 +18,18 @@ from dualdiv.store.database import Database
 from dualdiv.store.transaction import Transaction
 
 _ROWS_AT_ONCE = 500_000
+_LEFT_OUT = -1
 
 
 @dataclass
 class Written:
-    """Rows by table name. `matched` counts the users and items that were already there."""
+    """Rows by table name. Items that came by name either `matched` one stored before, or are `unmatched`."""
 
     added: Counter[str] = field(default_factory=Counter)
     altered: Counter[str] = field(default_factory=Counter)
-    matched: Counter[str] = field(default_factory=Counter)
+    matched: set[int] = field(default_factory=set)
+    unmatched: set[str] = field(default_factory=set)
+    known_users: set[int] = field(default_factory=set)
 
 
 def write_batches(
@@ -42,9 +45,10 @@ def write_batches(
     with database.write(wait) as transaction:
         for domain in [batch.domain for batch in batches if batch.domain] or [transaction.domain or "music"]:
             transaction.claim_domain(domain)
+        first_new_user = transaction.new_user_keys(0).start
         # Catalogues go first, so that names have something to match.
         for batch in sorted(batches, key=lambda each: each.by_name):
-            _BatchWriter(transaction, batch, written, same_ids, advance).write()
+            _BatchWriter(transaction, batch, written, same_ids, advance, first_new_user).write()
     return written
 
 
@@ -55,6 +59,7 @@ class _BatchWriter:
     written: Written
     same_ids: bool
     advance: Callable[[int], None]
+    first_new_user: int
     _keys: dict[str, pl.Series] = field(default_factory=dict)
 
     def write(self) -> None:
@@ -78,7 +83,7 @@ class _BatchWriter:
         users = self._described(self.batch.users.rename({"user": "id"}), USER_COLUMNS)
         stored = self._read(tables.users, users["id"])
         users = users.join(stored.select("id", "key"), on="id", how="left", maintain_order="left")
-        self.written.matched["users"] += stored.height
+        self.written.known_users.update(stored.filter(pl.col("key") < self.first_new_user)["key"])
         users = self._with_new_keys(users, self.transaction.new_user_keys, USER_COLUMNS)
         rows = merging.overlay(users, stored, public=pl.lit(self.batch.research), muted=pl.lit(0))
         self._merge(tables.users, rows, stored)
@@ -88,17 +93,23 @@ class _BatchWriter:
         stored = self._read(tables.items)
         if self.batch.by_name:
             items = matching.match_by_name(items, stored)
+            self.written.matched.update(
+                items.filter(~pl.col("id").is_in(list(self.written.unmatched)))["key"].drop_nulls()
+            )
+            self.written.unmatched.update(items.filter(pl.col("key").is_null())["id"])
             # The catalogue's spelling and MusicBrainz id stand, and a new item takes its first spelling.
             known = stored.select("key", known_name="name", known_mbid="mbid")
             items = items.join(known, on="key", how="left", maintain_order="left").with_columns(
                 name=pl.coalesce("known_name", pl.col("name").first().over("id")),
-                mbid=pl.coalesce("known_mbid", "mbid"),
+                mbid=pl.coalesce("known_mbid", pl.col("mbid").first(ignore_nulls=True).over("id")),
             )
         else:
             if not self.same_ids:
                 matching.refuse_clashing_items(items, stored)
             items = matching.match_by_id(items, stored)
-        self.written.matched["items"] += items["key"].drop_nulls().n_unique()
+        if not self.batch.add_items:
+            self._remember_keys(items.with_columns(pl.col("key").fill_null(_LEFT_OUT)), ITEM_COLUMNS)
+            return
         items = merging.latest(self._with_new_keys(items, self.transaction.new_item_keys, ITEM_COLUMNS), ["key"])
         rows = merging.overlay(items, stored, name=pl.col("id"), hidden=pl.lit(False))
         searchable = pl.Series([search_name(name) for name in rows["name"]], dtype=pl.String)
@@ -142,16 +153,20 @@ class _BatchWriter:
         new = new.with_columns(new_key=pl.int_range(keys.start, keys.stop, dtype=pl.Int32))
         rows = rows.join(new, on="id", how="left", maintain_order="left")
         rows = rows.with_columns(key=pl.coalesce("key", "new_key"))
+        self._remember_keys(rows, columns)
+        return rows.drop("label", "new_key")
+
+    def _remember_keys(self, rows: pl.DataFrame, columns: tuple[str, ...]) -> None:
         codes = rows["label"].to_physical().to_numpy()
         key_of_code = np.zeros(codes.max(initial=0) + 1, np.int32)
         key_of_code[codes] = rows["key"].to_numpy()
         self._keys.update(dict.fromkeys(columns, pl.Series(key_of_code)))
-        return rows.drop("label", "new_key")
 
     def _keyed(self, rows: pl.DataFrame) -> pl.DataFrame:
         ids = [name for name in rows.columns if name in self._keys]
         keys = [self._keys[name].gather(rows[name].to_physical()).rename(f"{name}_key") for name in ids]
-        return rows.drop(ids).with_columns(keys) if len(ids) < rows.width else pl.DataFrame(keys)
+        keyed = rows.with_columns(keys).drop(ids)
+        return keyed if self.batch.add_items else keyed.filter(*(key != _LEFT_OUT for key in keys))
 
     def _read(self, table: Table, among: pl.Series | None = None) -> pl.DataFrame:
         return read_rows(self.transaction.connection, table, among)

@@ -1,0 +1,122 @@
+"""`dualdiv import`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.sources.downloads import PUBLIC_SETS, download, public_set
+from dualdiv.vocabulary import Domain
+
+if TYPE_CHECKING:
+    from dualdiv.sources.report import Report
+    from dualdiv.sources.writing import Written
+
+_TABLE_TITLES = {"item_tags": "tags", "friends": "friend links", "history": "daily counts", "play_receipts": "receipts"}
+_MOST_LISTED = 8
+
+
+def command(
+    paths: Annotated[list[Path] | None, typer.Argument(help="Files, folders or archives.", show_default=False)] = None,
+    user: Annotated[str | None, typer.Option(metavar="ID", help="Whose personal export this is.")] = None,
+    fetch: Annotated[
+        str | None, typer.Option("--download", metavar="NAME", help=f"A public set: {', '.join(PUBLIC_SETS)}.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="ROLE=HEADING", help="Name a column, as in user=customer. Repeatable.")
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(help="The text encoding, if it is not UTF-8.")] = None,
+    domain: Annotated[Domain | None, typer.Option(help="What the items are, if the headings do not say.")] = None,
+    public: Annotated[bool, typer.Option("--public", help="Let explanations name these users.")] = False,
+    mutual_friends: Annotated[bool, typer.Option("--mutual-friends", help="Each friend row counts both ways.")] = False,
+    provider: Annotated[str, typer.Option(help="Who supplied the similarities and listener counts.")] = "our catalogue",
+    top_rating: Annotated[float | None, typer.Option(help="The best rating on your scale, if it is not 5.")] = None,
+    prefix: Annotated[str, typer.Option(help="Put this before each id, to keep two sources apart.")] = "",
+    same_ids: Annotated[bool, typer.Option("--same-ids", help="Ids that seem to clash do mean the same.")] = False,
+) -> None:
+    """Read data sets, tables or a personal export. The format is recognised from the content.
+
+    An import is all or nothing, and importing the same files again changes nothing.
+    """
+    from dualdiv.settings import Settings
+    from dualdiv.sources.choices import Choices
+    from dualdiv.sources.reading import read_paths
+    from dualdiv.sources.writing import write_batches
+    from dualdiv.store.database import Database
+
+    if not paths and not fetch:
+        raise InvalidInputError("Name a file or a folder to import, or try --download lastfm-2k.")
+    choices = Choices(
+        user, encoding, _roles(column or []), domain, prefix, public, mutual_friends, provider, top_rating
+    )
+    settings, paths = Settings(), list(paths or [])
+    if fetch:
+        typer.echo(public_set(fetch).licence)
+    database = Database(settings)
+    try:
+        with progress_bars() as bars:
+            if fetch:
+                getting = bars.add_task("Downloading", total=None)
+                url, cache = public_set(fetch).url, settings.data_dir / "downloads"
+                paths.insert(
+                    0, download(url, cache, lambda size, total: bars.update(getting, advance=size, total=total))
+                )
+                bars.remove_task(getting)
+            reading = bars.add_task("Reading", total=None)
+            batches, report = read_paths(
+                paths, choices, lambda size, total: bars.update(reading, advance=size, total=total)
+            )
+            bars.remove_task(reading)
+            storing = bars.add_task(
+                "Storing", total=sum(len(rows) for each in batches for rows in each.frames().values())
+            )
+            written = write_batches(
+                database, batches, same_ids=same_ids, advance=lambda rows: bars.advance(storing, rows)
+            )
+    finally:
+        database.close()
+    for line in (*_what_was_read(report), *_what_was_stored(written)):
+        # File names and headings are other people's text, and must not steer the terminal.
+        typer.echo("".join(letter if letter.isprintable() else "\ufffd" for letter in line))
+
+
+def progress_bars() -> Progress:
+    console = Console(stderr=True)
+    columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+
+
+def _roles(pairs: list[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise InvalidInputError(f"--column takes ROLE=HEADING, such as user=customer, not {pair!r}.")
+    return {role.strip().lower(): heading for role, _, heading in (pair.partition("=") for pair in pairs)}
+
+
+def _what_was_read(report: "Report") -> list[str]:
+    lines = []
+    for file in report.files:
+        lines.append(f"{file.label}: {file.kept:,} row{'s' * (file.kept != 1)} of {file.content}")
+        lines += [f"  {remark}" for remark in (*file.reasons(), *file.notes)]
+    if others := [Path(label).name for label in report.left_alone]:
+        more = f" and {len(others) - _MOST_LISTED:,} more" if len(others) > _MOST_LISTED else ""
+        lines.append(f"Not read: {', '.join(others[:_MOST_LISTED])}{more}.")
+    return lines
+
+
+def _what_was_stored(written: "Written") -> list[str]:
+    lines = [
+        f"{verb}: {', '.join(f'{_TABLE_TITLES.get(table, table)} {count:,}' for table, count in counts.items())}."
+        for verb, counts in (("Added", +written.added), ("Updated", +written.altered))
+        if counts
+    ]
+    named = len(written.matched) + len(written.unmatched)
+    matches = [f"{len(written.matched):,} of {named:,} names matched the catalogue."] if named else []
+    if not lines:
+        return [*matches, "Nothing changed: all of this was already stored."]
+    if known := len(written.known_users):
+        lines.append(f"Users who were already stored under these ids: {known:,}.")
+    return [*matches, *lines, "Run `dualdiv build` to learn from it."]

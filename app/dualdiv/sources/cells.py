@@ -1,0 +1,124 @@
+"""Turn cells of text into checked values. Rows that cannot be used are skipped and reported."""
+
+from collections.abc import Callable, Collection
+
+import polars as pl
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.names import MAX_ID_LENGTH, MAX_NAME_LENGTH, MAX_TAG_LENGTH
+from dualdiv.sources.report import LINE, FileReport
+from dualdiv.vocabulary import STYLES, Kind
+
+# Far above any real count, and low enough that a sum of millions of them fits in 64 bits.
+_LARGEST_COUNT = 10**12
+_MBID = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
+_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
+_TIME_FORMATS = ["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d"]
+_TIME_FORMATS += [f"{day}{time}" for day in ("%d %b %Y", "%Y/%m/%d") for time in (" %H:%M", " %H:%M:%S", "")]
+_NOT_GIVEN = ["na", "n/a", "nan", "null", "none", "-", r"\n"]
+SECONDS_A_DAY = 86_400
+
+
+def number(cells: pl.Series) -> pl.Series:
+    values = cells.cast(pl.Float64, strict=False)
+    if values.null_count() > cells.null_count():
+        values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return _only(values, values.is_between(0, _LARGEST_COUNT))
+
+
+def whole_number(cells: pl.Series) -> pl.Series:
+    values = cells.cast(pl.Int64, strict=False)
+    if values.null_count() > cells.null_count():
+        grouped = cells.str.contains(r"^\d{1,3}([,\s'’]\d{3})+(\.0+)?$")
+        numbers = number(cells.str.replace_all(r"[,\s'’]", "").zip_with(grouped.fill_null(False), cells))
+        values = _only(numbers, numbers == numbers.floor()).cast(pl.Int64)
+    return _only(values, values.is_between(0, _LARGEST_COUNT))
+
+
+def seconds(cells: pl.Series) -> pl.Series:
+    """Seconds since 1970, from Unix time in seconds or milliseconds, or from a date that reads only one way."""
+    values = cells.cast(pl.Float64, strict=False)
+    values = (values / 1000).zip_with((values > 1e11).fill_null(False), values)
+    values = _only(values, values.is_between(0, 1e11)).cast(pl.Int64)
+    compact = cells.str.contains(r"^(19|20)\d{6}$").fill_null(False)
+    if compact.any():
+        values = cells.str.to_date("%Y%m%d", strict=False).dt.epoch("s").zip_with(compact, values)
+    if values.null_count() == cells.null_count():
+        return values
+    dates = cells.str.replace(r"^(\d{4}-\d\d-\d\d) ", "${1}T").str.replace_all(",| UTC$", "")
+    for time_format in _TIME_FORMATS:
+        if values.null_count() > cells.null_count():
+            times = dates.str.to_datetime(time_format, time_zone="UTC", strict=False)
+            values = values.fill_null(times.dt.epoch("s"))
+    return values
+
+
+def _flag(cells: pl.Series) -> pl.Series:
+    return cells.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
+
+
+def _kind(cells: pl.Series) -> pl.Series:
+    kinds = {kind.name.lower(): kind.value for kind in Kind}
+    return cells.str.to_lowercase().replace_strict(kinds, default=None, return_dtype=pl.Int8)
+
+
+def _styles(cells: pl.Series) -> pl.Series:
+    bits = {style: 1 << position for position, style in enumerate(STYLES)}
+    listed = cells.str.split("|").list.unique().list.eval(pl.element().replace_strict(bits, default=None))
+    return _only(listed.list.sum(), listed.list.drop_nulls().list.len() == listed.list.len())
+
+
+def _only(values: pl.Series, where: pl.Series) -> pl.Series:
+    return pl.select(pl.when(where).then(values).alias(values.name)).to_series()
+
+
+_COUNT = (whole_number, "a whole number from 0 up")
+_NUMBER = (number, "a number from 0 up")
+_FLAG = (_flag, "true or false")
+_TIME = (seconds, "a Unix time or a date like 2024-09-19")
+_VALUES: dict[str, tuple[Callable[[pl.Series], pl.Series], str]] = {
+    **dict.fromkeys(["plays", "listeners", "ms_played"], _COUNT),
+    **dict.fromkeys(["rating", "weight", "score"], _NUMBER),
+    **dict.fromkeys(["public", "hidden", "ignored"], _FLAG),
+    **dict.fromkeys(["time", "day"], _TIME),
+    "kind": (_kind, "like, dislike or seen"),
+    "muted": (_styles, "a list of styles"),
+}
+_LONGEST = dict.fromkeys(["name", "item_name", "other_name"], MAX_NAME_LENGTH) | {"tag": MAX_TAG_LENGTH, "tags": 2**16}
+
+
+def check(rows: pl.DataFrame, report: FileReport, required: Collection[str], exact: bool = False) -> pl.DataFrame:
+    """Read each column as its name says. With `exact`, spaces around text and odd MusicBrainz ids are kept."""
+    names = [name for name in rows.columns if name != LINE]
+    trimmed = [pl.col(name) if exact else pl.col(name).str.strip_chars() for name in names]
+    rows = rows.with_columns(pl.when(cell != "").then(cell) for cell in trimmed)
+    for name in names:
+        cell, title = pl.col(name), name.replace("_", " ")
+        if name in required:
+            rows = report.without(rows, cell.is_null(), f"no {title}")
+        if name in _VALUES:
+            rows = _with_values(rows, name, report, name in required)
+        elif name == "mbid" and not exact:
+            rows = rows.with_columns(cell.str.to_lowercase().str.extract(_MBID, 0))
+        else:
+            longest = _LONGEST.get(name, MAX_ID_LENGTH)
+            if rows.select((cell.str.len_bytes() > longest).any()).item():
+                rows = report.without(rows, cell.str.len_chars() > longest, f"{title} is over {longest} characters")
+            rows = report.without(rows, cell.str.contains("\0", literal=True), f"{title} holds a NUL byte")
+    return rows
+
+
+def _with_values(rows: pl.DataFrame, name: str, report: FileReport, required: bool) -> pl.DataFrame:
+    read, expected = _VALUES[name]
+    cells = rows[name]
+    if read is whole_number and (doubtful := cells.str.contains(r"^[1-9]\d{0,2}(\.\d{3})+$")).any():
+        line, cell = rows.filter(doubtful).select(LINE, name).row(0)
+        raise InvalidInputError(
+            f"{report.label}, {report.unit} {line}: the dot in {name} {cell!r} may mark thousands or decimals. "
+            "Save the numbers without separators."
+        )
+    rows = rows.with_columns(value=read(cells))
+    if rows["value"].null_count() > cells.null_count():
+        given = pl.col(name).is_not_null() if required else ~pl.col(name).str.to_lowercase().is_in(_NOT_GIVEN)
+        rows = report.without(rows, given & pl.col("value").is_null(), f"{name} is not {expected}")
+    return rows.with_columns(pl.col("value").alias(name)).drop("value")

@@ -1,0 +1,42 @@
+"""What a person can say about the files that they import."""
+
+import codecs
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.names import MAX_ID_LENGTH
+from dualdiv.sources.columns import HEADINGS
+from dualdiv.vocabulary import Domain
+
+STARS = 5.0
+_LONGEST_PREFIX = 32
+
+
+@dataclass(frozen=True)
+class Choices:
+    user: str | None = None
+    encoding: str | None = None
+    # Role to heading, for headings that are not the usual ones. An empty heading leaves the role unread.
+    columns: Mapping[str, str] = field(default_factory=dict)
+    domain: Domain | None = None
+    prefix: str = ""
+    public: bool = False
+    mutual_friends: bool = False
+    provider: str = "our catalogue"
+    top_rating: float | None = None
+
+    def __post_init__(self) -> None:
+        for flag, text in (("--user", self.user), ("--provider", self.provider)):
+            if text is not None and not (text.strip() and len(text) <= MAX_ID_LENGTH and "\0" not in text):
+                raise InvalidInputError(f"{flag} must be 1 to {MAX_ID_LENGTH} characters of text.")
+        if len(self.prefix) > _LONGEST_PREFIX:
+            raise InvalidInputError(f"--prefix must be at most {_LONGEST_PREFIX} characters.")
+        if unknown := set(self.columns) - set(HEADINGS):
+            raise InvalidInputError(f"--column has no role {min(unknown)!r}. The roles are {', '.join(HEADINGS)}.")
+        if self.top_rating is not None and not 0 < self.top_rating < float("inf"):
+            raise InvalidInputError("--top-rating must be a number above 0.")
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except LookupError:
+            raise InvalidInputError(f"--encoding {self.encoding} is unknown. Try utf-8, cp1252 or utf-16.") from None

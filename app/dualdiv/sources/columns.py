@@ -1,0 +1,145 @@
+"""Find a table's header, the role of each column, and from those what the table holds."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from dualdiv.sources.delimited import Layout, split_line
+from dualdiv.sources.files import File
+
+_SEPARATORS = "\t,;|"
+_MOST_LINES_ABOVE_A_HEADER = 30
+
+# The usual headings for each role, best first, as `plain` spells them.
+HEADINGS = {
+    role: headings.split()
+    for role, headings in {
+        "user": "userid user uid listenerid listener customerid customer memberid member username user1 follower",
+        "item": "itemid artistid movieid filmid item iid itemid1 item1 itema",
+        "item_name": "artistname artist artname itemname movietitle movie film band title artist1",
+        "mbid": "mbid artistmbid artmbid musicbrainzid",
+        "friend": "friendid friend frienduserid followeeid followee follows following user2",
+        "other": "otherid otheritemid similaritemid similarid similarartistid otheritem similaritem similar other "
+        "itemid2 item2 itemb",
+        "other_name": "similarartist similarartistname otherartist similarname othername artist2",
+        "name": "name displayname username",
+        "plays": "plays playcount playcounts listens listencount scrobbles numplays totalplays streams views count "
+        "weight",
+        "rating": "rating stars score",
+        "kind": "kind",
+        "ignored": "ignored",
+        "time": "uts timestamp playedat listenedat time ts datetime date createdat utctime",
+        "day": "day",
+        "tag": "tag tagname tagvalue",
+        "tags": "tags genres genre",
+        "weight": "weight count tagcount score",
+        "score": "score similarity match weight",
+        "provider": "provider source",
+        "listeners": "listeners",
+        "hidden": "hidden",
+        "public": "public ispublic",
+        "muted": "muted",
+        "event_id": "eventid",
+    }.items()
+}
+_ITEM = ("item", "item_name", "mbid")
+ROLES = {
+    "friends": ("user", "friend"),
+    "similarities": (*_ITEM, "other", "other_name", "score", "provider"),
+    "preferences": ("user", *_ITEM, "plays", "rating", "kind", "ignored", "time", "day"),
+    "tags": ("user", *_ITEM, "tag", "tags", "weight"),
+    "items": (*_ITEM, "tags", "hidden", "provider", "listeners", "plays"),
+    "users": ("user", "name", "public", "muted"),
+    "receipts": ("user", "event_id", "time"),
+}
+
+
+@dataclass(frozen=True)
+class Header:
+    headings: list[str]
+    separator: str
+    lines_before: int
+
+    @property
+    def cells(self) -> list[str]:
+        return [plain(heading) for heading in self.headings]
+
+    def layout(self, columns: Mapping[str, int]) -> Layout:
+        return Layout(self.separator, len(self.headings), columns, self.lines_before + 1)
+
+
+def plain(heading: str) -> str:
+    """`User ID`, `user_id` and `userId` are one heading. lastfmstats writes `Date#<user>`."""
+    return re.sub(r"(?<=\w)#.*|[\W_]", "", heading.lower())
+
+
+def find_header(file: File, accept: Callable[[list[str]], object]) -> Header | None:
+    """The first line whose headings, in `plain` spelling, are acceptable. A title may stand above it."""
+    for position, line in enumerate(re.split(r"\r\n?|\n", file.preview())[:_MOST_LINES_ABOVE_A_HEADER]):
+        separator = max(_SEPARATORS, key=line.count)
+        headings = [heading.strip() for heading in split_line(line, separator)]
+        while headings and not headings[-1]:
+            headings.pop()
+        if accept((header := Header(headings, separator, position)).cells):
+            return header
+    return None
+
+
+def find_roles(cells: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
+    """Each role's position. One column may fit several roles, such as `weight`, until the table's content is known."""
+    given = {role: cells.index(plain(name)) for role, name in chosen.items() if name and plain(name) in cells}
+    free = {cell: position for position, cell in reversed(list(enumerate(cells))) if position not in given.values()}
+    roles = {
+        role: next(free[name] for name in names if name in free)
+        for role, names in HEADINGS.items()
+        if chosen.get(role) != "" and not free.keys().isdisjoint(names)
+    }
+    return roles | given
+
+
+def classify(
+    cells: Sequence[str], chosen: Mapping[str, str], file_name: str, has_owner: bool
+) -> tuple[str, dict[str, int]] | None:
+    """What a table holds, and the columns to read. With `has_owner`, plays need no user column."""
+    roles = find_roles(cells, chosen)
+    if roles.get("name") == roles.get("user"):
+        roles.pop("name", None)
+    if "id" in cells:
+        of_people = "public" in roles or re.search("user|listener|people|member|customer", file_name)
+        if "friend" in roles or (of_people and roles.keys().isdisjoint(_ITEM)):
+            if "user" in roles and cells[roles["user"]] == "username":
+                roles.setdefault("name", roles.pop("user"))
+            roles.setdefault("user", cells.index("id"))
+        elif "user" not in roles and not (has_owner and roles.keys() & {"plays", "rating"}):
+            roles.setdefault("item", cells.index("id"))
+    if "name" in roles and ("user" not in roles or roles.keys() & {"item", "mbid"}):
+        roles.setdefault("item_name", roles["name"])
+    content = _content(set(roles), has_owner)
+    if content is None:
+        return None
+    columns = {role: roles[role] for role in ROLES[content] if role in roles}
+    if content == "similarities" and "item" not in columns and "other" in columns:
+        columns.setdefault("other_name", columns.pop("other"))
+    return content, columns
+
+
+def _content(roles: set[str], has_owner: bool) -> str | None:
+    of_user = "user" in roles
+    if of_user and "friend" in roles:
+        return "friends"
+    if roles.isdisjoint(_ITEM):
+        if {"user", "event_id", "time"} <= roles:
+            return "receipts"
+        describes = roles & {"name", "public", "muted"} and not roles & {"plays", "rating"}
+        return "users" if of_user and describes else None
+    if roles & {"other", "other_name"}:
+        return "similarities"
+    # Beside a tag, `count` and `score` are its weight.
+    weighs_tags = {"tag", "weight"} <= roles
+    opinions = roles & {"plays", "rating", "kind"} and not weighs_tags
+    if (of_user and (opinions or "tag" not in roles)) or (has_owner and opinions):
+        return "preferences"
+    if "tag" in roles or {"tags", "weight"} <= roles:
+        return "tags"
+    describes = roles & {"tags", "hidden", "listeners"} or len(roles.intersection(_ITEM)) > 1
+    return "items" if describes else None

@@ -1,0 +1,92 @@
+"""Write the whole database as CSV tables that `import` reads back."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import get_args
+
+import orjson
+import polars as pl
+from sqlalchemy import select
+
+from dualdiv.errors import InvalidInputError, NotReadyError
+from dualdiv.sources.files import File
+from dualdiv.sources.spreadsheet import as_text
+from dualdiv.store import tables
+from dualdiv.store.bulk import read_rows, read_slices, schema_of
+from dualdiv.store.database import Database
+from dualdiv.vocabulary import STYLES, Domain, Kind
+
+MANIFEST = "dualdiv.json"
+_FORMAT = 1
+_FILES = {
+    "users.csv": tables.users,
+    "items.csv": tables.items,
+    "preferences.csv": tables.preferences,
+    "history.csv": tables.history,
+    "tags.csv": tables.item_tags,
+    "friends.csv": tables.friends,
+    "similarities.csv": tables.similarities,
+    "receipts.csv": tables.play_receipts,
+}
+_MUTED = [pl.when(pl.col("muted") & (1 << bit) > 0).then(pl.lit(style)) for bit, style in enumerate(STYLES)]
+_READABLE = {
+    "kind": pl.col("kind").replace_strict({kind.value: kind.name.lower() for kind in Kind}, return_dtype=pl.String),
+    "muted": pl.concat_str(_MUTED, separator="|", ignore_nulls=True).replace("", None).alias("muted"),
+    "day": pl.col("day").cast(pl.Date),
+    "received_at": pl.col("received_at").alias("time"),
+}
+
+
+def export_tables(database: Database, folder: Path) -> dict[str, int]:
+    """One moment's data, in key order, so that keys keep their order when it is imported. Returns rows per file."""
+    if folder.exists() and not (folder / MANIFEST).exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InvalidInputError(f"{folder} is in use. Export into a new or empty folder, or over an earlier export.")
+    with database.read() as connection:
+        domain = connection.scalar(select(tables.state.c.domain))
+        users, items = (read_rows(connection, table).select("key", "id") for table in (tables.users, tables.items))
+        if users.is_empty() and items.is_empty():
+            raise NotReadyError("There is nothing to export yet. Run `dualdiv import` first.")
+        ids = {"user": users, "friend": users, "item": items, "other": items}
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # An earlier export stays whole until this one is.
+        with TemporaryDirectory(prefix=".", dir=folder) as scratch:
+            counts = dict.fromkeys(_FILES, 0)
+            for name, table in _FILES.items():
+                with open(Path(scratch, name), "wb", opener=_for_owner_only) as stream:
+                    _readable(pl.DataFrame(schema=schema_of(table)), table.name, ids).write_csv(stream)
+                    for rows in read_slices(connection, table):
+                        as_text(_readable(rows, table.name, ids)).write_csv(stream, include_header=False)
+                        counts[name] += rows.height
+            Path(scratch, MANIFEST).write_bytes(orjson.dumps({"format": _FORMAT, "domain": domain}))
+            for name in (MANIFEST, *_FILES):
+                Path(scratch, name).replace(folder / name)
+    return counts
+
+
+def exported_domain(manifest: File) -> Domain | None:
+    try:
+        fields = orjson.loads(manifest.preview())
+        if fields["format"] == _FORMAT and fields["domain"] in (None, *get_args(Domain)):
+            domain: Domain | None = fields["domain"]
+            return domain
+    except (ValueError, LookupError, TypeError):
+        pass
+    raise InvalidInputError(f"{manifest.label} is damaged, or was written by a newer dualdiv.")
+
+
+def _readable(rows: pl.DataFrame, table_name: str, ids: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    columns: list[pl.Expr | pl.Series] = []
+    for name in rows.columns:
+        if name.endswith("_key"):
+            known = ids[role := name.removesuffix("_key")]
+            columns.append(known["id"].gather(known["key"].search_sorted(rows[name])).alias(f"{role}_id"))
+        elif name == "id":
+            columns.append(pl.col(name).alias(f"{table_name.removesuffix('s')}_id"))
+        elif name not in ("key", "search_name"):
+            columns.append(_READABLE.get(name, pl.col(name)))
+    return rows.select(columns)
+
+
+def _for_owner_only(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

@@ -1,0 +1,120 @@
+"""JSON, JSON Lines and Parquet as frames of strings, like those that `delimited` gives."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import orjson
+import polars as pl
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.sources.delimited import text_blocks
+from dualdiv.sources.files import File
+from dualdiv.sources.report import LINE, FileReport
+
+MAX_DOCUMENT_BYTES = 256 * 2**20
+_PARQUET_ROWS = 200_000
+
+Records = list[tuple[int, dict[str, Any]]]
+
+
+def is_json(file: File) -> bool:
+    return re.match(r"\s*(\[\s*[{\]]|\{)", file.preview()) is not None
+
+
+def is_parquet(file: File) -> bool:
+    return file.head().startswith(b"PAR1")
+
+
+def json_keys(file: File) -> list[str]:
+    """The keys that appear near the start of the file, at any depth."""
+    return list(dict.fromkeys(re.findall(r'[{,]\s*"([^"\\]+)"\s*:', file.preview())))
+
+
+def read_json(file: File, report: FileReport, inside: str | None = None) -> Iterator[Records]:
+    """Numbered objects: one a line, or those of an array, which may be the value of the key `inside`."""
+    if inside or file.preview().lstrip().startswith("["):
+        report.unit = "record"
+        yield _objects(list(enumerate(_array(file, inside), 1)), report)
+        return
+    with file.text() as stream:
+        first_line = 1
+        for block in text_blocks(stream, file):
+            lines = enumerate(block.split("\n"), first_line)
+            yield _objects([(number, _parsed(line)) for number, line in lines if line.strip()], report)
+            first_line += block.count("\n")
+
+
+def as_frame(records: Records, keys: Mapping[str, str]) -> pl.DataFrame:
+    """`keys` maps each column to the key that fills it."""
+    columns = {name: [_cell(record.get(key)) for _, record in records] for name, key in keys.items()}
+    schema = {LINE: pl.UInt32, **dict.fromkeys(keys, pl.String)}
+    return pl.DataFrame({LINE: [number for number, _ in records], **columns}, schema=schema)
+
+
+def parquet_headings(file: File) -> list[str]:
+    with _parquet(file) as table:
+        return table.collect_schema().names()
+
+
+def read_parquet(file: File, report: FileReport, headings: Mapping[str, str]) -> Iterator[pl.DataFrame]:
+    report.unit = "row"
+    with _parquet(file) as table:
+        schema = table.collect_schema()
+        columns = {name: _as_text(pl.col(heading), schema[heading]) for name, heading in headings.items()}
+        yield from table.select(**columns).with_row_index(LINE, 1).collect_batches(chunk_size=_PARQUET_ROWS)
+    file.advance(file.size)
+
+
+def _array(file: File, inside: str | None) -> list[Any]:
+    if file.size > MAX_DOCUMENT_BYTES:
+        raise InvalidInputError(f"{file.label} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB for one JSON array.")
+    with file.text() as stream:
+        try:
+            document = orjson.loads(stream.read())
+        except orjson.JSONDecodeError as error:
+            raise InvalidInputError(f"{file.label}, line {error.lineno}: this is not JSON ({error.msg}).") from None
+    array = document.get(inside) if isinstance(document, dict) else document
+    if not isinstance(array, list):
+        raise InvalidInputError(f"{file.label} holds no array of records.")
+    return array
+
+
+def _parsed(line: str) -> object:
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(line)
+    return None
+
+
+def _objects(values: list[tuple[int, Any]], report: FileReport) -> Records:
+    report.skip("not a JSON object", [number for number, value in values if type(value) is not dict])
+    return [numbered for numbered in values if type(numbered[1]) is dict]
+
+
+def _cell(value: object) -> str | None:
+    if value is None or type(value) is str:
+        return value
+    if isinstance(value, list):
+        return "|".join(filter(None, map(_cell, value))) + "|"
+    # An id column with a gap in it comes out of pandas as floats.
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return None if isinstance(value, dict) else str(value)
+
+
+def _as_text(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    if isinstance(dtype, pl.List):
+        return column.cast(pl.List(pl.String)).list.join("|") + "|"
+    text = column.cast(pl.String)
+    return text.str.strip_suffix(".0") if dtype.is_float() else text
+
+
+@contextmanager
+def _parquet(file: File) -> Iterator[pl.LazyFrame]:
+    with file.binary() as stream:
+        try:
+            yield pl.scan_parquet(stream.read())
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            cause = str(error).partition("\n")[0]
+            raise InvalidInputError(f"{file.label} cannot be read as a Parquet table: {cause}") from None

@@ -1,0 +1,74 @@
+"""What was read from each file, and what was skipped and why."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from dualdiv.errors import InvalidInputError
+
+LINE = "line"
+_LINES_SHOWN = 5
+
+
+@dataclass
+class Skipped:
+    # A podcast in a listening history is skipped too, but says nothing against the file.
+    is_fault: bool
+    count: int = 0
+    lines: list[int] = field(default_factory=list)
+
+
+@dataclass
+class FileReport:
+    """Reasons never quote a row, which may hold private fields."""
+
+    label: str
+    content: str
+    unit: str = "line"
+    kept: int = 0
+    skipped: dict[str, Skipped] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def skip(self, reason: str, lines: list[int] | pl.Series, is_fault: bool = True) -> None:
+        if len(lines):
+            entry = self.skipped.setdefault(reason, Skipped(is_fault))
+            entry.count += len(lines)
+            entry.lines = [*entry.lines, *lines[:_LINES_SHOWN]][:_LINES_SHOWN]
+
+    def without(self, rows: pl.DataFrame, where: pl.Expr, reason: str, is_fault: bool = True) -> pl.DataFrame:
+        """The rows that are left after skipping those that meet a condition."""
+        unwanted = rows.select(where.fill_null(False)).to_series()
+        if not unwanted.any():
+            return rows
+        self.skip(reason, rows[LINE].filter(unwanted), is_fault)
+        return rows.filter(~unwanted)
+
+    def refuse_if_mostly_bad(self) -> None:
+        faults = sum(entry.count for entry in self.skipped.values() if entry.is_fault)
+        others = self.kept + sum(entry.count for entry in self.skipped.values() if not entry.is_fault)
+        if faults > others:
+            raise InvalidInputError(
+                f"{self.label} is mostly bad, so nothing was imported: {'; '.join(self.reasons())}."
+            )
+
+    def reasons(self) -> list[str]:
+        described = []
+        for reason, entry in self.skipped.items():
+            lines = ", ".join(map(str, entry.lines)) + (", ..." if entry.count > len(entry.lines) else "")
+            described.append(f"{entry.count:,} skipped, {reason} ({self.unit}{'s' * (entry.count > 1)} {lines})")
+        return described
+
+
+@dataclass
+class Report:
+    files: list[FileReport] = field(default_factory=list)
+    left_alone: list[str] = field(default_factory=list)
+
+    def start(self, label: str, content: str) -> FileReport:
+        self.files.append(FileReport(label, content))
+        return self.files[-1]
+
+    def refuse_if_empty(self) -> None:
+        if not any(file.kept for file in self.files):
+            causes = [f"{file.label}: {'; '.join(file.reasons()) or 'it has no rows'}" for file in self.files]
+            raise InvalidInputError(f"There is nothing to import. {'. '.join(causes)}.")

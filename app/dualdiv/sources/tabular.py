@@ -1,0 +1,103 @@
+"""Recognise a plain table in any file format, and say how to read its rows."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import polars as pl
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.sources import records
+from dualdiv.sources.batch import LEAST_PLAYS_OF_A_FAVOURITE
+from dualdiv.sources.choices import Choices
+from dualdiv.sources.columns import classify, find_header, plain
+from dualdiv.sources.delimited import Layout, read_delimited
+from dualdiv.sources.files import File
+from dualdiv.sources.report import FileReport
+from dualdiv.vocabulary import Domain
+
+Reader = Callable[[FileReport], Iterator[pl.DataFrame]]
+
+_SHA1 = "[0-9a-f]{40}"
+_LASTFM_360K = re.compile(rf"^{_SHA1}\t[^\t\n]*\t[^\t\n]*\t\d+\r?$", re.MULTILINE)
+_LASTFM_1K = re.compile(r"^user_\d{6}\t\d{4}-\d\d-\d\dT", re.MULTILINE)
+_DOMAIN_WORDS: dict[Domain, str] = {"films": "^(movie|film)", "music": "artist|mbid"}
+
+
+@dataclass(frozen=True)
+class Table:
+    file: File
+    # A key of `columns.ROLES`.
+    content: str
+    roles: frozenset[str]
+    read: Reader
+    headings: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    domain: Domain | None = None
+    research: bool = False
+    like_from: int = 1
+    # Written by `dualdiv export`, so nothing in it needs tidying.
+    exact: bool = False
+
+    @property
+    def by_name(self) -> bool:
+        return "other_name" in self.roles or ("item" not in self.roles and bool(self.roles & {"item_name", "mbid"}))
+
+
+def recognise_table(file: File, choices: Choices, exact: bool = False) -> Table | None:
+    def understood(cells: list[str]) -> tuple[str, dict[str, int]] | None:
+        return classify(cells, choices.columns, file.name, has_owner=choices.user is not None and not exact)
+
+    header = None
+    if records.is_parquet(file):
+        headings = records.parquet_headings(file)
+    elif records.is_json(file):
+        headings = records.json_keys(file)
+    elif header := find_header(file, understood):
+        headings = header.headings
+    else:
+        return _lastfm_dump(file)
+    cells = [plain(heading) for heading in headings]
+    if (found := understood(cells)) is None:
+        return None
+    content, columns = found
+    named = {role: headings[position] for role, position in columns.items()}
+    read: Reader
+    if header:
+        for position in columns.values():
+            if cells.count(cells[position]) > 1:
+                raise InvalidInputError(f"{file.label} has two columns headed {headings[position]!r}. Rename one.")
+        layout = replace(header.layout(columns), exact=exact, newline="\n" if exact else None)
+        read = partial(read_delimited, file, layout)
+    elif records.is_parquet(file):
+        read = partial(records.read_parquet, file, headings=named)
+    else:
+        read = partial(_read_json, file, named)
+    used = [cells[position] for position in columns.values()]
+    domains = [domain for domain, words in _DOMAIN_WORDS.items() if any(re.search(words, cell) for cell in used)]
+    unread = [heading for heading in headings if heading and heading not in named.values()]
+    return Table(file, content, frozenset(columns), read, headings, unread, next(iter(domains), None), exact=exact)
+
+
+def _read_json(file: File, keys: Mapping[str, str], report: FileReport) -> Iterator[pl.DataFrame]:
+    return (records.as_frame(block, keys) for block in records.read_json(file, report))
+
+
+def _lastfm_dump(file: File) -> Table | None:
+    """Neither dump has a header or quoting, and their names hold stray quotes and carriage returns."""
+    if _LASTFM_360K.search(file.preview()):
+        layout = Layout("\t", 4, {"user": 0, "mbid": 1, "item_name": 2, "plays": 3}, quoted=False, newline="\n")
+        read, like_from = partial(_read_360k, file, layout), 1
+    elif _LASTFM_1K.search(file.preview()):
+        layout = Layout("\t", 6, {"user": 0, "mbid": 2, "item_name": 3}, quoted=False, newline="\n")
+        read, like_from = partial(read_delimited, file, layout), LEAST_PLAYS_OF_A_FAVOURITE
+    else:
+        return None
+    roles = frozenset(layout.columns)
+    return Table(file, "preferences", roles, read, domain="music", research=True, like_from=like_from)
+
+
+def _read_360k(file: File, layout: Layout, report: FileReport) -> Iterator[pl.DataFrame]:
+    for rows in read_delimited(file, layout, report):
+        yield report.without(rows, ~pl.col("user").str.contains(_SHA1), "user is not a SHA-1")

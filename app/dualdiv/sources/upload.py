@@ -1,0 +1,53 @@
+"""Import one personal export that was sent to the server."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from typing_extensions import TypedDict
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.store.database import Database
+
+MAX_UNPACKED_UPLOAD_BYTES = 512 * 2**20
+MAX_UPLOADED_ARTISTS = 50_000
+
+
+class UploadSummary(TypedDict):
+    """`matched`, `new` and `unmatched` count artists; `plays` and `skipped` count the file's records."""
+
+    format: str
+    plays: int
+    matched: int
+    new: int
+    unmatched: int
+    skipped: int
+
+
+def import_upload(database: Database, user_id: str, path: Path, *, add_items: bool) -> UploadSummary:
+    """Without `add_items`, artists that the catalogue lacks are counted and left out."""
+    # These bring in polars, which a worker should not pay for until someone uploads.
+    from dualdiv.sources.files import files_under
+    from dualdiv.sources.histories import read_histories, recognise_history
+    from dualdiv.sources.report import Report
+    from dualdiv.sources.writing import write_batches
+
+    report = Report()
+    with ExitStack() as opened:
+        files = files_under(path, "The upload", opened, MAX_UNPACKED_UPLOAD_BYTES)
+        histories = [history for file in files if (history := recognise_history(file))]
+        if not histories:
+            raise InvalidInputError("The upload is not a listening history from Last.fm, Spotify or ListenBrainz.")
+        batches = read_histories(histories, user_id, report)
+    report.refuse_if_empty()
+    if sum(batch.items.height for batch in batches) > MAX_UPLOADED_ARTISTS:
+        raise InvalidInputError(f"The upload names more than the limit of {MAX_UPLOADED_ARTISTS:,} artists.")
+    written = write_batches(database, [replace(batch, add_items=add_items) for batch in batches], wait=2)
+    return UploadSummary(
+        format=histories[0].format,
+        plays=sum(file.kept for file in report.files),
+        matched=len(written.matched),
+        new=written.added["items"],
+        unmatched=0 if add_items else len(written.unmatched),
+        skipped=sum(entry.count for file in report.files for entry in file.skipped.values()),
+    )
