@@ -1,7 +1,12 @@
+from contextlib import closing
+
 import polars as pl
 import pytest
 
+from dualdiv.building import build
 from dualdiv.errors import InvalidInputError
+from dualdiv.options import ListOptions
+from dualdiv.service import Service
 from dualdiv.sources.batch import Batch
 from dualdiv.sources.writing import write_batches
 from dualdiv.vocabulary import Kind
@@ -74,3 +79,14 @@ def test_a_film_database_is_refused_before_any_request(lastfm, home):
     with pytest.raises(InvalidInputError, match="holds films"):
         home.sync("lastfm", "lisa")
     assert lastfm.requests == []
+
+
+def test_a_synced_listener_gets_recommendations_that_credit_the_service(lastfm, home):
+    home.sync("lastfm", "lisa")
+    build(home.settings, model="paper")
+    with closing(Service(home.settings)) as service:
+        reply = service.recommend("lastfm:Lisa", ListOptions(explanations=8))
+    (portishead,) = (item for item in reply["items"] if item["name"] == "Portishead")
+    said = {each["style"]: each["text"] for each in portishead["explanations"]}
+    assert "Last.fm" in said["provider_similarity"] and "Björk" in said["provider_similarity"]
+    assert "sam" in said["friends"]

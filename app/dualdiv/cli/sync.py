@@ -71,7 +71,7 @@ def _summary(provider: Provider, found: Gathered, written: Written) -> Iterable[
     yield f"Synced {found.listener} from {provider.name} as the user {user}."
     yield f"  Top artists: {len(found.plays[found.listener]):,}"
     yield f"  Friends: {len(found.friends):,}" + (" (there are more; see --friends)" if found.has_more_friends else "")
-    yield f"  Artists in all: {len(found.artists):,} ({written.matched['items']:,} already in the catalogue)"
+    yield f"  Artists in all: {len(found.artists):,} ({len(written.matched):,} already in the catalogue)"
     yield f"  New tags: {written.added['item_tags']:,}; new pairs of similar artists: {written.added['similarities']:,}"
     for what, names in found.skipped.items():
         rest = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""

@@ -69,7 +69,7 @@ def _appeal(tastes: Matrix, fame: Matrix, random: np.random.Generator) -> Matrix
     """One listener's distribution over artists: one to four tastes, and a little of whatever is famous."""
     count = random.choice([1, 2, 3, 4], p=[0.2, 0.35, 0.3, 0.15])
     favourites = random.choice(len(fame), size=count, replace=False, p=fame / fame.sum())
-    appeal: Matrix = 0.95 * random.dirichlet(np.full(count, 3)) @ tastes[favourites] + 0.05 * fame**2 / (fame**2).sum()
+    appeal: Matrix = 0.98 * random.dirichlet(np.full(count, 3)) @ tastes[favourites] + 0.02 * fame**2 / (fame**2).sum()
     return appeal
 
 

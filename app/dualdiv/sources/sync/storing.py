@@ -74,7 +74,9 @@ def _labels(artists: list[Artist]) -> dict[Artist, str]:
     by_label: dict[str, Artist] = {}
     for artist in artists:
         label = MADE_UP + artist.name
-        by_label[f"{label} ({artist.mbid})" if label in by_label else label] = artist
+        if label in by_label:
+            label = artist.mbid or f"{label} (no id)"
+        by_label[label] = artist
     return {artist: label for label, artist in by_label.items()}
 
 
