@@ -1,6 +1,7 @@
 """Turn cells of text into checked values. Rows that cannot be used are skipped and reported."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 
 import polars as pl
 
@@ -19,11 +20,11 @@ _NOT_GIVEN = ["na", "n/a", "nan", "null", "none", "-", r"\n"]
 SECONDS_A_DAY = 86_400
 
 
-def number(cells: pl.Series) -> pl.Series:
+def number(cells: pl.Series, least: int = 0) -> pl.Series:
     values = cells.cast(pl.Float64, strict=False)
     if values.null_count() > cells.null_count():
         values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return _only(values, values.is_between(0, _LARGEST_COUNT))
+    return _only(values, values.is_between(least, _LARGEST_COUNT))
 
 
 def whole_number(cells: pl.Series) -> pl.Series:
@@ -78,7 +79,8 @@ _FLAG = (_flag, "true or false")
 _TIME = (seconds, "a Unix time or a date like 2024-09-19")
 _VALUES: dict[str, tuple[Callable[[pl.Series], pl.Series], str]] = {
     **dict.fromkeys(["plays", "listeners", "ms_played"], _COUNT),
-    **dict.fromkeys(["rating", "weight", "score"], _NUMBER),
+    **dict.fromkeys(["weight", "score"], _NUMBER),
+    "rating": (partial(number, least=-_LARGEST_COUNT), "a number"),
     **dict.fromkeys(["public", "hidden", "ignored"], _FLAG),
     **dict.fromkeys(["time", "day"], _TIME),
     "kind": (_kind, "like, dislike or seen"),

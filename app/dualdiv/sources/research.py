@@ -101,7 +101,7 @@ def _ratings(file: File, separator: str, report: Report) -> pl.DataFrame:
     layout = Layout(separator, 4, {"user": 0, "item": 1, "rating": 2}, quoted=False)
     ratings = _whole(file, layout, "MovieLens ratings", layout.columns, report)
     entry = report.files[-1]
-    ratings = entry.without(ratings, pl.col("rating") > STARS, f"rating is above {STARS:g}")
+    ratings = entry.without(ratings, ~pl.col("rating").is_between(0, STARS), f"rating is not from 0 to {STARS:g}")
     entry.kept = ratings.height
     return ratings.drop(LINE)
 

@@ -122,15 +122,15 @@ def _events(rows: pl.DataFrame, report: FileReport) -> Frames:
 def _in_stars(rows: pl.DataFrame, choices: Choices, report: FileReport) -> pl.DataFrame:
     top, ratings = choices.top_rating or STARS, rows["rating"]
     if choices.top_rating is None and ratings.count():
-        too_high = (ratings > STARS).sum()
-        higher_scale = too_high > 1 and too_high > ratings.count() / _ENOUGH_TO_TELL_A_SCALE
+        outside = (~ratings.is_between(0, STARS)).sum()
+        wider_scale = outside > 1 and outside > ratings.count() / _ENOUGH_TO_TELL_A_SCALE
         lower_scale = (ratings <= 1).all() and (ratings < 1).any() and ratings.count() >= _ENOUGH_TO_TELL_A_SCALE
-        if higher_scale or lower_scale:
+        if wider_scale or lower_scale:
             raise InvalidInputError(
                 f"{report.label} has ratings from {ratings.min()!s} to {ratings.max()!s}, which is not a scale of "
                 f"{STARS:g} stars. Give the scale's best rating with --top-rating."
             )
-    rows = report.without(rows, pl.col("rating") > top, f"rating is above {top:g}")
+    rows = report.without(rows, ~pl.col("rating").is_between(0, top), f"rating is not from 0 to {top:g}")
     return rows if top == STARS else rows.with_columns(pl.col("rating") * STARS / top)
 
 
