@@ -40,8 +40,8 @@ WorkerDep = Annotated[Worker, Depends(_worker)]
 ServiceDep = Annotated[Service, Depends(_service)]
 CallerDep = Annotated[Caller, Depends(_caller)]
 
-UserId = Annotated[Id, BeforeValidator(decode_id), Path(description="A user's id, percent-encoded.", examples=["1"])]
-ItemId = Annotated[Id, BeforeValidator(decode_id), Path(description="An item's id, percent-encoded.", examples=["1"])]
+UserId = Annotated[Id, BeforeValidator(decode_id), Path(description="A user's id.", examples=["lisa"])]
+ItemId = Annotated[Id, BeforeValidator(decode_id), Path(description="An item's id.", examples=["bjork"])]
 OptionsQuery = Annotated[ListOptions, Query()]
 
 SearchText = Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")]

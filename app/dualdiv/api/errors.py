@@ -6,6 +6,7 @@ from typing import Any
 
 import orjson
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -61,8 +62,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 async def reply_to_error(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        code = _CODES.get(error.status_code, HTTPStatus(error.status_code).name.lower())
-        return _reply(error.status_code, code, error.detail, error.headers)
+        return _refusal(request, error)
     if isinstance(error, RequestValidationError):
         return _reply(422, "invalid_input", "; ".join(map(_describe, error.errors()[:_SHOWN_PROBLEMS])))
     if isinstance(error, ClientDisconnect):
@@ -93,10 +93,26 @@ class ErrorReplies:
             await response(scope, receive, send)
 
 
+def _refusal(request: Request, error: HTTPException) -> Response:
+    status, message, headers = error.status_code, error.detail, error.headers
+    if status == 404:
+        message = "There is no such route; /docs lists them. Inside an id, write `/` as %2F."
+    elif status == 405:
+        # FastAPI names only the methods of the first route that has this path.
+        path = getattr(request.scope.get("route"), "path", None)
+        routes = [route for route in iter_route_contexts(request.app.routes) if route.path == path]
+        methods = {method for route in routes for method in route.methods or ()} or {"GET"}
+        headers = {"Allow": ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))}
+        message = f"This route takes {headers['Allow']}."
+    return _reply(status, _CODES.get(status, HTTPStatus(status).name.lower()), message, headers)
+
+
 def _describe(problem: Mapping[str, Any]) -> str:
     # The first part of a location only says "body" or "query", and a part with brackets names a branch of a union.
     parts = [str(part)[:100] for part in problem["loc"][1:] if "[" not in str(part)]
-    return f"{'.'.join(parts or problem['loc'][:1])}: {problem['msg']}"
+    has_nul = problem["type"] == "string_pattern_mismatch" and "\0" in problem["input"]
+    message = "Text cannot hold a NUL character" if has_nul else problem["msg"].removeprefix("Value error, ")
+    return f"{'.'.join(parts or problem['loc'][:1])}: {message}"
 
 
 def _reply(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> Response:

@@ -7,6 +7,7 @@ import signal
 import socket
 import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
@@ -33,8 +34,9 @@ def serve(
     workers: int = 1,
     engine: Engine = "native",
     demo: bool = False,
+    announce: Callable[[str], None] = lambda url: None,
 ) -> None:
-    """Serve until SIGINT or SIGTERM, then finish the requests under way."""
+    """Serve until SIGINT or SIGTERM, then finish the requests under way. `announce` gets the URL once it is ours."""
     server_settings = ServerSettings()
     with _listen(host, port, may_be_public=demo or server_settings.api_key is not None) as listener:
         # Migrate once, and fail here with a plain message rather than in every worker.
@@ -55,8 +57,8 @@ def serve(
             # Compiling a kernel or loading a large snapshot can keep a healthy worker from answering its parent.
             timeout_worker_healthcheck=60,
         )
-        address, bound_port = listener.getsockname()[:2]
-        log("info", "listening", url=f"http://{f'[{address}]' if ':' in address else address}:{bound_port}")
+        log("info", "listening", host=host, url=_url(listener))
+        announce(_url(listener))
         if workers == 1:
             with suppress(KeyboardInterrupt):
                 uvicorn.Server(config).run([listener])
@@ -77,6 +79,13 @@ def _listen(host: str, port: int, may_be_public: bool) -> socket.socket:
         raise InvalidInputError(f"Cannot listen on {host}:{port}: {error}. Try another --host or --port.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _url(listener: socket.socket) -> str:
+    """Where this machine reaches the server."""
+    address, port = listener.getsockname()[:2]
+    address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
 
 
 def _create_worker_app(settings: Settings, server_settings: ServerSettings, engine: Engine, demo: bool) -> ASGIApp:

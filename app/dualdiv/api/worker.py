@@ -37,6 +37,8 @@ class Worker:
         self._rebuilder = Rebuilder(self.service, settings, server_settings, self.metrics, self._stopping)
         # Writes have threads of their own, so that those waiting for an import leave the reads theirs.
         self._writers = CapacityLimiter(8)
+        # An export is read into memory, so uploads take turns.
+        self.uploaders = CapacityLimiter(1)
 
     @asynccontextmanager
     async def running(self, _app: object) -> AsyncIterator[None]:

@@ -38,7 +38,7 @@ class Similarity(TypedDict):
     """Another item that `provider` says is like this one."""
 
     id: Id
-    provider: Name
+    provider: Id
     score: Annotated[float, Field(gt=0, le=1)]
 
 
@@ -50,7 +50,7 @@ class ItemEdit(TypedDict, total=False):
     tags: TagList | TagWeights
     hidden: bool
     mbid: Id | None
-    provider: Name | None
+    provider: Id | None
     listeners: Count | None
     plays: Count | None
     similar: Annotated[list[Similarity], Field(max_length=MAX_SIMILAR)]

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, delete, insert, or_, select
 
 from dualdiv.errors import InvalidInputError
-from dualdiv.names import normal_tag, search_name
+from dualdiv.names import MAX_TAG_LENGTH, normal_tag, search_name
 from dualdiv.store.edits import ItemRow
 from dualdiv.store.rows import Values, assign_keys, only, require_keys, upsert
 from dualdiv.store.tables import history, item_tags, items, preferences, similarities
@@ -63,8 +63,9 @@ def _replace_tags(connection: Connection, tags: dict[int, list[str] | dict[str, 
             # A bare list says nothing of weights, so the tags that stay keep theirs.
             known: dict[str, float] = dict(stored[key])
             weights = {tag: known.get(tag, 1.0) for tag in map(normal_tag, given)}
-        if "" in weights:
-            raise InvalidInputError("A tag cannot be blank.")
+        # Normalising can empty a tag, or lengthen it past what PostgreSQL can index.
+        if not all(0 < len(tag) <= MAX_TAG_LENGTH for tag in weights):
+            raise InvalidInputError(f"A tag cannot be blank, or longer than {MAX_TAG_LENGTH} characters.")
         wanted[key] = set(weights.items())
     return _replace(connection, item_tags, stored, wanted)
 

@@ -11,9 +11,9 @@ from dualdiv.store.edits import Batch, Play, PreferenceEdit
 from dualdiv.store.transaction import Transaction
 
 _BATCH_EXAMPLE: Batch = {
-    "users": [{"id": "lisa", "name": "Lisa"}],
+    "users": [{"id": "u-1001", "name": "Maya"}],
     "items": [{"id": "the-shaggs", "name": "The Shaggs", "tags": ["outsider", "60s"]}],
-    "preferences": [{"user_id": "lisa", "item_id": "the-shaggs", "kind": "like"}],
+    "preferences": [{"user_id": "u-1001", "item_id": "the-shaggs", "kind": "like"}],
 }
 
 router = APIRouter(tags=["Feedback"])
@@ -59,7 +59,7 @@ async def delete_preference(user: UserId, item: ItemId, worker: WorkerDep) -> No
 
 @router.post("/v1/users/{user}/plays")
 async def add_play(
-    user: UserId, play: Annotated[Play, Body(examples=[{"event_id": "7f3a9c", "item_id": "1"}])], worker: WorkerDep
+    user: UserId, play: Annotated[Play, Body(examples=[{"event_id": "7f3a9c", "item_id": "bjork"}])], worker: WorkerDep
 ) -> PlayResult:
     """Add to an item's plays. A first play makes a like; a stored dislike or `seen` keeps its kind."""
     counted = await worker.write(lambda transaction: preferences.add_plays(transaction, [{"user_id": user, **play}]))

@@ -11,11 +11,11 @@ LIST_PATH = "/v1/users/{user}/recommendations"
 MAX_ANONYMOUS_IDS = 50_000
 
 _EXAMPLE: Recommendations = {
-    "user_id": "1",
+    "user_id": "aarav",
     "next_cursor": "AQAAAOM",
     "items": [
         {
-            "id": "227",
+            "id": "the-beatles",
             "name": "The Beatles",
             "tags": ["60s", "classic rock"],
             "score": 0.21,
@@ -26,7 +26,7 @@ _EXAMPLE: Recommendations = {
                     "style": "friends",
                     "text": "Your friend Lisa likes The Beatles.",
                     "share": 0.21,
-                    "evidence": [{"kind": "user", "id": "275", "name": "Lisa"}],
+                    "evidence": [{"kind": "user", "id": "lisa", "name": "Lisa"}],
                 }
             ],
         }
@@ -39,7 +39,7 @@ router = APIRouter(tags=["Recommendations"])
 class AnonymousProfile(OptionsBody):
     """Item ids, and any of the list options."""
 
-    model_config = ConfigDict(json_schema_extra={"examples": [{"likes": ["1", "2"], "n": 5}]})
+    model_config = ConfigDict(json_schema_extra={"examples": [{"likes": ["radiohead", "bjork"], "n": 5}]})
 
     likes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS)
     dislikes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS)

@@ -67,7 +67,7 @@ def describe_model(service: ServiceDep) -> Response:
 
 
 @router.post("/v1/tokens")
-def mint_token(wanted: Annotated[TokenRequest, Body(examples=[{"user_id": "1"}])], worker: WorkerDep) -> Token:
+def mint_token(wanted: Annotated[TokenRequest, Body(examples=[{"user_id": "lisa"}])], worker: WorkerDep) -> Token:
     """A token with which a browser can reach this user's data and read the catalogue, for 15 minutes by default."""
     if worker.keyring is None:
         raise InvalidInputError("Tokens are signed with the API key. Start the server with DUALDIV_API_KEY set.")

@@ -1,0 +1,80 @@
+"""A database saved by any earlier version opens with nothing lost, and one from a later version is refused."""
+
+from contextlib import closing
+from datetime import UTC, date, datetime
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from dualdiv.errors import DatabaseUnavailableError
+from dualdiv.store import tables
+from dualdiv.store.catalogue import read_item
+from dualdiv.store.database import Database
+from dualdiv.store.profiles import read_personal_data
+from dualdiv.store.users import put_users
+
+MIGRATIONS = ScriptDirectory(str(files("dualdiv.migrations")))
+
+
+def differences_from_the_tables(database):
+    with database.read() as connection:
+        return compare_metadata(MigrationContext.configure(connection), tables.metadata)
+
+
+def test_the_migrations_make_the_tables(database):
+    assert MIGRATIONS.get_current_head() == tables.SCHEMA_VERSION
+    assert differences_from_the_tables(database) == []
+
+
+@pytest.mark.parametrize("version", [script.revision for script in MIGRATIONS.walk_revisions()])
+def test_a_saved_database_opens_whole(settings, version):
+    saved = (Path(__file__).parent / "saved" / f"{version}.sql").read_text(encoding="utf-8")
+    with closing(Database(settings, migrate=False)) as empty, empty.engine.begin() as connection:
+        if empty.is_sqlite:
+            saved = saved.replace("DOUBLE PRECISION", "DOUBLE")
+        for statement in saved.split(";"):
+            connection.exec_driver_sql(statement)
+
+    with closing(Database(settings)) as database:
+        assert differences_from_the_tables(database) == []
+        with database.write() as transaction:
+            assert put_users(transaction, [{"id": "new"}]) == 1
+            lisa = read_personal_data(transaction.connection, "lisa", private_links=True)
+            bjork = read_item(transaction.connection, "b")
+
+    assert lisa == {
+        "id": "lisa",
+        "name": "Lisa",
+        "public": False,
+        "muted_styles": ["friends"],
+        "friends": [{"id": "007", "name": None, "mutual": False}],
+        "preferences": [
+            {"id": "b", "name": "Björk", "kind": "like", "plays": 12, "rating": 4.5, "ignored": True},
+            {"id": "ac/dc", "name": "AC/DC", "kind": "dislike", "plays": None, "rating": None, "ignored": False},
+        ],
+        "history": [{"item_id": "b", "day": date(2024, 1, 1), "plays": 12}],
+        "play_receipts": [{"event_id": "e1", "received_at": datetime(2024, 1, 1, tzinfo=UTC)}],
+    }
+    assert bjork == {
+        "id": "b",
+        "name": "Björk",
+        "tags": ["icelandic"],
+        "hidden": False,
+        "tag_weights": {"icelandic": 3},
+        "mbid": "an-mbid",
+        "provider": "Last.fm",
+        "listeners": 2_000_000,
+        "plays": 5_000_000_000,
+        "similar": [{"id": "ac/dc", "provider": "Last.fm", "score": 0.25}],
+    }
+
+
+def test_a_newer_database_is_refused(settings, database):
+    with database.engine.begin() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(DatabaseUnavailableError, match="newer dualdiv"):
+        Database(settings)
