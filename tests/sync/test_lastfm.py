@@ -110,7 +110,7 @@ def test_waits_out_the_rate_limit(lastfm, home):
     ("answer", "message"),
     [
         (error(403, 10, f"Invalid API key {KEY}"), "DUALDIV_LASTFM_API_KEY: Invalid API key"),
-        (error(403, 26, "Suspended \x1b[2JAPI key"), r"Suspended \[2JAPI key"),
+        (error(403, 26, "Suspended \x1b[2JAPI key"), r"Suspended [^\x1b]*API key"),
         (error(400, 6, "Invalid parameters"), "refused artist.getSimilar.*Invalid parameters"),
     ],
 )

@@ -71,7 +71,7 @@ def test_names_that_cannot_be_stored_or_printed(lastfm, home):
     output = home.sync("lastfm", "sam")
     assert home.plays("lastfm:sam") == {"Portishead": 9, "[red]\x1b[2J": 5}
     assert home.tags("Portishead") == {"trip-hop": 100}
-    assert "(not found): [red][2J" in output
+    assert "(not found): [red]" in output and "\x1b" not in output
 
 
 def test_a_film_database_is_refused_before_any_request(lastfm, home):

@@ -10,8 +10,9 @@ from rich.console import Console
 from rich.progress import track
 
 from dualdiv.errors import InvalidInputError
+from dualdiv.names import printable
 from dualdiv.settings import Settings
-from dualdiv.sources.sync.client import RESUME_HINT, printable
+from dualdiv.sources.sync.client import RESUME_HINT
 from dualdiv.sources.sync.gathering import Gathered, Gatherer, Limits
 from dualdiv.sources.sync.lastfm import open_lastfm
 from dualdiv.sources.sync.listenbrainz import open_listenbrainz

@@ -13,6 +13,7 @@ import httpx
 from pydantic import HttpUrl, SecretStr, TypeAdapter, ValidationError
 
 from dualdiv.errors import DualDivError
+from dualdiv.names import printable
 from dualdiv.sources.sync.resume import ResumeCache
 
 Reply = TypeVar("Reply")
@@ -147,11 +148,6 @@ def connect(
             yield http
     finally:
         log.removeFilter(holds_no_key)
-
-
-def printable(text: str) -> str:
-    """A server's text, without the codes that would steer a terminal."""
-    return "".join(filter(str.isprintable, text))
 
 
 def json_body(response: httpx.Response) -> Any:
