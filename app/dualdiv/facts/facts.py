@@ -165,7 +165,10 @@ class Facts:
         self._tables["taggings"].replace(items, owners, tags, weight=weights, unit=unit)
 
     def _replace_similarities(self, dataset: Dataset, items: Keys) -> None:
-        """A pair counts in both directions. Providers use different scales, so each row's best becomes 1."""
+        """A pair counts in both directions. Providers use different scales, so each row's best becomes 1.
+
+        The `provider` column is a position in `providers`, counted from 1.
+        """
         wanted = set(items.tolist())
         pairs: dict[tuple[int, int], tuple[float, int]] = {}
         for item, other, provider, score in sorted(dataset.similarities, key=lambda row: (row.score, row.provider)):
@@ -173,7 +176,7 @@ class Facts:
                 self.providers.append(provider)
             for pair in ((item, other), (other, item)):
                 if pair[0] in wanted and item != other:
-                    pairs[pair] = (min(max(score, 1e-6), 1e12), self.providers.index(provider))
+                    pairs[pair] = (min(max(score, 1e-6), 1e12), self.providers.index(provider) + 1)
         rows = np.array([(*pair, *found) for pair, found in pairs.items()]).reshape(-1, 4)
         owners, others, scores, providers = rows[np.lexsort((rows[:, 1], -rows[:, 2], rows[:, 0]))].T
         matches = scores / scores[np.searchsorted(owners, owners)]
@@ -250,7 +253,7 @@ def _blank(dataset: Dataset) -> tuple[Arrays, dict[str, Any]]:
         RowTable.empty(users, like="f4", level="f4", vote="f4", kind="i1", plays="i8", rating="f4"),
         RowTable.empty(users, link="f4"),
         RowTable.empty(items, weight="f4", unit="f4"),
-        RowTable.empty(items, match="f4", provider="i4"),
+        RowTable.empty(items, match="f4", provider="f4"),
     )
     for name, table in zip(_TABLES, tables, strict=True):
         arrays |= table.to_arrays(name)

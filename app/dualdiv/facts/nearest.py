@@ -28,14 +28,16 @@ class Space(NamedTuple):
 
 @kernel
 def nearest(own: Sparse, skip: int, k: int, space: Space, scratch: Values) -> tuple[Keys, Values]:
-    """Up to k rows other than `skip` with a positive similarity, best first and ties by key.
-
-    For Jaccard, `own` holds ones and zeros.
-    """
+    """Up to k rows other than `skip` with a positive similarity, best first and ties by key."""
+    if space.jaccard:
+        ones = np.empty(len(own.keys), np.float32)
+        for index, value in enumerate(own.values):
+            ones[index] = value > 0
+        own = Sparse(own.keys, ones)
     postings, size = 0, 0.0
     for index, key in enumerate(own.keys):
         start, end = bounds(space.postings, key, NO_LIMIT)
-        postings += end - start
+        postings += (end - start) * (own.values[index] > 0)
         size += own.values[index] ** 2
     size = size if space.jaccard else np.sqrt(size)
     limit = NO_LIMIT if postings <= space.budget else max(8, space.budget // len(own.keys))

@@ -1,0 +1,61 @@
+"""List the observed atoms that pslpython needs in order to ground a program for one reader."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from dualdiv.facts.arrays import NO_KEYS, Keys
+from dualdiv.inference.grounding import frontiers, truths_of
+from dualdiv.inference.plan import Plan
+from dualdiv.predicates.base import Link, Predicate, Query, Signal, Trait
+from dualdiv.predicates.registry import CANDIDATE, LISTENS
+
+# Keys, and then a truth. Any atom that is not listed is false.
+Atom = list[float]
+
+
+def observed_atoms(plan: Plan, query: Query, items: Keys) -> dict[Predicate, list[Atom]]:
+    owners = _row_owners(plan, query, items)
+    observed = [predicate for predicate in plan.program.predicates if predicate is not LISTENS]
+    return {predicate: _atoms(predicate, query, items, owners[predicate]) for predicate in {*observed, CANDIDATE}}
+
+
+def reader_key(query: Query) -> int:
+    """An anonymous reader borrows a key that no user has."""
+    return query.profile.user if query.profile.user >= 0 else len(query.facts.public)
+
+
+def _row_owners(plan: Plan, query: Query, items: Keys) -> dict[Predicate, list[Keys]]:
+    """Whose rows each link needs: those of the candidates, of the reader's items and people, and along native paths."""
+    links = [predicate for predicate in plan.program.predicates if isinstance(predicate, Link)]
+    people = [link.of_reader(query).keys for link in links if link.of_reader and link.sorts[1] == "user"]
+    owners: dict[Predicate, list[Keys]] = defaultdict(lambda: [NO_KEYS])
+    for link in links:
+        owners[link] += people if link.sorts[0] == "user" else [items, query.profile.items]
+    for path in (path for rule in plan.rules for path in rule.paths):
+        for link, reached in zip(
+            path.links[1 : len(path.links) - path.ends_backwards], frontiers(path, query), strict=False
+        ):
+            owners[link].append(reached.keys)
+    return owners
+
+
+def _atoms(predicate: Predicate, query: Query, items: Keys, owners: list[Keys]) -> list[Atom]:
+    reader = reader_key(query)
+    if isinstance(predicate, Trait):
+        return [[reader, 1]] if predicate.holds(query) else []
+    if isinstance(predicate, Signal):
+        subject = [reader] if "user" in predicate.sorts else []
+        truths = truths_of(predicate, query, items)
+        return [[*subject, item, truth] for item, truth in zip(items.tolist(), truths.tolist(), strict=True) if truth]
+    if not isinstance(predicate, Link):
+        return [[reader, item, 1] for item in items.tolist()]
+    atoms: list[Atom] = []
+    if predicate.of_reader:
+        atoms += [[reader, key, 1] for key in predicate.of_reader(query).keys.tolist()]
+    if predicate.rows:
+        rows = predicate.rows(query)
+        for owner in np.unique(np.concatenate(owners)).tolist():
+            at = rows.row(owner, predicate.limit)
+            atoms += [[owner, key, 1] for key in rows.keys[at][rows.values[at] > 0].tolist()]
+    return atoms

@@ -1,0 +1,165 @@
+"""Which items to score: the atoms of `Candidate`. Filters apply here, before any cut."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dualdiv.facts.arrays import NO_KEYS, NO_LIMIT, Keys, Values, kernel
+from dualdiv.facts.nearest import best
+from dualdiv.facts.rows import Rows, bounds, spans_of
+from dualdiv.facts.sparse import Sparse, clear, push, values_at
+from dualdiv.inference.grounding import frontiers
+from dualdiv.inference.plan import NativeRule
+from dualdiv.predicates.base import Query
+from dualdiv.predicates.friends import friends
+from dualdiv.predicates.shared_tags import tag_match
+
+SHORTLIST = 200
+_POPULAR_PLACES = 10
+_NEW_PLACES = 20
+_NEWEST_ITEMS = 2000
+
+
+class Filters(NamedTuple):
+    """`tags` is None when any tag will do, and empty when none of the wanted tags exists."""
+
+    excluded: Keys = NO_KEYS
+    tags: Keys | None = None
+    without_tags: Keys = NO_KEYS
+
+
+NO_FILTERS = Filters()
+
+
+def paper_candidates(query: Query, filters: Filters) -> Keys:
+    """C of section 2.1: what the reader's friends like, and the popular items."""
+    liked, _ = push(friends(query), query.facts.likes, NO_LIMIT, True, query.scratch)
+    return admitted(query, np.concatenate((liked, query.facts.chart)), filters)
+
+
+def shortlist(query: Query, rules: list[tuple[int, NativeRule]], filters: Filters, size: int) -> Keys:
+    """The items that the sparse signals suggest most, a few popular and new ones, and then any others up to `size`."""
+    facts = query.facts
+    reaches = {
+        signal.reach: None for _, rule in rules for signal, negated in rule.signals if signal.reach and not negated
+    }
+    suggestions = [reach(query) for reach in reaches]
+    suggestions += [_path_reach(query, rule) for _, rule in rules if rule.paths and not rule.against]
+    ranked = _merge(query, suggestions, filters, size)
+    groups = [ranked, facts.chart[: _POPULAR_PLACES + len(query.profile.items) // 4]]
+    if facts.item_count > query.learned.item_count:
+        groups.append(_new_items(query, filters))
+    chosen = admitted(query, np.concatenate(groups), filters)
+    return chosen if len(chosen) >= size else _topped_up(query, chosen, filters, size)
+
+
+def admitted(query: Query, items: Keys, filters: Filters, limit: int = NO_LIMIT) -> Keys:
+    """The first `limit` distinct items that may be recommended, in order."""
+    wanted = NO_KEYS if filters.tags is None else filters.tags
+    if len(wanted) or len(filters.without_tags):
+        items = _with_tags(items, query.facts.tags, wanted, filters.without_tags, query.scratch)
+    elif filters.tags is not None:
+        return NO_KEYS
+    return _unseen(items, query.profile.items, filters.excluded, query.facts.available, limit, query.scratch)
+
+
+def _merge(query: Query, suggestions: list[Sparse], filters: Filters, size: int) -> Keys:
+    suggestions = [each for each in suggestions if len(each.keys)]
+    if not suggestions:
+        return NO_KEYS
+    keys, values = zip(*suggestions, strict=True)
+    rows = Rows(spans_of(np.array([len(each) for each in keys])), np.concatenate(keys), np.concatenate(values))
+    merged = Sparse(*_sum_at_equal_volume(rows, query.profile.items, query.scratch))
+    allowed = admitted(query, merged.keys, filters)
+    return best(Sparse(allowed, values_at(allowed, merged, query.scratch)), size)[0]
+
+
+@kernel
+def _sum_at_equal_volume(rows: Rows, known: Keys, scratch: Values) -> tuple[Keys, Values]:
+    """Add the rows, each scaled so that its best new item has 1."""
+    order, volumes = np.empty(len(rows.spans), np.int32), np.empty(len(rows.spans), np.float32)
+    for item in known:
+        scratch[item] = 1
+    for row in range(len(rows.spans)):
+        start, end = bounds(rows, row, NO_LIMIT)
+        loudest = np.float32(1e-30)
+        for at in range(np.uint64(start), np.uint64(end)):
+            rows.values[at] *= 1 - scratch[np.uint32(rows.keys[at])]
+            loudest = max(loudest, rows.values[at])
+        order[row], volumes[row] = row, 1 / loudest
+    clear(known, scratch)
+    return push(Sparse(order, volumes), rows, NO_LIMIT, False, scratch)
+
+
+def _path_reach(query: Query, rule: NativeRule) -> Sparse:
+    """Where a rule's first path leads. Similarity is nearly symmetric, so a backward step is tried forwards."""
+    path = rule.paths[0]
+    *_, reached = frontiers(path, query)
+    if not path.ends_backwards:
+        return reached
+    last = path.links[-1]
+    assert last.rows is not None
+    rows = query.facts.tagged if last.sorts[1] == "tag" else last.rows(query)
+    return Sparse(*push(reached, rows, last.limit, True, query.scratch))
+
+
+def _new_items(query: Query, filters: Filters) -> Keys:
+    """Items added since the build are in no learned list, so they are matched by their tags."""
+    first = max(query.learned.item_count, query.facts.item_count - _NEWEST_ITEMS)
+    items = admitted(query, np.arange(first, query.facts.item_count, dtype=np.int32), filters)
+    return best(Sparse(items, tag_match(query, items)), _NEW_PLACES)[0]
+
+
+def _topped_up(query: Query, chosen: Keys, filters: Filters, size: int) -> Keys:
+    facts = query.facts
+    if filters.tags is None:
+        stocks = [facts.by_listeners]
+    else:
+        stocks = [facts.tagged.keys[facts.tagged.row(tag)] for tag in filters.tags.tolist()]
+    # The start of each list is nearly always enough, and keeps the cost independent of the catalogue.
+    for depth in (2 * size + len(query.profile.items), NO_LIMIT):
+        offered = np.concatenate((chosen, *(stock[:depth] for stock in stocks), facts.changed_items[:depth]))
+        filled = admitted(query, offered, filters, size)
+        if len(filled) == size:
+            break
+    return filled
+
+
+@kernel
+def _unseen(
+    items: Keys, known: Keys, excluded: Keys, available: NDArray[np.bool_], limit: int, scratch: Values
+) -> Keys:
+    for item in known:
+        scratch[item] = 1
+    for item in excluded:
+        scratch[item] = 1
+    kept, count = np.empty(min(limit, len(items)), np.int32), 0
+    for item in items:
+        if count < len(kept) and available[item] and scratch[item] == 0:
+            kept[count], scratch[item] = item, 1
+            count += 1
+    clear(known, scratch)
+    clear(excluded, scratch)
+    clear(kept[:count], scratch)
+    return kept[:count]
+
+
+@kernel
+def _with_tags(items: Keys, tags: Rows, wanted: Keys, unwanted: Keys, scratch: Values) -> Keys:
+    for tag in wanted:
+        scratch[tag] = 1
+    for tag in unwanted:
+        scratch[tag] = -1
+    kept, count = np.empty(len(items), np.int32), 0
+    for item in items:
+        start, end = bounds(tags, item, NO_LIMIT)
+        has_wanted, has_unwanted = len(wanted) == 0, False
+        for tag in tags.keys[start:end]:
+            has_wanted |= scratch[tag] > 0
+            has_unwanted |= scratch[tag] < 0
+        kept[count] = item
+        count += has_wanted and not has_unwanted
+    clear(wanted, scratch)
+    clear(unwanted, scratch)
+    return kept[:count]

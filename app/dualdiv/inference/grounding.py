@@ -1,0 +1,89 @@
+"""Ground the native rules for one reader's candidates, counting groundings and never listing them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from dualdiv.facts.arrays import Keys, Values, kernel
+from dualdiv.facts.sparse import Sparse, pull, push, values_at
+from dualdiv.inference.plan import NativeRule, Path, Plan
+from dualdiv.predicates.base import Query, Signal
+
+
+class Groundings(NamedTuple):
+    """Shaped (rules, candidates). A rule has `counts` groundings for a candidate, whose bodies share one truth."""
+
+    counts: Values
+    truths: Values
+
+
+def live_rules(plan: Plan, query: Query) -> list[tuple[int, NativeRule]]:
+    """The rules that can fire for this reader, each with its row."""
+    return [
+        (row, rule) for row, rule in enumerate(plan.rules) if not (rule.traits or rule.paths) or _can_fire(rule, query)
+    ]
+
+
+def _can_fire(rule: NativeRule, query: Query) -> bool:
+    for trait, negated in rule.traits:
+        if trait.holds(query) == negated:
+            return False
+    return all(len(_start(path, query).keys) for path in rule.paths)
+
+
+def ground(plan: Plan, rules: list[tuple[int, NativeRule]], query: Query, items: Keys) -> Groundings:
+    counts, truths = _blank(len(plan.rules), len(items))
+    scales = query.learned.scales
+    for row, rule in rules:
+        counts[row] = 1
+        for path in rule.paths:
+            counts[row] *= _count_paths(path, query, items)
+        for signal, negated in rule.signals:
+            _conjoin(truths, row, signal.values(query, items), scales.get(signal.name, 1.0), signal.power, negated)
+    return Groundings(counts, truths)
+
+
+def truths_of(signal: Signal, query: Query, items: Keys) -> Values:
+    _, truths = _blank(1, len(items))
+    _conjoin(truths, 0, signal.values(query, items), query.learned.scales.get(signal.name, 1.0), signal.power, False)
+    return truths[0]  # type: ignore[no-any-return]
+
+
+def frontiers(path: Path, query: Query) -> Iterator[Sparse]:
+    """After each forward step: where the path has got to, and in how many ways."""
+    frontier = _start(path, query)
+    yield frontier
+    for link in path.links[1 : len(path.links) - path.ends_backwards]:
+        assert link.rows is not None
+        frontier = Sparse(*push(frontier, link.rows(query), link.limit, True, query.scratch))
+        yield frontier
+
+
+def _start(path: Path, query: Query) -> Sparse:
+    assert path.links[0].of_reader is not None
+    return path.links[0].of_reader(query)
+
+
+def _count_paths(path: Path, query: Query, items: Keys) -> Values:
+    *_, frontier = frontiers(path, query)
+    if not path.ends_backwards:
+        return values_at(items, frontier, query.scratch)
+    last = path.links[-1]
+    assert last.rows is not None
+    return pull(items, frontier, last.rows(query), last.limit, True, query.scratch)
+
+
+def _blank(rules: int, items: int) -> tuple[Values, Values]:
+    truths = np.empty((rules, items), np.float32)
+    truths.fill(1)
+    return np.zeros((rules, items), np.float32), truths
+
+
+@kernel
+def _conjoin(truths: Values, row: int, raw: Values, scale: float, power: int, negated: bool) -> None:
+    """Łukasiewicz conjunction: max(0, a + b − 1)."""
+    for index, value in enumerate(raw):
+        truth = min(1.0, max(0.0, value / scale))
+        truth = truth * truth if power == 2 else truth
+        truths[row, index] = max(0.0, (truths[row, index] - 1.0) + (1 - truth if negated else truth))

@@ -1,0 +1,45 @@
+"""A program with its weights, and everything that a build learned for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from dualdiv.facts.arrays import Arrays
+from dualdiv.facts.rows import Rows
+from dualdiv.inference.plan import Plan
+from dualdiv.inference.program import Program, parse_program
+from dualdiv.predicates.base import Learned, Sizes
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`validation` holds nDCG@10 on the likes hidden while learning, and is empty if no weights were learned."""
+
+    program: Program
+    learned: Learned
+    validation: dict[str, float]
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan(self.program)
+
+    @property
+    def item_neighbours(self) -> Rows:
+        return self.learned.rows["item_neighbours"]
+
+    def to_notes(self) -> dict[str, Any]:
+        return {
+            "name": self.program.name,
+            "source": self.program.source,
+            "weights": [rule.weight for rule in self.program.rules],
+            "sizes": self.learned.sizes._asdict(),
+            "scales": self.learned.scales,
+            "item_count": self.learned.item_count,
+            "validation": self.validation,
+        }
+
+    @classmethod
+    def from_notes(cls, arrays: Arrays, notes: dict[str, Any]) -> "Model":
+        program = parse_program(notes["source"], notes["name"]).with_weights(notes["weights"])
+        learned = Learned(arrays, Sizes(**notes["sizes"]), notes["scales"], notes["item_count"])
+        return cls(program, learned, notes["validation"])

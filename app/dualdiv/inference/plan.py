@@ -1,0 +1,134 @@
+"""Decide which rules the native engine can solve, and turn each into the steps that ground it.
+
+A native rule is squared and has `Listens(U, A)` or its negation as its whole head, and nowhere else. Its body is a
+conjunction of traits of U, signals of (U, A), and paths of links that lead from U to A without branching.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dualdiv.inference.program import Literal, Program, Rule
+from dualdiv.predicates.base import Link, Predicate, Signal, Trait
+from dualdiv.predicates.registry import CANDIDATE, LISTENS
+from dualdiv.vocabulary import Style
+
+
+class Path(NamedTuple):
+    """The first link starts at the reader. Only the last may be followed backwards, from the candidate's own row."""
+
+    links: tuple[Link, ...]
+    ends_backwards: bool
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        *first, last = (link.name for link in self.links)
+        return (*first, "<" * self.ends_backwards + last)
+
+
+@dataclass(frozen=True)
+class NativeRule:
+    """`index` is the rule's place in the program. `voice` is the predicate that gives it a style and evidence."""
+
+    index: int
+    weight: float
+    against: bool
+    traits: tuple[tuple[Trait, bool], ...]
+    signals: tuple[tuple[Signal, bool], ...]
+    paths: tuple[Path, ...]
+    voice: Predicate | None
+
+    @property
+    def style(self) -> Style | None:
+        return self.voice and self.voice.style
+
+    @property
+    def is_prior(self) -> bool:
+        return self.against and not (self.traits or self.signals or self.paths)
+
+
+class Plan:
+    """The native rules of a program. `obstacles` says, for each of the others, why it needs pslpython."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.rules: list[NativeRule] = []
+        self.obstacles: list[str] = []
+        for index, rule in enumerate(program.rules):
+            try:
+                self.rules.append(_native_rule(index, rule))
+            except _NotNativeError as obstacle:
+                self.obstacles.append(f"{program.name}, line {rule.line}: {obstacle}")
+        if not any(rule.is_prior and rule.weight > 0 for rule in self.rules):
+            self.obstacles.append(f"{program.name}: without the prior `w: !Listens(U, A) ^2` no answer is unique")
+        self.is_paper = all(predicate.in_paper for predicate in program.predicates)
+        self.signed_weights = np.array([-rule.weight if rule.against else rule.weight for rule in self.rules])
+
+
+class _NotNativeError(Exception):
+    pass
+
+
+def _native_rule(index: int, rule: Rule) -> NativeRule:
+    user, item = _target_of(rule)
+    assert rule.weight is not None
+    against = rule.head[0].negated
+    traits, signals, links = [], [], []
+    for literal in dict.fromkeys(rule.body):
+        predicate, variables, negated = literal
+        on_target = variables in ((user, item), (item,), (user,))
+        if isinstance(predicate, Link) and not negated:
+            links.append(literal)
+        elif isinstance(predicate, Trait) and on_target:
+            traits.append((predicate, negated))
+        elif isinstance(predicate, Signal) and on_target:
+            signals.append((predicate, negated))
+        elif not (predicate is CANDIDATE and on_target and not negated):
+            raise _NotNativeError(f"it has {'!' * negated}{predicate.name}({', '.join(variables)}) in its body")
+    if against and any(signal.soft for signal, _ in signals):
+        raise _NotNativeError("it has a soft body and a negated head")
+    paths = _paths(links, user, item)
+    voices: list[Predicate] = [link for path in paths for link in path.links if link.path == path.names]
+    voices += [signal for signal, negated in signals if signal.style and not negated]
+    voice = voices[0] if voices and not against else None
+    return NativeRule(index, rule.weight, against, tuple(traits), tuple(signals), paths, voice)
+
+
+def _target_of(rule: Rule) -> tuple[str, ...]:
+    if not rule.head:
+        raise _NotNativeError("it is arithmetic")
+    if rule.weight is None:
+        raise _NotNativeError("it is a hard constraint")
+    if not rule.squared:
+        raise _NotNativeError("its hinge is linear (it lacks ^2)")
+    if len(rule.head) > 1 or rule.head[0].predicate is not LISTENS:
+        raise _NotNativeError("its head is not Listens alone")
+    if rule.compares_variables:
+        raise _NotNativeError("it compares variables")
+    return rule.head[0].variables
+
+
+def _paths(links: list[Literal], user: str, item: str) -> tuple[Path, ...]:
+    starts = [literal for literal in links if literal.variables[0] == user]
+    unused = [literal for literal in links if literal not in starts]
+    visited = {user}
+    paths = []
+    for start in starts:
+        steps, here, backwards = [start], start.variables[1], False
+        while here != item:
+            onward = [literal for literal in unused if here in literal.variables]
+            if len(onward) != 1 or here in visited or backwards:
+                raise _NotNativeError(f"its links do not form simple paths from {user} to {item}")
+            visited.add(here)
+            unused.remove(onward[0])
+            steps.append(onward[0])
+            backwards = onward[0].variables[0] != here
+            here = onward[0].variables[0 if backwards else 1]
+        chain = tuple(step.predicate for step in steps if isinstance(step.predicate, Link))
+        if partial := [link.name for link in chain[1:] if link.rows is None]:
+            raise _NotNativeError(f"{partial[0]} is known only for the reader")
+        paths.append(Path(chain, backwards))
+    if unused:
+        raise _NotNativeError(f"its links do not form simple paths from {user} to {item}")
+    return tuple(paths)

@@ -1,0 +1,161 @@
+"""A PSL program: its rules, parsed from the text of a `.psl` file."""
+
+import difflib
+import re
+from dataclasses import dataclass, replace
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.predicates.base import Predicate
+from dualdiv.predicates.registry import LISTENS, PREDICATES
+
+_MAX_WEIGHT = 1e9
+_COMMENT = re.compile(r"#|//")
+_FRAME = re.compile(r"(?:(?P<weight>[^:(]*):)?(?P<formula>.*?)(?:\^\s*(?P<power>\S*)|(?P<stop>\.))?")
+_ATOM = re.compile(r"(?P<negations>[!~\s]*)(?P<name>[A-Za-z]\w*)\s*\((?P<terms>[^()]*)\)\s*")
+_COMPARISON = re.compile(r"\s*\(?\s*[A-Za-z]\w*\s*(!=|~=|==|-|%)\s*[A-Za-z]\w*\s*\)?\s*")
+_VARIABLE = re.compile(r"\+?[A-Za-z]\w*")
+
+
+class Literal(NamedTuple):
+    predicate: Predicate
+    variables: tuple[str, ...]
+    negated: bool
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A hard constraint has no weight. An arithmetic rule has no head, and its atoms are all in `body`."""
+
+    line: int
+    description: str
+    weight: float | None
+    formula: str
+    squared: bool
+    body: tuple[Literal, ...]
+    head: tuple[Literal, ...]
+    compares_variables: bool = False
+
+    @property
+    def text(self) -> str:
+        if self.weight is None:
+            return f"{self.formula} ."
+        return f"{np.format_float_positional(self.weight, trim='0')}: {self.formula}{' ^2' * self.squared}"
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    source: str
+    rules: tuple[Rule, ...]
+
+    @property
+    def predicates(self) -> list[Predicate]:
+        return list(dict.fromkeys(literal.predicate for rule in self.rules for literal in (*rule.body, *rule.head)))
+
+    def with_weights(self, weights: list[float | None]) -> "Program":
+        rules = zip(self.rules, weights, strict=True)
+        return replace(self, rules=tuple(replace(rule, weight=weight) for rule, weight in rules))
+
+
+def load_program(model: str) -> Program:
+    """One of the programs that ship with dualdiv, by name, or else a file."""
+    shipped = {entry.name: entry for entry in files("dualdiv.psl_models").iterdir() if entry.name.endswith(".psl")}
+    file = shipped.get(f"{model}.psl", Path(model))
+    if not file.is_file():
+        names = ", ".join(sorted(name.removesuffix(".psl") for name in shipped))
+        raise InvalidInputError(f"There is no model {model!r}. Give the path of a .psl file, or one of: {names}.")
+    try:
+        return parse_program(file.read_text(encoding="utf-8-sig"), model)
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(f"{model} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from error
+
+
+def parse_program(source: str, name: str) -> Program:
+    """One rule to a line. The comment just above a rule describes it."""
+    rules, comment = [], list[str]()
+    for number, line in enumerate(source.splitlines(), 1):
+        text, *remark = (part.strip() for part in _COMMENT.split(line, maxsplit=1))
+        if text:
+            try:
+                rules.append(_parse_rule(text, number, " ".join(comment or remark)))
+            except InvalidInputError as error:
+                raise InvalidInputError(f"{name}, line {number}: {error}") from None
+        comment = comment + remark if remark and not text else []
+    if not rules:
+        raise InvalidInputError(f"{name} holds no rules.")
+    return Program(name, source, tuple(rules))
+
+
+def _parse_rule(text: str, line: int, description: str) -> Rule:
+    frame = _FRAME.fullmatch(text)
+    assert frame is not None
+    weight = None if frame["weight"] is None else _parse_weight(frame["weight"].strip())
+    if (weight is None) != bool(frame["stop"]):
+        raise InvalidInputError("a rule either starts with a weight, as in `1.0:`, or ends with ` .` to be hard.")
+    if frame["power"] not in (None, "1", "2"):
+        raise InvalidInputError(f"the exponent must be ^1 or ^2, not ^{frame['power']}.")
+    formula = frame["formula"].strip()
+    if formula.count("(") != formula.count(")"):
+        raise InvalidInputError("its brackets do not match.")
+    rule = Rule(line, description, weight, formula, frame["power"] == "2", *_parse_formula(formula))
+    _check_variables(rule)
+    return rule
+
+
+def _parse_weight(text: str) -> float:
+    if not re.fullmatch(r"\d+(\.\d+)?([eE][-+]?\d+)?", text) or float(text) > _MAX_WEIGHT:
+        raise InvalidInputError(f"the weight must be a number from 0 to {_MAX_WEIGHT:,.0f}, not {text!r}.")
+    return float(text)
+
+
+def _parse_formula(formula: str) -> tuple[tuple[Literal, ...], tuple[Literal, ...], bool]:
+    sides = re.split(r"(->|>>|<-|<<)", formula)
+    if len(sides) > 3:
+        raise InvalidInputError("it has more than one arrow.")
+    if len(sides) == 1 and re.search(r"<=|>=|(?<![!~=])=(?![=>])", formula):
+        return tuple(_parse_literal(atom[0]) for atom in _ATOM.finditer(formula)), (), False
+    body, arrow, head = sides if len(sides) == 3 else (None, "->", formula)
+    if arrow.startswith("<"):
+        body, head = head, str(body)
+    conjuncts = [] if body is None else re.split(r"&&?", body)
+    atoms = [text for text in conjuncts if not _COMPARISON.fullmatch(text)]
+    disjuncts = re.split(r"\|\|?", head)
+    return tuple(map(_parse_literal, atoms)), tuple(map(_parse_literal, disjuncts)), len(atoms) < len(conjuncts)
+
+
+def _parse_literal(text: str) -> Literal:
+    atom = _ATOM.fullmatch(text)
+    if atom is None:
+        found = repr(text.strip()) if text.strip() else "nothing"
+        raise InvalidInputError(f"expected one atom, such as Prefers(U, A), but found {found}.")
+    predicate = PREDICATES.get(atom["name"].lower())
+    if predicate is None:
+        close = difflib.get_close_matches(atom["name"].lower(), PREDICATES, 1)
+        known = [PREDICATES[name].name for name in close or PREDICATES]
+        raise InvalidInputError(f"there is no predicate {atom['name']}. Did you mean {' or '.join(known)}?")
+    terms = [term.strip() for term in atom["terms"].split(",")]
+    if len(terms) != len(predicate.sorts):
+        raise InvalidInputError(f"{predicate.name} takes ({', '.join(predicate.sorts)}), not ({atom['terms']}).")
+    if not all(map(_VARIABLE.fullmatch, terms)):
+        raise InvalidInputError(f"the arguments of {predicate.name} must be variables, not ({atom['terms']}).")
+    negated = len("".join(atom["negations"].split())) % 2 == 1
+    return Literal(predicate, tuple(term.removeprefix("+") for term in terms), negated)
+
+
+def _check_variables(rule: Rule) -> None:
+    literals = (*rule.body, *rule.head)
+    if not any(literal.predicate is LISTENS for literal in literals):
+        raise InvalidInputError("it does not mention Listens, the only predicate that is inferred.")
+    sorts: dict[str, str] = {}
+    for literal in literals:
+        for variable, sort in zip(literal.variables, literal.predicate.sorts, strict=True):
+            if sorts.setdefault(variable, sort) != sort:
+                raise InvalidInputError(f"{variable} stands for both {sorts[variable]}s and {sort}s.")
+    binders = [each for each in rule.body if not each.negated] + [each for each in rule.head if each.negated]
+    if unbound := sorted(set(sorts).difference(*(literal.variables for literal in binders))):
+        raise InvalidInputError(f"nothing in the body binds {unbound[0]}. Start the body with Candidate(U, A).")

@@ -1,0 +1,90 @@
+"""Solve a program with pslpython, the reference implementation. It takes any PSL program, and seconds per reader."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dualdiv.errors import InvalidInputError, NotReadyError
+from dualdiv.facts.arrays import Keys, Scores
+from dualdiv.inference.atoms import observed_atoms, reader_key
+from dualdiv.inference.grounding import Groundings
+from dualdiv.inference.plan import Plan
+from dualdiv.predicates.base import Predicate, Query
+from dualdiv.predicates.registry import LISTENS
+
+SECONDS_PER_READER = 120
+
+# On its defaults PSL stops up to 0.025 short of the optimum.
+_OPTIONS = {
+    "runtime.log.level": "OFF",
+    "runtime.inference.output.results": False,
+    "runtime.db.intids": True,
+    "admmreasoner.epsilonrel": 1e-6,
+    "admmreasoner.epsilonabs": 1e-8,
+    "admmreasoner.maxiterations": 20000,
+}
+
+Problem = tuple[Plan, Query, Keys]
+
+
+class PslEngine:
+    def __init__(self) -> None:
+        if not (shutil.which("java") or Path(os.environ.get("JAVA_HOME", "/nowhere"), "bin").is_dir()):
+            raise NotReadyError(
+                "The psl engine needs Java 8 or later. Install a runtime: `apt install default-jre-headless` on "
+                "Debian and Ubuntu, or `brew install --cask temurin` on macOS. The native engine needs none."
+            )
+        # Each JVM takes a gigabyte, so concurrent requests take turns.
+        self._turn = threading.Lock()
+
+    def solve(self, plan: Plan, query: Query, items: Keys, groundings: Groundings) -> Scores:
+        return self.solve_all([(plan, query, items)])[0]
+
+    def solve_all(self, problems: list[Problem]) -> list[Scores]:
+        """One JVM serves them all."""
+        answers = iter(self._run([_configuration(*problem) for problem in problems if len(problem[2])]))
+        solved = []
+        for _, _, items in problems:
+            values = {int(atom["arguments"][1]): atom["value"] for atom in next(answers)} if len(items) else {}
+            solved.append(np.array([values[item] for item in items.tolist()], np.float64))
+        return solved
+
+    def _run(self, configurations: list[dict[str, Any]]) -> list[Any]:
+        if not configurations:
+            return []
+        limit = SECONDS_PER_READER * len(configurations)
+        with self._turn, tempfile.TemporaryDirectory(prefix="dualdiv-psl-") as folder:
+            source, destination = Path(folder, "in.json"), Path(folder, "out.json")
+            source.write_text(json.dumps(configurations), encoding="utf-8")
+            command = [sys.executable, "-m", "dualdiv.inference.psl_worker", source, destination]
+            try:
+                done = subprocess.run(
+                    command, cwd=folder, capture_output=True, text=True, errors="replace", timeout=limit
+                )
+            except subprocess.TimeoutExpired:
+                raise NotReadyError(f"pslpython did not finish within {limit} seconds.") from None
+            if done.returncode:
+                cause = done.stderr.strip().rpartition("\n")[2]
+                raise InvalidInputError(f"pslpython could not run this program: {cause}")
+            return json.loads(destination.read_bytes())  # type: ignore[no-any-return]
+
+
+def _configuration(plan: Plan, query: Query, items: Keys) -> dict[str, Any]:
+    predicates = {
+        predicate.name: _declaration(predicate, "observations", atoms)
+        for predicate, atoms in observed_atoms(plan, query, items).items()
+    }
+    predicates[LISTENS.name] = _declaration(LISTENS, "targets", [[reader_key(query), item] for item in items.tolist()])
+    return {"options": _OPTIONS, "rules": [rule.text for rule in plan.program.rules], "predicates": predicates}
+
+
+def _declaration(predicate: Predicate, partition: str, atoms: list[Any]) -> dict[str, Any]:
+    return {"types": ["UniqueIntID"] * len(predicate.sorts), partition: [list(map(str, atom)) for atom in atoms]}

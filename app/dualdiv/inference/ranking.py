@@ -1,0 +1,75 @@
+"""Infer Listens for one reader: choose the candidates, ground the rules, solve, and sort."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from dualdiv.facts.arrays import NO_KEYS, Keys, Scores, kernel
+from dualdiv.facts.nearest import best
+from dualdiv.facts.sparse import Sparse
+from dualdiv.inference.candidates import SHORTLIST, Filters, paper_candidates, shortlist
+from dualdiv.inference.grounding import Groundings, ground, live_rules
+from dualdiv.inference.plan import Plan
+from dualdiv.inference.solver import solve
+from dualdiv.predicates.base import Query
+
+# The contract that both engines meet: one reader's current facts in, the candidates' scores out.
+Solver = Callable[[Plan, Query, Keys, Groundings], Scores]
+
+
+class Ranking(NamedTuple):
+    """One reader's candidates, best first and ties by key. `columns` says where each lies in `groundings`."""
+
+    query: Query
+    items: Keys
+    scores: Scores
+    relevance: Scores
+    columns: Keys
+    groundings: Groundings
+
+
+def solve_natively(plan: Plan, query: Query, items: Keys, groundings: Groundings) -> Scores:
+    return solve(*groundings, plan.signed_weights)
+
+
+def rank(
+    plan: Plan,
+    query: Query,
+    filters: Filters,
+    include: Keys = NO_KEYS,
+    size: int = SHORTLIST,
+    solver: Solver = solve_natively,
+) -> Ranking:
+    """`include` are scored whether or not they are candidates. With `size` 0, they alone are."""
+    rules = live_rules(plan, query)
+    if not size:
+        items = NO_KEYS
+    else:
+        items = paper_candidates(query, filters) if plan.is_paper else shortlist(query, rules, filters, size)
+    items = np.union1d(items, include).astype(np.int32) if len(include) else np.sort(items)
+    groundings = ground(plan, rules, query, items)
+    return Ranking(query, *_sort(items, solver(plan, query, items, groundings)), groundings)
+
+
+@kernel
+def _sort(items: Keys, scores: Scores) -> tuple[Keys, Scores, Scores, Keys]:
+    """Relevance is a candidate's odds over the best one's."""
+    odds, positions = np.empty(len(items), np.float32), np.empty(len(items), np.int32)
+    for index, score in enumerate(scores):
+        odds[index], positions[index] = 1e-30 + max(score, 0) / max(1 - score, 1e-12), index
+    columns, _ = best(Sparse(positions, odds), len(items))
+    # Odds were sorted in single precision; this pass settles the scores that only double precision tells apart.
+    for index in range(1, len(columns)):
+        column, at = columns[index], index
+        while at > 0 and scores[columns[at - 1]] < scores[column]:
+            columns[at] = columns[at - 1]
+            at -= 1
+        columns[at] = column
+    ranked, ranked_scores, relevance = np.empty(len(items), np.int32), np.empty(len(items)), np.empty(len(items))
+    top = 0.0
+    for index, column in enumerate(columns):
+        exact = max(scores[column], 0) / max(1 - scores[column], 1e-12)
+        top = max(top, exact)
+        ranked[index], ranked_scores[index], relevance[index] = items[column], scores[column], exact / max(top, 1e-300)
+    return ranked, ranked_scores, relevance, columns

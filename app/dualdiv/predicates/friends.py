@@ -1,0 +1,87 @@
+"""Rule 6: what the reader's friends like."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dualdiv.facts.arrays import NO_LIMIT, Keys, Values, kernel
+from dualdiv.facts.nearest import best
+from dualdiv.facts.sparse import Sparse, pull, pushed_parts
+from dualdiv.predicates import latent_taste
+from dualdiv.predicates.base import Link, Parts, Query, Signal, once, spread
+from dualdiv.predicates.preferences import liked_strengths
+
+# A friend who shares no like with the reader still counts for this much of a perfect match.
+_ANY_FRIEND = 0.02
+# Added to a count before dividing by it, so that one or two people do not look like a consensus.
+_SMOOTHING = 2
+_FAVOURITES = 50
+
+
+def friends(query: Query) -> Sparse:
+    return Sparse.ones(query.profile.friends)
+
+
+def _friends_parts(query: Query, items: Keys) -> Parts:
+    return query.profile.friends, pushed_parts(items, friends(query), query.facts.likes, NO_LIMIT, False, query.scratch)
+
+
+@once
+def _by_closeness(query: Query) -> Sparse:
+    facts, people, own = query.facts, query.profile.friends, liked_strengths(query)
+    overlaps = pull(people, own, facts.likes, NO_LIMIT, False, query.scratch)
+    _to_closeness(people, overlaps, own.values, facts.like_counts)
+    return Sparse(people, overlaps)
+
+
+@kernel
+def _to_closeness(people: Keys, overlaps: Values, own: Values, like_counts: Values) -> None:
+    size = 0.0
+    for strength in own:
+        size += strength * strength
+    for index, person in enumerate(people):
+        overlaps[index] = _ANY_FRIEND + overlaps[index] / np.sqrt(size * like_counts[person] + 1e-9)
+
+
+@kernel
+def _discount_fame(items: Keys, totals: Values, listeners: NDArray[np.int64]) -> None:
+    """That a friend likes what everyone likes says little."""
+    for index, item in enumerate(items):
+        totals[index] /= np.sqrt(np.float32(listeners[item] + _SMOOTHING))
+
+
+@once
+def _equal_votes(query: Query) -> Sparse:
+    people = query.profile.friends
+    return Sparse(people, np.full(len(people), 1 / (len(people) + _SMOOTHING), np.float32))
+
+
+_VOTE = spread("FriendsVote", "friends", _equal_votes, lambda query: query.facts.likes)
+
+
+def _friends_taste(query: Query, items: Keys) -> Values:
+    assert _VOTE.reach is not None
+    return latent_taste.affinity(query, items, Sparse(*best(_VOTE.reach(query), _FAVOURITES)))
+
+
+PREDICATES = (
+    Link(
+        name="SimFriends",
+        sorts=("user", "user"),
+        style="friends",
+        of_reader=friends,
+        path=("SimFriends", "Prefers"),
+        parts=_friends_parts,
+        in_paper=True,
+    ),
+    spread(
+        "FriendsLike",
+        "friends",
+        _by_closeness,
+        lambda query: query.facts.likes,
+        adjust=lambda query, items, totals: _discount_fame(items, totals, query.facts.listeners),
+    ),
+    _VOTE,
+    Signal(
+        name="FriendsTaste", sorts=("user", "item"), style="friends", values=_friends_taste, learn=latent_taste.learn
+    ),
+)

@@ -1,0 +1,169 @@
+"""Latent taste: weighted matrix factorisation (Hu, Koren and Volinsky 2008), with the reader folded in per request.
+
+The stored item factors are whitened, so that YᵀY + λI is the identity. The reader's vector is then a weighted sum of
+their items' factors, and a score is a sum with one term for each of those items: its evidence.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dualdiv.facts.arrays import Arrays, Keys, Values, kernel
+from dualdiv.facts.blocks import usable_cores
+from dualdiv.facts.facts import Facts
+from dualdiv.facts.sparse import Sparse
+from dualdiv.predicates.base import Build, Parts, Query, Signal, Sizes, once
+from dualdiv.predicates.preferences import only_likes, strengths
+
+ITERATIONS = 10
+_COMMON_TAGS = 1500
+
+
+class Fit(NamedTuple):
+    user_factors: Values
+    item_factors: Values
+    item_confidence: Values
+
+
+def level_matrix(facts: Facts) -> Any:
+    return facts.preferences["level"].to_csr((facts.user_count, facts.item_count))
+
+
+def tag_matrix(facts: Facts) -> Any:
+    """The commonest tags, as rows to stand beside the users'. They place items that few people know."""
+    by_tag = facts.tag_vectors.to_csr((facts.item_count, len(facts.tag_names))).T.tocsr()
+    return by_tag[np.argsort(-np.diff(by_tag.indptr), stable=True)[:_COMMON_TAGS]]
+
+
+def factorise(levels: Any, tags: Any, sizes: Sizes, iterations: int = ITERATIONS) -> Fit:
+    from implicit.cpu.als import AlternatingLeastSquares
+    from scipy.sparse import vstack
+    from threadpoolctl import threadpool_limits
+
+    listeners = np.bincount(levels.indices, minlength=levels.shape[1])
+    damping = (listeners + 1.0) ** -sizes.damping
+    item_confidence = (sizes.confidence * damping * (levels.nnz + 1) / (listeners @ damping + 1)).astype(np.float32)
+    matrix = vstack([levels.power(sizes.sharpness), tags], "csr", np.float32)
+    matrix.data = 1 + matrix.data * item_confidence[matrix.indices]
+    # Empty rows and columns are left out, so that the keys of deleted users and items cannot change the result.
+    rows, items = np.flatnonzero(np.diff(matrix.indptr)), np.flatnonzero(matrix.getnnz(0))
+    row_factors, item_factors = (np.zeros((count, sizes.factors), np.float32) for count in matrix.shape)
+    if matrix.nnz:
+        with threadpool_limits(1, "blas"):
+            model = AlternatingLeastSquares(
+                sizes.factors, sizes.ridge, iterations=iterations, num_threads=usable_cores(), random_state=0
+            )
+            model.fit(matrix[rows][:, items], show_progress=False)
+        row_factors[rows], item_factors[items] = model.user_factors, model.item_factors
+    return Fit(row_factors[: levels.shape[0]], item_factors, item_confidence)
+
+
+@once
+def fit(build: Build) -> Fit:
+    return factorise(level_matrix(build.facts), tag_matrix(build.facts), build.sizes)
+
+
+def strength_matrix(build: Build) -> Any:
+    return level_matrix(build.facts).power(build.sizes.sharpness)
+
+
+def learn(build: Build) -> Arrays:
+    _, factors, confidence = fit(build)
+    gram = (factors.T @ factors).astype(np.float64) + build.sizes.ridge * np.eye(factors.shape[1])
+    whitening = np.linalg.inv(np.linalg.cholesky(gram)).T.astype(np.float32)
+    return {"factors": factors @ whitening, "confidence": confidence}
+
+
+@once
+def _folded_in(query: Query) -> tuple[Values, Sparse]:
+    arrays, own = query.learned.arrays, strengths(query)
+    taste, coefficients = _fold_in(own, arrays["factors"], arrays["confidence"])
+    return taste, Sparse(own.keys, coefficients)
+
+
+@kernel
+def dot(left: Values, right: Values) -> float:
+    total = np.float32(0)
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return total  # type: ignore[return-value]
+
+
+@kernel
+def _add(total: Values, weight: float, vector: Values) -> None:
+    for index in range(len(total)):
+        total[index] += np.float32(weight) * vector[index]
+
+
+@kernel
+def _fold_in(own: Sparse, factors: Values, confidence: Values) -> tuple[Values, Values]:
+    """Solve (I + Σ d·zzᵀ) x = Σ (1 + d)·z by conjugate gradients. Returns x, and its coefficient on each z."""
+    extra = np.zeros(len(own.keys), np.float32)
+    taste, residual = np.zeros(factors.shape[1], np.float32), np.zeros(factors.shape[1], np.float32)
+    for index, item in enumerate(own.keys):
+        if item < len(factors):
+            extra[index] = own.values[index] * confidence[item]
+            _add(residual, np.float64(1 + extra[index]), factors[item])
+    direction = residual.copy()
+    error = dot(residual, residual)
+    enough = 1e-6 * error
+    for _ in range(len(taste)):
+        if error <= enough:
+            break
+        image = direction.copy()
+        for index, item in enumerate(own.keys):
+            if item < len(factors):
+                _add(image, np.float64(extra[index] * dot(factors[item], direction)), factors[item])
+        step = np.float64(error / dot(direction, image))
+        _add(taste, step, direction)
+        _add(residual, -step, image)
+        previous, error = error, dot(residual, residual)
+        for index in range(len(taste)):
+            direction[index] = residual[index] + error / previous * direction[index]
+    for index, item in enumerate(own.keys):
+        if item < len(factors):
+            extra[index] = 1 + extra[index] * (1 - dot(factors[item], taste))
+    return taste, extra
+
+
+@kernel
+def _project(items: Keys, taste: Values, factors: Values) -> Values:
+    values = np.zeros(len(items), np.float32)
+    for index, item in enumerate(items):
+        if item < len(factors):
+            values[index] = dot(factors[item], taste)
+    return values
+
+
+@kernel
+def _terms(items: Keys, sources: Sparse, factors: Values) -> Values:
+    terms = np.zeros((len(items), len(sources.keys)), np.float32)
+    for place, source in enumerate(sources.keys):
+        for index, item in enumerate(items):
+            if item < len(factors) and source < len(factors):
+                terms[index, place] = sources.values[place] * dot(factors[item], factors[source])
+    return terms
+
+
+def affinity(query: Query, items: Keys, sources: Sparse) -> Values:
+    """How close each item lies to a weighted set of others."""
+    factors = query.learned.arrays["factors"]
+    known = sources.keys < len(factors)
+    return _project(items, sources.values[known] @ factors[sources.keys[known]], factors)
+
+
+def _values(query: Query, items: Keys) -> Values:
+    return _project(items, _folded_in(query)[0], query.learned.arrays["factors"])
+
+
+def _parts(query: Query, items: Keys) -> Parts:
+    sources = only_likes(query, _folded_in(query)[1])
+    return sources.keys, _terms(items, sources, query.learned.arrays["factors"])
+
+
+PREDICATES = tuple(
+    Signal(
+        name=name, sorts=("user", "item"), style="latent_taste", values=_values, power=power, parts=_parts, learn=learn
+    )
+    for name, power in (("LatentTaste", 1), ("StrongLatentTaste", 2))
+)

@@ -1,0 +1,78 @@
+"""What the reader has told us: `Prefers`, `Dislikes` and `Newcomer`."""
+
+import numpy as np
+
+from dualdiv.facts.arrays import Keys, Values, kernel
+from dualdiv.facts.levels import DISLIKE, LIKE
+from dualdiv.facts.nearest import best
+from dualdiv.facts.sparse import Sparse, pulled_parts, values_at
+from dualdiv.predicates.base import Link, Parts, Query, Trait, once
+
+NEWCOMER_LIKES = 8
+# Soft predicates read only this many of a profile's strongest items, which bounds the cost of a request.
+MAX_STRENGTHS = 1000
+
+
+@once
+def _by_kind(query: Query) -> tuple[Sparse, Sparse]:
+    likes, dislikes, ones = _split(query.profile.items, query.profile.kinds)
+    return Sparse(likes, ones[: len(likes)]), Sparse(dislikes, ones[: len(dislikes)])
+
+
+def likes(query: Query) -> Sparse:
+    return _by_kind(query)[0]
+
+
+@once
+def strengths(query: Query) -> Sparse:
+    """Everything that speaks for the reader's taste: likes, and items rated neither high nor low."""
+    found = Sparse(*_sharpen(query.profile.items, query.profile.levels, query.learned.sizes.sharpness))
+    return found if len(found.keys) <= MAX_STRENGTHS else Sparse(*best(found, MAX_STRENGTHS))
+
+
+@once
+def liked_strengths(query: Query) -> Sparse:
+    """The part of `strengths` that a sentence may name."""
+    return only_likes(query, strengths(query))
+
+
+def only_likes(query: Query, vector: Sparse) -> Sparse:
+    if len(likes(query).keys) == len(query.profile.items):
+        return vector
+    is_liked = values_at(vector.keys, likes(query), query.scratch) > 0
+    return Sparse(vector.keys[is_liked], vector.values[is_liked])
+
+
+def likes_listed_by(query: Query, items: Keys, link: Link) -> Parts:
+    """The reader's likes in each item's row. All of them add the same, so the closest are the ones to name."""
+    assert link.rows is not None
+    return likes(query).keys, pulled_parts(items, likes(query), link.rows(query), link.limit, False, query.scratch)
+
+
+@kernel
+def _split(items: Keys, kinds: Keys) -> tuple[Keys, Keys, Values]:
+    liked, disliked = np.empty(len(items), np.int32), np.empty(len(items), np.int32)
+    ones = np.empty(len(items), np.float32)
+    like_count = dislike_count = 0
+    for index, item in enumerate(items):
+        liked[like_count], disliked[dislike_count], ones[index] = item, item, 1
+        like_count += kinds[index] == LIKE
+        dislike_count += kinds[index] == DISLIKE
+    return liked[:like_count], disliked[:dislike_count], ones
+
+
+@kernel
+def _sharpen(items: Keys, levels: Values, sharpness: float) -> tuple[Keys, Values]:
+    keys, values, count = np.empty(len(items), np.int32), np.empty(len(items), np.float32), 0
+    for index, level in enumerate(levels):
+        if level > 0:
+            keys[count], values[count] = items[index], level ** np.float32(sharpness)
+            count += 1
+    return keys[:count], values[:count]
+
+
+PREDICATES = (
+    Link(name="Prefers", sorts=("user", "item"), of_reader=likes, rows=lambda query: query.facts.likes, in_paper=True),
+    Link(name="Dislikes", sorts=("user", "item"), of_reader=lambda query: _by_kind(query)[1]),
+    Trait(name="Newcomer", holds=lambda query: len(likes(query).keys) <= NEWCOMER_LIKES),
+)
