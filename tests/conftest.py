@@ -2,18 +2,16 @@
 
 import os
 import shutil
-import uuid
 from pathlib import Path
 
-import psycopg
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
-from sqlalchemy import make_url
 
 from dualdiv.settings import Settings
 from dualdiv.store.database import Database
 from tests.needs import need
+from tests.store.postgres import new_postgres_database
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -41,12 +39,8 @@ def java():
 @pytest.fixture
 def postgres_url():
     """A new, empty database on the server at DUALDIV_TEST_POSTGRES."""
-    server = need(os.environ.get("DUALDIV_TEST_POSTGRES"), "set DUALDIV_TEST_POSTGRES to a PostgreSQL URL")
-    name = f"test_{uuid.uuid4().hex}"
-    with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-        yield make_url(server).set(database=name).render_as_string(hide_password=False)
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with new_postgres_database() as url:
+        yield url
 
 
 @pytest.fixture

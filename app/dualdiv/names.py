@@ -25,3 +25,8 @@ def search_name(name: str) -> str:
     if decomposed.isascii():
         return decomposed
     return "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+
+
+def printable(text: str) -> str:
+    """Safe for a terminal: other people's text must not carry control codes."""
+    return "".join(" " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text)

@@ -82,12 +82,16 @@ class RuleSummary(TypedDict):
 
 
 class ModelSummary(TypedDict):
-    """The model being served. `validation` holds nDCG@10 on likes hidden during the build."""
+    """The model being served.
+
+    `needs_psl` says which rules the native engine cannot solve. `validation` is nDCG@10 on likes that the build hid.
+    """
 
     name: str
     domain: Domain
     built_at: str
     build_seconds: float
     rules: list[RuleSummary]
+    needs_psl: list[str]
     sizes: dict[str, float]
     validation: dict[str, float]

@@ -16,6 +16,7 @@ from dualdiv.store.schema import ensure_schema
 from dualdiv.store.transaction import Transaction
 
 _POSTGRES_LOCK_NOT_AVAILABLE = "55P03"
+_CHECKPOINT_TRIES = 5
 _BUSY = "Another write, probably an import, holds the database. Try again shortly."
 
 
@@ -72,7 +73,10 @@ class Database:
             transaction.connection.execute(update(tables.state).values(log_start=max(log_start or 0, up_to)))
         if self.is_sqlite:
             with self.clear_errors(), self.engine.connect() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                # Each try waits for readers as long as the busy timeout allows, and answers 1 if some remained.
+                for _ in range(_CHECKPOINT_TRIES):
+                    if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                        break
 
     def close(self) -> None:
         self.engine.dispose()

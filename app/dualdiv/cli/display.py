@@ -1,0 +1,39 @@
+"""Replies, as text for a terminal."""
+
+import sys
+from typing import Any
+
+import orjson
+
+from dualdiv.names import printable
+from dualdiv.replies import RecommendedItem
+
+
+def print_json(reply: Any) -> None:
+    sys.stdout.buffer.write(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def print_items(items: list[RecommendedItem], title: str | None = None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(title=title and Text(printable(title)), title_justify="left", box=box.HORIZONTALS, show_lines=True)
+    table.add_column("#", justify="right")
+    table.add_column("Item", overflow="fold", max_width=32)
+    table.add_column("Score", justify="right")
+    table.add_column("Why, and how much of the score", overflow="fold")
+    for number, item in enumerate(items, 1):
+        name = Text.assemble((printable(item["name"]), "bold"), (f"\n{printable(', '.join(item['tags'][:3]))}", "dim"))
+        reasons = Table.grid(padding=(0, 1))
+        reasons.add_column(justify="right", style="dim", min_width=3)
+        reasons.add_column(overflow="fold")
+        for explanation in item["explanations"]:
+            reasons.add_row(percent(explanation["share"]), Text(printable(explanation["text"])))
+        table.add_row(str(number), name, f"{item['score']:.3f}", reasons)
+    Console().print(table)
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.005 else "<1%"

@@ -1,0 +1,41 @@
+"""`dualdiv explain`."""
+
+from typing import Annotated
+
+import typer
+
+from dualdiv.cli.display import percent, print_json
+from dualdiv.cli.list_options import EngineFlag, with_list_options
+from dualdiv.names import printable
+from dualdiv.options import ListOptions
+from dualdiv.settings import Settings
+
+
+@with_list_options
+def command(
+    user: Annotated[str, typer.Argument(help="A user's id.")],
+    item: Annotated[str, typer.Argument(help="Any item's id.")],
+    *,
+    json: Annotated[bool, typer.Option("--json", help="Print the REST reply.")] = False,
+    engine: EngineFlag = "native",
+    options: ListOptions,
+) -> None:
+    """Say why an item is in a user's list, or why not."""
+    from dualdiv.service import Service
+
+    verdict = Service(Settings(), engine).explain(user, item, options)
+    if json:
+        print_json(verdict)
+        return
+    found = verdict["item"]
+    texts: dict[str, str] = {each["style"]: each["text"] for each in found["explanations"]}
+    lines = [
+        verdict["text"],
+        f"Score {found['score']:.4f}" + (f", rank {verdict['rank']}" if verdict["rank"] else ""),
+        "",
+    ]
+    for style, share in sorted(found["shares"].items(), key=lambda pair: -pair[1]):
+        lines.append(f"{percent(share):>5}  {style:<20} {texts.get(style, '')}")
+    if removal := verdict["most_influential"]:
+        lines += ["", f"Without {removal['removed']['name']}, the score would fall most: to {removal['score']:.4f}."]
+    print("\n".join(printable(line).rstrip() for line in lines))

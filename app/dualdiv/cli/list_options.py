@@ -1,0 +1,36 @@
+"""The flags of `ListOptions`, made from the model itself so that they cannot drift from the query and the body."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from dualdiv.options import ListOptions
+from dualdiv.vocabulary import Engine
+
+EngineFlag = Annotated[Engine, typer.Option(help="`psl` runs pslpython, which needs Java and takes seconds a list.")]
+SchedulerFlag = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Share the work out on a Dask cluster.")]
+
+
+def with_list_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace the command's `options` parameter with a flag for each field."""
+    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "options"]
+    parameters = own + [_flag(name, field) for name, field in ListOptions.model_fields.items()]
+
+    @wraps(command)
+    def with_flags(**arguments: Any) -> None:
+        given = {name: arguments.pop(name) for name in ListOptions.model_fields}
+        command(options=ListOptions(**{name: value for name, value in given.items() if value is not None}), **arguments)
+
+    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_flags
+
+
+def _flag(name: str, field: Any) -> inspect.Parameter:
+    names = ["-n", "--n"] if name == "n" else [f"--{name.replace('_', '-')}"]
+    kind, default = (list[str] | None, None) if field.default == () else (field.annotation, field.default)
+    annotation = Annotated[kind, typer.Option(*names, help=field.description)]  # type: ignore[valid-type]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

@@ -1,0 +1,136 @@
+"""The one pipeline: infer Listens, diversify the items, choose their styles, write the sentences."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dualdiv.cursor import MAX_DEPTH, NOTHING_SERVED, Served, decode_cursor, encode_cursor
+from dualdiv.diversify.methods import diversify
+from dualdiv.explain.evidence import Voices
+from dualdiv.explain.sentences import Writer
+from dualdiv.explain.styles import choose_styles
+from dualdiv.explain.wording import Wording, load_wording
+from dualdiv.facts.arrays import NO_KEYS, Keys
+from dualdiv.facts.facts import Facts
+from dualdiv.facts.profile import Profile
+from dualdiv.inference.candidates import NO_FILTERS, SHORTLIST, Filters
+from dualdiv.inference.model import Model
+from dualdiv.inference.ranking import Ranking, Solver, rank, solve_natively
+from dualdiv.inference.solver import pulls
+from dualdiv.names import normal_tag
+from dualdiv.options import ListOptions
+from dualdiv.predicates.base import Query
+from dualdiv.replies import RecommendedItem
+
+# How many of the best candidates diversification chooses among.
+POOL = 100
+
+_ALL_STYLES = 255
+_ABOUT_ITEMS = {"provider_similarity", "co_listening", "similar_tags", "shared_tags", "latent_taste"}
+
+
+class Page(NamedTuple):
+    items: Keys
+    styles: NDArray[np.uint8]
+    replies: list[RecommendedItem]
+    next_cursor: str | None = None
+
+
+class Recommender:
+    def __init__(
+        self,
+        facts: Facts,
+        model: Model,
+        wording: Wording | None = None,
+        solver: Solver = solve_natively,
+        audience: Literal["reader", "similar"] = "reader",
+    ) -> None:
+        self.facts, self.model, self._solver = facts, model, solver
+        self.wording = wording or load_wording(facts.domain)
+        self.writer = Writer(facts, self.wording, audience)
+        self._voices = Voices(model.plan)
+
+    def page(self, profile: Profile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
+        served = decode_cursor(options.cursor, self.facts.item_count)
+        ranking = self.rank(profile, self.filters(options, excluded), served.items, SHORTLIST + len(served.items))
+        return self.page_from(ranking, options, served)
+
+    def similar(self, item: int, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
+        """The list for someone who likes only this item, from the rules that relate one item to another."""
+        about, profile = self._about_items, Profile.anonymous(np.array([item], np.int32))
+        served = decode_cursor(options.cursor, self.facts.item_count)
+        ranking = about.rank(profile, self.filters(options, excluded), served.items, SHORTLIST + len(served.items))
+        related = (ranking.scores > 0) | np.isin(ranking.items, served.items)
+        kept: dict[str, Any] = {
+            name: getattr(ranking, name)[related] for name in ("items", "scores", "relevance", "columns")
+        }
+        plain = options if options.diversify else options.model_copy(update={"diversify": "none"})
+        return about.page_from(ranking._replace(**kept), plain, served)
+
+    def rank(
+        self, profile: Profile, filters: Filters = NO_FILTERS, include: Keys = NO_KEYS, size: int = SHORTLIST
+    ) -> Ranking:
+        """`include` are scored whether or not they are candidates. With `size` 0, they alone are."""
+        query = Query(self.facts, self.model.learned, profile)
+        return rank(self.model.plan, query, filters, include, size, self._solver)
+
+    def page_from(self, ranking: Ranking, options: ListOptions, served: Served = NOTHING_SERVED) -> Page:
+        """The served items must be among the ranking's."""
+        depth = len(served.items)
+        if depth + options.n > MAX_DEPTH:
+            options = options.model_copy(update={"n": MAX_DEPTH - depth})
+        page = self.explain(ranking, self.pick(ranking, options, served), options, served)
+        if depth + len(page.items) < min(MAX_DEPTH, len(ranking.items)):
+            return Page(page.items, page.styles, page.replies, encode_cursor(served, Served(page.items, page.styles)))
+        return page
+
+    def pick(self, ranking: Ranking, options: ListOptions, served: Served = NOTHING_SERVED) -> NDArray[Any]:
+        """The positions in the ranking of the next page's items."""
+        pool: Any = slice(POOL)
+        earlier = NO_KEYS
+        if len(served.items):
+            is_served = np.isin(ranking.items, served.items)
+            pool = np.flatnonzero(is_served | (np.cumsum(~is_served) <= POOL))
+            by_key = np.argsort(ranking.items[pool]).astype(np.int32)
+            earlier = by_key[np.searchsorted(ranking.items[pool], served.items, sorter=by_key)]
+        items, relevance = ranking.items[pool], ranking.relevance[pool]
+        picks = diversify(
+            self.facts, self.model.item_neighbours, ranking.query.profile, items, relevance, earlier, options
+        )
+        return pool[picks] if len(served.items) else picks  # type: ignore[no-any-return]
+
+    def explain(
+        self, ranking: Ranking, positions: NDArray[Any], options: ListOptions, served: Served = NOTHING_SERVED
+    ) -> Page:
+        query, items, scores = ranking.query, ranking.items[positions], ranking.scores[positions]
+        terms = pulls(*ranking.groundings, self.model.plan.signed_weights, ranking.columns[positions], scores)
+        reasons = self._voices.reasons(
+            query, items, terms, query.profile.muted if options.explanations else _ALL_STYLES
+        )
+        styles = choose_styles(self.facts, items, reasons.offered, served.items, served.styles, options)
+        return Page(items, styles, self.writer.write(items, scores, ranking.relevance[positions], reasons, styles))
+
+    def filters(self, options: ListOptions, excluded: Keys) -> Filters:
+        if not (options.tag or options.exclude_tag or len(excluded)):
+            return NO_FILTERS
+        return Filters(
+            excluded, self._tag_keys(options.tag) if options.tag else None, self._tag_keys(options.exclude_tag)
+        )
+
+    def _tag_keys(self, tags: tuple[str, ...]) -> Keys:
+        keys = (self.facts.tag_keys.get(normal_tag(tag)) for tag in tags)
+        return np.array([key for key in keys if key is not None], np.int32)
+
+    @cached_property
+    def _about_items(self) -> "Recommender":
+        program = self.model.program
+        kept = [
+            rule for rule in self.model.plan.rules if rule.is_prior or (rule.style in _ABOUT_ITEMS and not rule.traits)
+        ]
+        rules = tuple(program.rules[rule.index] for rule in kept)
+        return Recommender(
+            self.facts, replace(self.model, program=replace(program, rules=rules)), self.wording, audience="similar"
+        )

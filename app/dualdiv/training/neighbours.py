@@ -1,0 +1,19 @@
+"""Each item's nearest by cosine on rating vectors, which SPAD and CAD use whatever the program is."""
+
+import numpy as np
+
+from dualdiv.facts.arrays import NO_LIMIT
+from dualdiv.facts.blocks import BlockRunner, all_nearest, run_in_threads
+from dualdiv.facts.facts import Facts
+from dualdiv.facts.nearest import Space
+from dualdiv.facts.rows import Rows
+
+_NEIGHBOURS = 50
+
+
+def item_neighbours(facts: Facts, run: BlockRunner = run_in_threads) -> Rows:
+    owners = np.repeat(np.arange(facts.item_count, dtype=np.int32), facts.voters.lengths())
+    lengths = np.sqrt(np.bincount(owners, facts.voters.values**2, facts.item_count)).astype(np.float32)
+    return all_nearest(
+        Space(facts.voters, facts.votes, lengths, False, NO_LIMIT, False), len(lengths), _NEIGHBOURS, run
+    )

@@ -1,0 +1,104 @@
+"""Why an item is in a user's list, or why it is not."""
+
+import numpy as np
+
+from dualdiv.cursor import decode_cursor
+from dualdiv.facts.arrays import Keys
+from dualdiv.facts.levels import DISLIKE, IGNORED, LIKE
+from dualdiv.facts.nearest import best
+from dualdiv.facts.profile import Profile
+from dualdiv.facts.sparse import Sparse, values_at
+from dualdiv.inference.candidates import SHORTLIST, admitted
+from dualdiv.inference.ranking import Ranking
+from dualdiv.options import ListOptions
+from dualdiv.recommender import Recommender
+from dualdiv.replies import Reason, RecommendedItem, Removal, Verdict
+from dualdiv.vocabulary import STYLES
+
+# A rank is counted among this many candidates, far more than a list is drawn from.
+RANKED = 2000
+# Scoring again without each like and friend is exact up to this many of each. Past it, the likeliest are tried.
+_MAX_TRIED = 100
+
+_KNOWN: dict[int, Reason] = {LIKE: "already_liked", IGNORED: "already_liked", DISLIKE: "disliked"}
+
+
+def judge(
+    recommender: Recommender, user_id: str, profile: Profile, item: int, options: ListOptions, excluded: Keys
+) -> Verdict:
+    filters, only = recommender.filters(options, excluded), np.array([item], np.int32)
+    served = decode_cursor(options.cursor, recommender.facts.item_count)
+    usual = recommender.rank(profile, filters, served.items, SHORTLIST + len(served.items))
+    listed = [*served.items.tolist(), *usual.items[recommender.pick(usual, options, served)].tolist()]
+    is_allowed = len(admitted(usual.query, only, filters)) > 0
+
+    # A liked item would explain itself, so it is scored as if it were not yet liked.
+    reader = profile.without_like(item) if item in profile.likes else profile
+    wide = recommender.rank(reader, filters, np.append(usual.items, only), RANKED)
+    place = np.flatnonzero(wide.items == item)
+    every_style = options.model_copy(update={"explanations": len(STYLES)})
+    reply = recommender.explain(wide, place, every_style).replies[0]
+
+    position = listed.index(item) + 1 if is_allowed and item in listed else None
+    rank = int(place[0]) + 1 if is_allowed else None
+    reason: Reason
+    if item in profile.items:
+        reason = _KNOWN.get(profile.kinds[profile.items == item].item(), "already_seen")
+    elif not is_allowed:
+        reason = "filtered_out"
+    elif position:
+        reason = "recommended"
+    elif item in usual.items[: len(listed)]:
+        reason = "moved_down_for_variety"
+    else:
+        reason = "ranked_lower" if _has_evidence(reply) else "no_evidence"
+    return {
+        "user_id": user_id,
+        "item": reply,
+        "reason": reason,
+        "text": recommender.wording[f"verdict.{reason}"].format(item=reply["name"], position=position, rank=rank),
+        "rank": rank,
+        "position": position,
+        "most_influential": _most_influential(recommender, wide, only),
+    }
+
+
+def _has_evidence(reply: RecommendedItem) -> bool:
+    """Soft popularity and latent taste give nearly every item a trace of a score, which is not evidence."""
+    faint = {"popularity", "latent_taste"}
+    said = {each["style"] for each in reply["explanations"]}
+    return bool(set(reply["shares"]) - faint or "popularity" in said or reply["relevance"] > 0.05)
+
+
+def _most_influential(recommender: Recommender, ranking: Ranking, only: Keys) -> Removal | None:
+    if recommender.model.plan.obstacles:
+        return None  # Each trial would take pslpython seconds.
+    profile, writer = ranking.query.profile, recommender.writer
+    native = Recommender(recommender.facts, recommender.model, recommender.wording)
+    score = native.rank(profile, include=only, size=0).scores.item()
+    trials = [
+        (profile.without_like, writer.item, key) for key in _likeliest(recommender, ranking, only, profile.likes, False)
+    ]
+    trials += [
+        (profile.without_friend, writer.user, key)
+        for key in _likeliest(recommender, ranking, only, profile.friends, True)
+    ]
+    removal: Removal | None = None
+    for without, evidence, key in trials:
+        lowered = native.rank(without(key), include=only, size=0).scores.item()
+        if lowered < (removal["score"] if removal else score * (1 - 1e-6)):
+            removal = {"removed": evidence(key), "score": lowered}
+    return removal
+
+
+def _likeliest(recommender: Recommender, ranking: Ranking, only: Keys, keys: Keys, are_people: bool) -> list[int]:
+    if len(keys) > _MAX_TRIED:
+        query, promise = ranking.query, np.full(len(keys), 1e-9, np.float32)
+        styles = ("friends",) if are_people else ("provider_similarity", "co_listening", "similar_tags", "latent_taste")
+        for voice in {rule.voice for rule in recommender.model.plan.rules if rule.style in styles}:
+            if voice and voice.parts:
+                sources, parts = voice.parts(query, only)
+                shares = parts[0].clip(0) / max(parts.max(initial=0), np.float32(1e-30))
+                promise += values_at(keys, Sparse(sources, shares), query.scratch)
+        keys = best(Sparse(keys, promise), _MAX_TRIED)[0]
+    return keys.tolist()  # type: ignore[no-any-return]
