@@ -14,14 +14,25 @@ from dualdiv.api.bodies import JsonBodies
 from dualdiv.api.errors import ErrorReplies, documented, reply_to_error
 from dualdiv.api.observer import Observer
 from dualdiv.api.page import add_page
-from dualdiv.api.routes import feedback, items, operations, recommendations, server, uploads, users
+from dualdiv.api.routes import (
+    comparison,
+    feedback,
+    items,
+    operations,
+    recommendations,
+    rerank,
+    server,
+    tastes,
+    uploads,
+    users,
+)
 from dualdiv.api.settings import ServerSettings
 from dualdiv.api.shortcut import QuickLists
 from dualdiv.api.worker import Worker
 from dualdiv.settings import Settings
 from dualdiv.vocabulary import Engine
 
-_RESOURCES = (recommendations, feedback, uploads, users, items, server)
+_RESOURCES = (recommendations, tastes, comparison, rerank, feedback, uploads, users, items, server)
 
 
 def create_app(

@@ -44,7 +44,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     examples = {
         401: ("unauthorized", "Send the API key or a token as `Authorization: Bearer ...`."),
         403: ("forbidden", "A user's token reaches only that user's data and the catalogue."),
-        404: ("not_found", "No user has the id 'lisa'."),
+        404: ("not_found", "There is no user 'lisa'."),
         413: ("too_large", "The body is larger than 4 MB."),
         415: ("not_json", "Send the body with `Content-Type: application/json`."),
         422: ("invalid_input", "n: Input should be less than or equal to 100"),

@@ -49,7 +49,7 @@ class Worker:
         finally:
             self._stopping.set()
             await to_thread.run_sync(background.join, 5)
-            self.service.database.close()
+            self.service.close()
 
     def check_ready(self) -> None:
         self.service.check_ready()

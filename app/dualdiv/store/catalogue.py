@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Select, case, func, or_, select
 from typing_extensions import TypedDict
 
 from dualdiv.names import search_name
+from dualdiv.store.database import Database
 from dualdiv.store.edits import Similarity
 from dualdiv.store.rows import require_key
 from dualdiv.store.tables import item_tags, items, similarities
@@ -70,7 +71,7 @@ def list_items(connection: Connection, start: int, limit: int, include_hidden: b
 
 
 def search_items(
-    connection: Connection,
+    database: Database,
     text: str,
     start: int,
     limit: int,
@@ -84,16 +85,20 @@ def search_items(
     # People type "beatles" for The Beatles.
     spellings = wanted, f"the {wanted}"
     is_prefix = or_(*(name.startswith(spelling, autoescape=True) for spelling in spellings))
-    matches = connection.execute(
+    query = (
         _keys(include_hidden)
         .add_columns(case((name.in_(spellings), 0), (is_prefix, 1), else_=2), func.coalesce(items.c.listeners, 0))
         .where(*(name.contains(word, autoescape=True) for word in set(wanted.split())))
-    ).all()
+    )
+    with database.read() as connection:
+        matches = connection.execute(query).all()
+    # This may need a connection too, and waiting for one while holding one can exhaust the pool.
     counts = listener_counts([key for key, _, _ in matches])
     ranks = ((tier, -own, -published, key) for (key, tier, published), own in zip(matches, counts, strict=True))
     end = start + limit
     keys = [key for *_, key in heapq.nsmallest(end, ranks)[start:]]
-    return {"items": _listed(connection, keys), "next_cursor": str(end) if len(matches) > end else None}
+    with database.read() as connection:
+        return {"items": _listed(connection, keys), "next_cursor": str(end) if len(matches) > end else None}
 
 
 def _keys(include_hidden: bool) -> Select[int]:
@@ -106,7 +111,7 @@ def _listed(connection: Connection, keys: Sequence[int]) -> list[ListedItem]:
         row.key: {"id": row.id, "name": row.name, "tags": list(tags[row.key]), "hidden": row.hidden}
         for row in connection.execute(select(items).where(items.c.key.in_(keys)))
     }
-    return [by_key[key] for key in keys]
+    return [by_key[key] for key in keys if key in by_key]
 
 
 def _tags(connection: Connection, keys: Sequence[int]) -> dict[int, dict[str, float]]:

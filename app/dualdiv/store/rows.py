@@ -31,7 +31,7 @@ def require_keys(connection: Connection, table: Table, ids: Sequence[str]) -> di
     keys = find_keys(connection, table, ids)
     for id_ in ids:
         if id_ not in keys:
-            raise NotFoundError(f"No {table.name.removesuffix('s')} has the id {id_!r}.")
+            raise NotFoundError(f"There is no {table.name.removesuffix('s')} {id_!r}.")
     return keys
 
 

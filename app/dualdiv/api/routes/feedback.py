@@ -6,6 +6,7 @@ from fastapi import APIRouter, Body, Response
 from typing_extensions import TypedDict
 
 from dualdiv.api.dependencies import ItemId, UserId, WorkerDep, json_reply
+from dualdiv.errors import InvalidInputError
 from dualdiv.store import items, preferences, profiles, users
 from dualdiv.store.edits import Batch, Play, PreferenceEdit
 from dualdiv.store.transaction import Transaction
@@ -69,6 +70,7 @@ async def add_play(
 @router.post("/v1/batch")
 async def write_batch(batch: Annotated[Batch, Body(examples=[_BATCH_EXAMPLE])], worker: WorkerDep) -> BatchResult:
     """Many writes in one transaction: all of them happen, or none does."""
+    _refuse_setting_and_adding_plays(batch)
 
     def change(transaction: Transaction) -> BatchResult:
         return {
@@ -80,3 +82,11 @@ async def write_batch(batch: Annotated[Batch, Body(examples=[_BATCH_EXAMPLE])], 
         }
 
     return await worker.write(change)
+
+
+def _refuse_setting_and_adding_plays(batch: Batch) -> None:
+    """A retry would set the count again but skip the event, and so lose its plays."""
+    counts_set = {(row["user_id"], row["item_id"]) for row in batch.get("preferences", []) if "plays" in row}
+    for row in batch.get("plays", []):
+        if (row["user_id"], row["item_id"]) in counts_set:
+            raise InvalidInputError(f"This batch both sets and adds to the plays of {row['item_id']!r} for one user.")

@@ -30,11 +30,10 @@ def list_items(
             # The catalogue can be searched before the first build.
             return [0] * len(keys)
 
+    if q.strip():
+        page = catalogue.search_items(service.database, q, int(cursor), limit, include_hidden, listener_counts)
+        return json_reply(page)
     with service.database.read() as connection:
-        if q.strip():
-            return json_reply(
-                catalogue.search_items(connection, q, int(cursor), limit, include_hidden, listener_counts)
-            )
         return json_reply(catalogue.list_items(connection, int(cursor), limit, include_hidden))
 
 

@@ -1,0 +1,41 @@
+"""Listing and searching."""
+
+import pytest
+
+
+def names(api, text, **query):
+    return [item["name"] for item in api.ok("GET", "/v1/items", q=text, **query)["items"]]
+
+
+def test_search_ranks_exact_then_prefix_then_better_known(api, new_item, new_user):
+    new_item(name="Old Múm")
+    known = new_item(name="Famous Mum")
+    new_item(name="Mumford")
+    new_item(name="The Mummers", provider="Radio", listeners=9)
+    new_item(name="MÚM")
+    new_item(name="Mum Hidden", hidden=True)
+    new_user(known)
+    assert names(api, " mum") == ["MÚM", "The Mummers", "Mumford", "Famous Mum", "Old Múm"]
+    assert names(api, "múm OLD") == ["Old Múm"]
+    assert names(api, "mum hidden") == []
+    assert names(api, "mum hidden", include_hidden=True) == ["Mum Hidden"]
+
+
+def test_search_text_is_not_a_pattern(api, new_item):
+    new_item(name="100% a_b\\c/d")
+    for text in ("%", "_", "\\", "/"):
+        assert names(api, text) == ["100% a_b\\c/d"]
+        assert api.ok("GET", "/v1/users", q=text)["users"] == []
+
+
+@pytest.mark.parametrize(
+    ("resource", "text", "total"),
+    [("users", "", 48), ("users", "LISTENER 1", 11), ("items", "", 240), ("items", "band 2", 78)],
+)
+def test_pages_cover_everything_once(api, resource, text, total):
+    seen, cursor = [], "0"
+    while cursor:
+        page = api.ok("GET", f"/v1/{resource}", q=text, limit=24, cursor=cursor)
+        seen += [each["id"] for each in page[resource]]
+        cursor = page["next_cursor"]
+    assert len(seen) == len(set(seen)) == total

@@ -1,0 +1,142 @@
+"""The `dualdiv` command as it is deployed: several processes, signals, and `kill -9`."""
+
+import re
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from itertools import count
+
+import httpx
+import psutil
+
+from dualdiv.building import build
+from dualdiv.errors import BusyError
+from dualdiv.settings import Settings
+from dualdiv.store.database import Database
+from tests.api.servers import KEY, Client, Command, eventually, fill_and_build, serving
+
+SERVE = "serve", "--port", "0"
+NO_REBUILDS = {"DUALDIV_REBUILD_INTERVAL": "0"}
+
+
+def check_that_each_reads_the_others_writes(clients):
+    for turn in range(6):
+        writer = clients[turn % 2]
+        best = writer.listed("u1")[0]
+        writer.ok("PUT", f"/v1/users/u1/preferences/{best}")
+        lists = [client.listed("u1") for client in clients]
+        assert best not in lists[0]
+        assert lists[0] == lists[1]
+
+
+def one_client_per_worker(server, url, opened):
+    by_worker = {}
+
+    def connect():
+        client = opened.enter_context(Client(url, KEY))
+        own_end = client.get("/health/live").extensions["network_stream"].get_extra_info("client_addr")
+        for worker in psutil.Process(server.process.pid).children():
+            if any(connection.raddr == own_end for connection in worker.net_connections()):
+                by_worker[worker.pid] = client
+        return len(by_worker) == 2
+
+    eventually(connect)
+    return list(by_worker.values())
+
+
+def test_two_workers_on_sqlite(sqlite_settings):
+    fill_and_build(sqlite_settings)
+    with (
+        Command(sqlite_settings, *SERVE, "--workers", 2, DUALDIV_API_KEY=KEY, **NO_REBUILDS) as server,
+        ExitStack() as opened,
+    ):
+        clients = one_client_per_worker(server, server.url_when_ready(workers=2), opened)
+        check_that_each_reads_the_others_writes(clients)
+
+        token = clients[0].ok("POST", "/v1/tokens", {"user_id": "u1"})["token"]
+        clients[1].get(f"/v1/users/u1?token={token}", headers={"Authorization": f"Bearer {token}"}).raise_for_status()
+        counted = 'dualdiv_requests_total{method="GET",route="/v1/users/{user}/recommendations",status="200"} 18.0'
+        assert all(counted in client.get("/metrics").text for client in clients)
+        assert len({line["request_id"] for line in server.events("request")}) > 18
+        assert not re.search(f"{KEY}|{token}|u1", server.output)
+
+        workers = psutil.Process(server.process.pid).children()
+        server.process.kill()
+        eventually(lambda: all(has_ended(worker) for worker in workers))
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def test_two_replicas_on_postgresql_and_a_graceful_stop(postgres_url, tmp_path):
+    settings = Settings(data_dir=tmp_path / "data", database_url=postgres_url)
+    fill_and_build(settings)
+    with Command(settings, *SERVE, **NO_REBUILDS) as replica, serving(settings) as other:
+        with Client(replica.url_when_ready()) as client:
+            check_that_each_reads_the_others_writes([client, other])
+        address = client.base_url.host, client.base_url.port
+
+        with socket.create_connection(address) as slow:
+            slow.sendall(
+                b"PUT /v1/users/late HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+                b"Content-Length: 2\r\nExpect: 100-continue\r\n\r\n"
+            )
+            assert slow.recv(100).startswith(b"HTTP/1.1 100")
+            replica.process.terminate()
+            eventually(lambda: refuses_connections(address))
+            slow.sendall(b"{}")
+            assert slow.recv(100).startswith(b"HTTP/1.1 200")
+        replica.process.wait()
+        assert other.ok("GET", "/v1/users/late")["id"] == "late"
+
+
+def refuses_connections(address):
+    with socket.socket() as probe:
+        return probe.connect_ex(address) != 0
+
+
+def holds_the_write_lock(database):
+    with suppress(BusyError), database.write(wait=0.001):
+        return False
+    return True
+
+
+def test_kill_9_loses_no_acknowledged_write(settings, tmp_path):
+    fill_and_build(settings)
+    acknowledged = []
+
+    def write_until_killed(url, thread):
+        with Client(url) as client, suppress(httpx.TransportError):
+            for number in count():
+                client.ok("POST", "/v1/users/u1/plays", {"event_id": f"{thread}-{number}", "item_id": "i239"})
+                acknowledged.append(f"{thread}-{number}")
+
+    with ThreadPoolExecutor() as pool, Command(settings, *SERVE, **NO_REBUILDS) as server:
+        streams = [pool.submit(write_until_killed, server.url_when_ready(), thread) for thread in range(3)]
+        eventually(lambda: len(acknowledged) > 30 or any(stream.done() for stream in streams))
+    assert [stream.result() for stream in streams] == [None] * 3
+
+    table = tmp_path / "plays.csv"
+    table.write_text("user_id,item_id,plays\n" + "".join(f"new{n // 200},i{n % 200},5\n" for n in range(300_000)))
+    with closing(Database(settings)) as database, Command(settings, "import", table) as importer:
+        eventually(lambda: holds_the_write_lock(database) or importer.process.poll() is not None)
+    assert importer.process.returncode == -9, importer.output
+
+    before = set(settings.snapshot_dir.iterdir())
+    with Command(settings, "build", "--keep-weights") as builder:
+        while set(settings.snapshot_dir.iterdir()) == before and builder.process.poll() is None:
+            time.sleep(0.001)
+    assert builder.process.returncode == -9, builder.output
+
+    with serving(settings) as api:
+        stored = api.ok("GET", "/v1/users/u1/export")
+        receipts = {receipt["event_id"] for receipt in stored["play_receipts"]}
+        assert receipts >= set(acknowledged)
+        assert {each["id"]: each["plays"] for each in stored["preferences"]}["i239"] == len(receipts)
+        assert len(api.ok("GET", "/v1/users", limit=1000)["users"]) == 48
+        assert len(api.listed("u1")) == 10
+        assert build(settings, keep_weights=True) == api.ok("GET", "/v1/model")
