@@ -1,1 +1,19 @@
 """An explainable recommender: diversified lists, with true reasons for each item."""
+
+from typing import TYPE_CHECKING
+
+from dualdiv.errors import DualDivError, InvalidInputError, NotFoundError, NotReadyError
+
+if TYPE_CHECKING:
+    from dualdiv.library import DualDiv
+
+__all__ = ["DualDiv", "DualDivError", "InvalidInputError", "NotFoundError", "NotReadyError"]
+
+
+def __getattr__(name: str) -> "type[DualDiv]":
+    """Every command imports this package, and most need neither numba nor SQLAlchemy to start."""
+    if name != "DualDiv":
+        raise AttributeError(f"module 'dualdiv' has no attribute {name!r}")
+    from dualdiv.library import DualDiv
+
+    return DualDiv

@@ -59,11 +59,15 @@ def objective_of(
         reach = sizes.spad_reach if method == "spad" else sizes.cad_reach
         covered = subprofiles.covering(found, items, item_neighbours, reach, scratch)
         return objectives.subprofile_aware(relevance, covered, found.sizes())
-    # On a catalogue without tags, an item's nearest neighbours describe it.
-    features = facts.tags if facts.tag_names else item_neighbours
+    features = features_of(facts, item_neighbours)
     if method == "mmr":
         return objectives.mmr(items, features, scratch)
     return objectives.xquad(items, relevance, profile.items[profile.votes > 0], features, scratch)
+
+
+def features_of(facts: Facts, item_neighbours: Rows) -> Rows:
+    """On a catalogue without tags, an item's nearest neighbours describe it."""
+    return facts.tags if facts.tag_names else item_neighbours
 
 
 def subprofiles_of(

@@ -1,0 +1,16 @@
+"""A user's main tastes, as shelves."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from dualdiv.api.dependencies import ServiceDep, UserId, json_reply
+from dualdiv.tastes import TasteOptions, Tastes, find_tastes
+
+router = APIRouter(tags=["Recommendations"])
+
+
+@router.get("/v1/users/{user}/tastes", response_model=Tastes)
+def read_tastes(user: UserId, options: Annotated[TasteOptions, Query()], service: ServiceDep) -> Response:
+    """Shelves that share no like and no recommendation, the main taste first. List options apply to each shelf."""
+    return json_reply(find_tastes(service, user, options))

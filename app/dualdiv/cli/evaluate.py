@@ -1,0 +1,111 @@
+"""`dualdiv evaluate`"""
+
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from dualdiv.errors import InvalidInputError, NotReadyError
+from dualdiv.sources.downloads import PUBLIC_SETS, download, public_set
+
+if TYPE_CHECKING:
+    from dualdiv.facts.dataset import Dataset
+
+_MODELS = {"own": "hybrid", "dualdiv": "paper", "cad": "hybrid"}
+_RUNS = {"own": 3, "dualdiv": 5, "cad": 5}
+_HIGHEST_SEED = 2**30
+
+
+def command(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Evaluate these files, and not the stored data.", show_default=False)
+    ] = None,
+    protocol: Annotated[
+        Literal["own", "dualdiv", "cad"], typer.Option(help="`own` suits any data. The others repeat the papers.")
+    ] = "own",
+    fetch: Annotated[
+        str | None, typer.Option("--download", metavar="NAME", help=f"A public set: {', '.join(PUBLIC_SETS)}.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="A name or a .psl file. [default: hybrid; paper for dualdiv]")
+    ] = None,
+    keep_weights: Annotated[bool, typer.Option("--keep-weights", help="Use the model's weights as written.")] = False,
+    runs: Annotated[
+        int | None, typer.Option(min=1, max=100, help="How many splits. [default: 3; 5 for a paper]")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=_HIGHEST_SEED, help="The first run's seed.")] = 0,
+    n: Annotated[int | None, typer.Option("-n", min=1, max=100, help="The length of a list. [default: 10]")] = None,
+    holdout: Annotated[float | None, typer.Option(help="The share of each user's rows to hide. [default: 0.2]")] = None,
+    users: Annotated[int | None, typer.Option(min=1, help="The most users to measure. [default: 5000]")] = None,
+    diversity: Annotated[
+        list[float] | None, typer.Option(help="A λ, or 1 − α, to sweep. Repeatable. [default: 0.1 to 1]")
+    ] = None,
+    beta: Annotated[list[float] | None, typer.Option(help="A β to sweep. Repeatable. [default: 0 to 1]")] = None,
+    output: Annotated[Path, typer.Option(help="The folder for PROTOCOL.json and PROTOCOL.html.")] = Path("evaluation"),
+) -> None:
+    """Hide some of each user's preferences, train on the rest, and measure the lists that requests would get.
+
+    Neither the stored data nor the model being served is changed.
+    """
+    from dualdiv.evaluation.experiment import Choices
+    from dualdiv.evaluation.page import NO_PLOTS, can_plot, to_html
+    from dualdiv.inference.program import load_program
+
+    for name, values in (("diversity", diversity), ("beta", beta), ("holdout", None if holdout is None else [holdout])):
+        if not all(0 <= value <= 1 for value in values or ()):
+            raise InvalidInputError(f"--{name} must be from 0 to 1.")
+    of_own = {"n": n, "holdout": holdout, "users": users, "betas": beta}
+    if protocol != "own" and any(value is not None for value in of_own.values()):
+        raise InvalidInputError(f"The {protocol} protocol fixes -n, --holdout, --users and --beta itself.")
+    given: dict[str, Any] = {
+        name: value for name, value in (of_own | {"diversities": diversity}).items() if value is not None
+    }
+    program, seeds = load_program(model or _MODELS[protocol]), range(seed, seed + (runs or _RUNS[protocol]))
+    choices = Choices(program, seeds, keep_weights, progress=lambda step: typer.echo(step, err=True), **given)
+
+    dataset = _read_files(paths or [], fetch) if paths or fetch else _read_stored()
+    # Before the runs, so that a folder that cannot be made does not cost their results.
+    output.mkdir(parents=True, exist_ok=True)
+    report = import_module(f"dualdiv.evaluation.protocols.{protocol}").run(dataset, choices)
+    typer.echo("\n".join(report.lines()))
+    as_json, as_html = output / f"{protocol}.json", output / f"{protocol}.html"
+    as_json.write_bytes(report.to_json())
+    as_html.write_text(to_html(report), encoding="utf-8")
+    typer.echo(f"\nWrote {as_json} and {as_html}." + ("" if can_plot() else f" {NO_PLOTS}"))
+
+
+def _read_stored() -> "Dataset":
+    from dualdiv.settings import Settings
+    from dualdiv.store.database import Database
+    from dualdiv.store.loading import load_dataset
+
+    with closing(Database(Settings())) as database, database.read() as connection:
+        dataset = load_dataset(connection)
+    if not len(dataset.preferences):
+        raise NotReadyError("There are no preferences to evaluate. Run `dualdiv import`, or name the files here.")
+    return dataset
+
+
+def _read_files(paths: list[Path], fetch: str | None) -> "Dataset":
+    """Through a database of their own, so that they are read exactly as an import would read them."""
+    from dualdiv.settings import Settings
+    from dualdiv.sources.choices import Choices
+    from dualdiv.sources.reading import read_paths
+    from dualdiv.sources.writing import write_batches
+    from dualdiv.store.database import Database
+    from dualdiv.store.loading import load_dataset
+
+    if fetch:
+        typer.echo(public_set(fetch).licence, err=True)
+        paths = [download(public_set(fetch).url, Settings().data_dir / "downloads", lambda *_: None), *paths]
+    batches, _ = read_paths(paths, Choices())
+    with (
+        TemporaryDirectory() as folder,
+        closing(Database(Settings(data_dir=Path(folder), database_url=None))) as database,
+    ):
+        write_batches(database, batches)
+        with database.read() as connection:
+            return load_dataset(connection)

@@ -1,0 +1,62 @@
+"""NonDiv, ItemDiv and DualDiv side by side for one user, as in the DualDiv paper's Figure 1."""
+
+import math
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from dualdiv.diversify.methods import default_method
+from dualdiv.errors import InvalidInputError
+from dualdiv.evaluation.variety import variety
+from dualdiv.options import ListOptions, Method, StyleSelection
+from dualdiv.replies import RecommendedItem
+from dualdiv.service import Service
+
+Name = Literal["NonDiv", "ItemDiv", "DualDiv"]
+
+
+class ComparedList(TypedDict):
+    """Higher is more varied. A metric is null if the list has no pair to compare; `aild` needs two tagged items."""
+
+    name: Name
+    diversify: Method
+    styles: StyleSelection
+    aild: float | None
+    eild: float | None
+    weild: float | None
+    items: list[RecommendedItem]
+
+
+class Comparison(TypedDict):
+    user_id: str
+    lists: list[ComparedList]
+
+
+def compare(service: Service, user_id: str, options: ListOptions) -> Comparison:
+    """ItemDiv and DualDiv follow the options, except where that would make one of them the list before it."""
+    if options.cursor is not None:
+        raise InvalidInputError("cursor: a comparison has only one page.")
+    excluded = service._keys(options.exclude)
+    recommender, profile = service.reader(user_id)
+    facts = recommender.facts
+
+    def listed(name: Name, method: Method, styles: StyleSelection) -> ComparedList:
+        page = recommender.page(profile, options.model_copy(update={"diversify": method, "styles": styles}), excluded)
+        measured = variety(page.items[None], page.styles[None], facts.tags, facts.scratch())
+        aild, eild, weild = (_or_none(measured[metric].item()) for metric in ("AILD", "EILD", "WEILD"))
+        return ComparedList(
+            name=name, diversify=method, styles=styles, aild=aild, eild=eild, weild=weild, items=page.replies
+        )
+
+    method = options.diversify if options.diversify and options.diversify != "none" else default_method(facts)
+    styles = options.styles if options.styles in ("dualdiv", "dualdiv_sets") else "dualdiv_sets"
+    lists = [
+        listed("NonDiv", "none", "persuasive"),
+        listed("ItemDiv", method, "persuasive"),
+        listed("DualDiv", method, styles),
+    ]
+    return {"user_id": user_id, "lists": lists}
+
+
+def _or_none(value: float) -> float | None:
+    return None if math.isnan(value) else value

@@ -1,0 +1,85 @@
+"""The protocol for any data: every baseline, method and style selection, on a random share of each user's rows."""
+
+from dualdiv.diversify.methods import DEFAULT_DIVERSITY, default_method
+from dualdiv.evaluation.baselines import BASELINES
+from dualdiv.evaluation.experiment import Choices, Experiment
+from dualdiv.evaluation.report import Report, Row, Table, describe_runs
+from dualdiv.evaluation.results import Results, Setting
+from dualdiv.evaluation.splits import hold_out
+from dualdiv.facts.dataset import Dataset
+from dualdiv.options import ListOptions, Method, StyleSelection
+
+_SELECTIONS: tuple[StyleSelection, ...] = ("persuasive", "random", "dualdiv", "dualdiv_sets")
+_LIST_METRICS = ("Recall", "Precision", "nDCG", "α-nDCG", "ILD", "AILD", "Coverage")
+
+
+def run(dataset: Dataset, choices: Choices) -> Report:
+    experiment, n = Experiment(choices), choices.n
+    plain, usual = Setting(choices.program.name, n=n), ListOptions()
+    for trial in experiment.trials(lambda seed: hold_out(dataset, choices.holdout, seed, choices.users)):
+        methods: list[Method] = [each for each in DEFAULT_DIVERSITY if each != "tags" or trial.facts.tag_names]
+        served = {
+            method: Setting(plain.model, method, DEFAULT_DIVERSITY[method], n, usual.styles, usual.beta)
+            for method in methods
+        }
+        default = served[default_method(trial.facts)]
+        selections = [default._replace(styles=styles) for styles in _SELECTIONS]
+        betas = [default._replace(beta=beta) for beta in choices.betas]
+
+        recommender = experiment.train()
+        experiment.serve(recommender, [*served.values(), *selections, *betas])
+        pools = trial.model_pools(recommender)
+        experiment.record(plain, trial.leading(pools, n))
+        for method in methods:
+            if method != "none":
+                experiment.sweep(plain, pools, method, DEFAULT_DIVERSITY[method])
+        for name in BASELINES:
+            experiment.baseline(name, n)
+        experiment.describe_subprofiles()
+
+    results, undiversified = experiment.results, served.pop("none")
+    listed = [*(Setting(name, n=n) for name in BASELINES), undiversified, *served.values()]
+    tables = [
+        Table(
+            f"Lists of {n}, each method at its default diversity",
+            [_list_row(results, setting, undiversified) for setting in listed],
+            f"Each p is from a Wilcoxon test against {plain.model} with no diversification.",
+        ),
+        Table(
+            f"Explanation styles, after diversify={default.diversify}",
+            [_style_row(results, setting, default) for setting in dict.fromkeys([*selections, *betas])],
+            "Each p is from a Wilcoxon test against the default selection.",
+        ),
+        Table(
+            "Subprofiles",
+            [
+                {"Method": setting.diversify, **experiment.subprofiles.means(setting)}
+                for setting in experiment.subprofiles.settings()
+            ],
+            "The number for a user, the likes in one, and the Jaccard similarity of a user's pairs.",
+        ),
+    ]
+    about = f"{choices.holdout:.0%} of each user's preferences are hidden, and the hidden likes are the targets."
+    varied = ("AILD", "α-nDCG") if default.diversify == "tags" else ("ILD",)
+    return Report("Evaluation", [describe_runs(dataset, experiment), about], tables, results, ("Recall", *varied))
+
+
+def _list_row(results: Results, setting: Setting, reference: Setting) -> Row:
+    means = results.means(setting)
+    return {
+        "Model": setting.model,
+        "Method": setting.diversify,
+        "Diversity": setting.diversity,
+        **{metric: means[metric] for metric in _LIST_METRICS if metric in means},
+        **{f"p ({metric})": results.p_value(setting, reference, metric) for metric in ("nDCG", "ILD")},
+    }
+
+
+def _style_row(results: Results, setting: Setting, reference: Setting) -> Row:
+    means = results.means(setting)
+    return {
+        "Styles": setting.styles,
+        "β": setting.beta if setting.styles in ("dualdiv", "dualdiv_sets") else None,
+        **{metric: means[metric] for metric in ("EILD", "WEILD")},
+        **{f"p ({metric})": results.p_value(setting, reference, metric) for metric in ("EILD", "WEILD")},
+    }

@@ -1,0 +1,54 @@
+"""Seeded splits. Everything that is learned or counted comes from `train`, which has none of the hidden rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.facts.arrays import Keys
+from dualdiv.facts.dataset import Dataset
+from dualdiv.facts.levels import LIKE
+from dualdiv.facts.rows import Rows, spans_of
+
+
+@dataclass(frozen=True)
+class Split:
+    """`relevant` holds each user's hidden likes, and `users` are those to measure, sorted."""
+
+    train: Dataset
+    relevant: Rows
+    users: Keys
+
+    @classmethod
+    def of(cls, train: Dataset, hidden: NDArray[Any], users: Keys) -> "Split":
+        likes = hidden[hidden["kind"] == LIKE]
+        spans = spans_of(np.bincount(likes["user"], minlength=train.user_count))
+        return cls(train, Rows(spans, likes["item"].copy(), np.ones(len(likes), np.float32)), users)
+
+    def hidden_likes(self, user: int) -> Keys:
+        return self.relevant.keys[self.relevant.row(user)]
+
+
+def hold_out(dataset: Dataset, share: float, seed: int, most_users: int, everyone: bool = False) -> Split:
+    """Hide a random share of each user's preferences, but never their only one.
+
+    The users to measure are a sample of those with a hidden like, or if `everyone`, with any hidden preference.
+    """
+    random = np.random.default_rng(seed)
+    owners = dataset.preferences["user"]
+    totals = np.bincount(owners)[owners]
+    is_hidden = places(owners, random.random(len(owners))) < np.minimum(np.round(share * totals), totals - 1)
+    hidden = dataset.preferences[is_hidden]
+    if not (hidden["kind"] == LIKE).any():
+        raise InvalidInputError(f"Too little data to evaluate: hiding {share:.0%} of each user's rows hides no like.")
+    users = np.unique(hidden["user"][everyone | (hidden["kind"] == LIKE)])
+    return Split.of(dataset.keeping(~is_hidden), hidden, np.sort(random.permutation(users)[:most_users]))
+
+
+def places(owners: Keys, order: NDArray[Any]) -> NDArray[np.int64]:
+    """Each row's place, from 0, among its owner's rows when they are sorted by `order`. `owners` is sorted."""
+    found = np.empty(len(owners), np.int64)
+    found[np.lexsort((order, owners))] = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    return found

@@ -1,0 +1,127 @@
+"""One run of an experiment: make every test user's lists from one split, and measure them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from dualdiv.diversify.greedy import greedy
+from dualdiv.diversify.methods import DEFAULT_SIZES, features_of, objective_of, subprofiles_of
+from dualdiv.diversify.subprofiles import Sizes
+from dualdiv.errors import InvalidInputError
+from dualdiv.evaluation.accuracy import accuracy, find_hits, ideal_lists, novelty_gains
+from dualdiv.evaluation.baselines import BASELINES
+from dualdiv.evaluation.splits import Split
+from dualdiv.evaluation.variety import subprofile_statistics, variety
+from dualdiv.explain.styles import Masks
+from dualdiv.facts.arrays import NO_KEYS, Keys, Scores
+from dualdiv.facts.facts import Facts
+from dualdiv.facts.profile import Profile
+from dualdiv.facts.rows import Rows
+from dualdiv.inference.plan import Plan
+from dualdiv.inference.program import Program
+from dualdiv.options import ListOptions, Method
+from dualdiv.recommender import POOL, Recommender
+from dualdiv.training.neighbours import item_neighbours
+from dualdiv.training.train import train
+
+# One user's best candidates and their relevance.
+Pool = tuple[Keys, Scores]
+# By metric: a value for each test user, or one for all the lists together.
+Measures = dict[str, Scores | float]
+
+
+class Lists(NamedTuple):
+    """Shaped (test users, places), with -1 in a place that is empty."""
+
+    items: Keys
+    styles: Masks | None = None
+
+    def first(self, places: int) -> "Lists":
+        return Lists(self.items[:, :places].copy(), None if self.styles is None else self.styles[:, :places])
+
+
+class Trial:
+    def __init__(self, split: Split, seed: int) -> None:
+        self.split, self.seed = split, seed
+        self.facts = Facts.from_dataset(split.train)
+        self.profiles = [Profile.of_user(self.facts, user) for user in split.users.tolist()]
+        self._ideal_gains: dict[int, Scores] = {}
+
+    @cached_property
+    def neighbours(self) -> Rows:
+        return item_neighbours(self.facts)
+
+    def train(self, program: Program, keep_weights: bool = False) -> Recommender:
+        """As `dualdiv build` would, so sizes and weights come from a validation split of the training data."""
+        if obstacles := Plan(program).obstacles:
+            raise InvalidInputError(f"Only a model that the native engine runs can be evaluated. {obstacles[0]}.")
+        return Recommender(self.facts, train(self.split.train, self.facts, program, keep_weights))
+
+    def baseline_pools(self, name: str) -> list[Pool]:
+        factors = BASELINES[name](self.facts, self.seed)
+        return [factors.pool(self.facts, profile, POOL) for profile in self.profiles]
+
+    def model_pools(self, recommender: Recommender) -> list[Pool]:
+        rankings = map(recommender.rank, self.profiles)
+        return [(ranking.items[:POOL], ranking.relevance[:POOL]) for ranking in rankings]
+
+    def serve(self, recommender: Recommender, asked: Sequence[ListOptions], add_hidden: bool = False) -> list[Lists]:
+        """The pages that requests with these options would get. `add_hidden` makes the hidden likes candidates."""
+        items = [self._blank(options.n) for options in asked]
+        styles = [np.zeros(each.shape, np.uint8) for each in items]
+        for row, profile in enumerate(self.profiles):
+            ranking = recommender.rank(
+                profile, include=self.split.hidden_likes(profile.user) if add_hidden else NO_KEYS
+            )
+            for index, options in enumerate(asked):
+                page = recommender.page_from(ranking, options)
+                items[index][row, : len(page.items)], styles[index][row, : len(page.items)] = page.items, page.styles
+        return list(map(Lists, items, styles))
+
+    def leading(self, pools: list[Pool], n: int) -> Lists:
+        lists = self._blank(n)
+        for row, (items, _) in enumerate(pools):
+            lists[row, : len(items)] = items[:n]
+        return Lists(lists)
+
+    def sweep(
+        self, pools: list[Pool], method: Method, diversities: Sequence[float], n: int, sizes: Sizes = DEFAULT_SIZES
+    ) -> list[Lists]:
+        """The items that `serve` would give at each diversity, without the cost of their sentences."""
+        swept = [self._blank(n) for _ in diversities]
+        for row, (profile, (items, relevance)) in enumerate(zip(self.profiles, pools, strict=True)):
+            objective = objective_of(method, self.facts, self.neighbours, profile, items, relevance, sizes)
+            for lists, diversity in zip(swept, diversities, strict=True):
+                lists[row, : len(items)] = items[greedy(relevance, objective, NO_KEYS, n, diversity)]
+        return list(map(Lists, swept))
+
+    def measure(self, lists: Lists) -> Measures:
+        """Without tags there is no AILD or α-nDCG, and ILD and WEILD compare items' nearest neighbours."""
+        facts, relevant, users = self.facts, self.split.relevant, self.split.users
+        hits = find_hits(lists.items, users, relevant)
+        found: Measures = {**accuracy(hits, relevant.lengths()[users])}
+        if facts.tag_names:
+            gains = novelty_gains(lists.items, hits, facts.tags, facts.scratch())
+            found["α-nDCG"] = gains / self._ideal(lists.items.shape[1]).clip(min=1e-12)
+        found |= variety(lists.items, lists.styles, features_of(facts, self.neighbours), facts.scratch())
+        if not facts.tag_names:
+            del found["AILD"]
+        found["Coverage"] = len(np.unique(lists.items[lists.items >= 0])) / max(1, int(facts.available.sum()))
+        return found
+
+    def describe_subprofiles(self, method: Method) -> Measures:
+        each = (subprofiles_of(method, self.facts, self.neighbours, profile) for profile in self.profiles)
+        counts, members, similarities = np.array(list(map(subprofile_statistics, each))).T
+        return {"Count": counts, "Length": members.sum() / max(1, counts.sum()), "Similarity": similarities}
+
+    def _blank(self, places: int) -> Keys:
+        return np.full((len(self.profiles), places), -1, np.int32)
+
+    def _ideal(self, places: int) -> Scores:
+        if places not in self._ideal_gains:
+            tags, scratch = self.facts.tags, self.facts.scratch()
+            lists = ideal_lists(self.split.users, places, self.split.relevant, tags, scratch)
+            self._ideal_gains[places] = novelty_gains(lists, lists >= 0, tags, scratch)
+        return self._ideal_gains[places]

@@ -1,0 +1,95 @@
+"""A user's few main tastes, as shelves that share no like and no recommendation."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from dualdiv.diversify.clusters import cluster_likes, dense_rows
+from dualdiv.diversify.methods import DEFAULT_SIZES
+from dualdiv.diversify.subprofiles import by_items, strongest_likes
+from dualdiv.errors import InvalidInputError
+from dualdiv.facts.arrays import NO_KEYS, Keys
+from dualdiv.facts.facts import Facts
+from dualdiv.facts.levels import IGNORED, LIKE
+from dualdiv.facts.profile import Profile
+from dualdiv.options import ListOptions
+from dualdiv.replies import Evidence, RecommendedItem
+from dualdiv.service import Service
+
+# Merging takes time cubic in this.
+MAX_LIKES = 300
+_LEAST_SHARE_OF_LIKES = 0.05
+_NAMES_IN_A_LABEL = 2
+
+
+class TasteOptions(ListOptions):
+    shelves: int = Field(5, ge=1, le=10, description="The most tastes to return.")
+
+
+class Shelf(TypedDict):
+    """`tags` are those in the label, and empty if it names likes instead. `likes` has the strongest first."""
+
+    label: str
+    tags: list[str]
+    likes: list[Evidence]
+    items: list[RecommendedItem]
+
+
+class Tastes(TypedDict):
+    user_id: str
+    tastes: list[Shelf]
+
+
+def find_tastes(service: Service, user_id: str, options: TasteOptions) -> Tastes:
+    if options.cursor is not None:
+        raise InvalidInputError("cursor: shelves have only one page. Ask for more with `n`.")
+    excluded = service._keys(options.exclude)
+    recommender, profile = service.reader(user_id)
+    facts = recommender.facts
+    likes = strongest_likes(profile, MAX_LIKES)
+    found = by_items(likes, recommender.model.item_neighbours, DEFAULT_SIZES.item_neighbours, facts.scratch())
+    shelves: list[Shelf] = []
+    for taste in _main_tastes(cluster_likes(found, facts.tag_vectors), facts, profile)[: options.shelves]:
+        page = recommender.page(_narrowed(profile, taste), options, excluded)
+        excluded = np.concatenate((excluded, page.items))
+        named = [_as_evidence(facts, item) for item in taste.tolist()]
+        used = {tag for shelf in shelves for tag in shelf["tags"]}
+        tags = [tag for tag in _telling_tags(facts, taste, likes) if tag not in used][:_NAMES_IN_A_LABEL]
+        label = " · ".join(tags or [like["name"] for like in named[:_NAMES_IN_A_LABEL]])
+        shelves.append({"label": label, "tags": tags, "likes": named, "items": page.replies})
+    return {"user_id": user_id, "tastes": shelves}
+
+
+def _main_tastes(groups: list[Keys], facts: Facts, profile: Profile) -> list[Keys]:
+    """The weightiest first. Within one, the strongest like comes first, and then the best known."""
+    levels = dict(zip(profile.items.tolist(), profile.levels.tolist(), strict=True))
+    sizes = list(map(len, groups))
+    least = min(_LEAST_SHARE_OF_LIKES * sum(sizes), max(sizes, default=0))
+    main = [group.tolist() for group in groups if len(group) >= least]
+    main.sort(key=lambda group: -sum(levels[item] for item in group))
+    return [np.array(sorted(group, key=lambda item: (-levels[item], -facts.listeners[item])), "i4") for group in main]
+
+
+def _narrowed(profile: Profile, taste: Keys) -> Profile:
+    """The reader as if only these likes could be used. Friends would pull every shelf towards the same items."""
+    used = (profile.kinds != LIKE) | np.isin(profile.items, taste)
+    kinds = np.where(used, profile.kinds, np.int8(IGNORED))
+    return replace(profile, kinds=kinds, levels=profile.levels * used, votes=profile.votes * used, friends=NO_KEYS)
+
+
+def _telling_tags(facts: Facts, taste: Keys, likes: Keys) -> list[str]:
+    """Tags on at least half of the taste that weigh more there than in the other likes, the most telling first."""
+    weights, tags = dense_rows(facts.tags, likes)
+    weights /= weights.sum(axis=1, keepdims=True).clip(min=1e-12)
+    is_inside = np.isin(likes, taste)
+    inside, outside = weights[is_inside], weights[~is_inside]
+    lead = inside.mean(axis=0) - outside.sum(axis=0) / max(len(outside), 1)
+    fitting = np.flatnonzero(((inside > 0).mean(axis=0) >= 0.5) & (lead > 0))
+    return [facts.tag_names[tag] for tag in tags[fitting[np.argsort(-lead[fitting], stable=True)]].tolist()]
+
+
+def _as_evidence(facts: Facts, item: int) -> Evidence:
+    item_id, name, *_ = facts.item_labels[item]
+    return {"kind": "item", "id": item_id, "name": name}
