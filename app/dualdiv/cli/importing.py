@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from dualdiv.errors import InvalidInputError
+from dualdiv.names import printable
 from dualdiv.sources.downloads import PUBLIC_SETS, download, public_set
 from dualdiv.vocabulary import Domain
 
@@ -79,8 +80,7 @@ def command(
     finally:
         database.close()
     for line in (*_what_was_read(report), *_what_was_stored(written)):
-        # File names and headings are other people's text, and must not steer the terminal.
-        typer.echo("".join(letter if letter.isprintable() else "\ufffd" for letter in line))
+        typer.echo(printable(line))
 
 
 def progress_bars() -> Progress:
@@ -118,5 +118,6 @@ def _what_was_stored(written: "Written") -> list[str]:
     if not lines:
         return [*matches, "Nothing changed: all of this was already stored."]
     if known := len(written.known_users):
-        lines.append(f"Users who were already stored under these ids: {known:,}.")
+        public = sum(written.known_users.values())
+        lines.append(f"Users who were already stored under these ids: {known:,} ({public:,} public).")
     return [*matches, *lines, "Run `dualdiv build` to learn from it."]

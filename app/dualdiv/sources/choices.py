@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from dualdiv.errors import InvalidInputError
 from dualdiv.names import MAX_ID_LENGTH
-from dualdiv.sources.columns import HEADINGS
+from dualdiv.sources.formats.columns import HEADINGS
 from dualdiv.vocabulary import Domain
 
 STARS = 5.0

@@ -10,7 +10,7 @@ import polars as pl
 from sqlalchemy import select
 
 from dualdiv.errors import InvalidInputError, NotReadyError
-from dualdiv.sources.files import File
+from dualdiv.sources.formats.files import File
 from dualdiv.sources.spreadsheet import as_text
 from dualdiv.store import tables
 from dualdiv.store.bulk import read_rows, read_slices, schema_of
@@ -76,11 +76,11 @@ def exported_domain(manifest: File) -> Domain | None:
 
 
 def _readable(rows: pl.DataFrame, table_name: str, ids: dict[str, pl.DataFrame]) -> pl.DataFrame:
-    columns: list[pl.Expr | pl.Series] = []
+    columns: list[pl.Expr] = []
     for name in rows.columns:
         if name.endswith("_key"):
-            known = ids[role := name.removesuffix("_key")]
-            columns.append(known["id"].gather(known["key"].search_sorted(rows[name])).alias(f"{role}_id"))
+            role = name.removesuffix("_key")
+            columns.append(pl.col(name).replace_strict(*ids[role], return_dtype=pl.String).alias(f"{role}_id"))
         elif name == "id":
             columns.append(pl.col(name).alias(f"{table_name.removesuffix('s')}_id"))
         elif name not in ("key", "search_name"):

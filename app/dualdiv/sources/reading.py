@@ -1,57 +1,44 @@
-"""From paths to batches: work out what each file is, read it, and apply the person's choices."""
+"""From paths to batches: read what the files hold, and apply the person's choices."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import polars as pl
 
 from dualdiv.errors import InvalidInputError
 from dualdiv.names import MAX_ID_LENGTH
-from dualdiv.sources import research
 from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, Batch, with_frames
 from dualdiv.sources.choices import Choices
-from dualdiv.sources.columns import plain
-from dualdiv.sources.exporting import MANIFEST, exported_domain
-from dualdiv.sources.files import File, files_under
-from dualdiv.sources.histories import History, read_histories, recognise_history
-from dualdiv.sources.records import is_json, is_parquet, json_keys, parquet_headings
+from dualdiv.sources.exporting import MANIFEST
+from dualdiv.sources.formats import research
+from dualdiv.sources.formats.columns import plain
+from dualdiv.sources.formats.files import File, files_under
+from dualdiv.sources.formats.histories import read_histories
+from dualdiv.sources.formats.recognition import Found, recognise
+from dualdiv.sources.formats.shaping import read_tables
 from dualdiv.sources.report import Report
-from dualdiv.sources.shaping import read_tables
-from dualdiv.sources.tabular import Table, recognise_table
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
-_LISTENBRAINZ_EXTRAS = ("feedback.jsonl", "pinned_recording.jsonl")
-
-
-@dataclass
-class _Found:
-    sets: list[Batch] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
-    histories: list[History] = field(default_factory=list)
 
 
 def read_paths(
     paths: Sequence[Path], choices: Choices, progress: Callable[[int, int], None] = lambda size, total: None
 ) -> tuple[list[Batch], Report]:
     """`progress` is told of each run of bytes read, and of how many there are in all."""
-    report, found = Report(), _Found()
+    report = Report()
     with ExitStack() as opened:
         distinct = {path.resolve(): path for path in paths}.values()
         files = {file.label: file for path in distinct for file in files_under(path, path.as_posix(), opened)}
         total = sum(file.size for file in files.values())
-        folders: defaultdict[PurePosixPath, list[File]] = defaultdict(list)
-        for label, file in files.items():
-            file = replace(file, encoding=choices.encoding, advance=lambda size: progress(size, total))
-            folders[PurePosixPath(label).parent].append(file)
-        for folder in folders.values():
-            _recognise(folder, choices, found, report)
+        tracked = partial(replace, encoding=choices.encoding, advance=lambda size: progress(size, total))
+        found = recognise(map(tracked, files.values()), choices, report)
         _refuse_misfits(found, choices, list(files.values()))
         batches = [_as_chosen(batch, choices) for batch in found.sets + read_tables(found.tables, choices, report)]
         batches += read_histories(found.histories, choices.user or "", report)
-    report.refuse_if_empty()
+    report.refuse_if_empty(
+        [label for label, file in files.items() if file.name in research.MAIN_FILES or _stands_alone(file)]
+    )
     read = {file.label for file in report.files}
     report.left_alone = [label for label in files if label not in read and not label.endswith(MANIFEST)]
     if choices.public:
@@ -62,55 +49,12 @@ def read_paths(
     return [replace(batch, domain=next(iter(domains), None)) for batch in batches], report
 
 
-def _recognise(files: list[File], choices: Choices, found: _Found, report: Report) -> None:
-    folder = {file.name: file for file in files}
-    if read_set := research.find_reader(folder):
-        before = len(report.files)
-        found.sets.append(read_set(folder, report))
-        read = {entry.label for entry in report.files[before:]}
-        files = [file for file in files if file.named and file.label not in read]
-    histories = [history for file in files if (history := recognise_history(file))]
-    found.histories += histories
-    files = [file for file in files if all(file is not each.file for each in histories)]
-    exact = MANIFEST in folder and not folder[MANIFEST].named
-    candidates = [(file, recognise_table(file, choices, exact)) for file in files if _may_be_a_table(file)]
-    tables = [table for _, table in candidates if table]
-    if exact:
-        tables = [replace(table, domain=exported_domain(folder[MANIFEST])) for table in tables]
-    if any(name.startswith("readme") and "MovieLens" in file.preview() for name, file in folder.items()):
-        tables = [replace(table, research=table.domain == "films") for table in tables]
-    found.tables += tables
-    of_research = any(table.research for table in tables)
-    for file, table in candidates:
-        expected = file.size > 0 and file.name.endswith(_TABLE_SUFFIXES) and not (of_research or histories)
-        if table is None and (file.named or expected):
-            raise _unrecognised(file)
+def _stands_alone(file: File) -> bool:
+    """The person named it, and it is not one of an export's tables, which may well be empty."""
+    return file.named and not Path(file.label).with_name(MANIFEST).exists()
 
 
-def _may_be_a_table(file: File) -> bool:
-    # A personal export's other files, such as its account and payment details, are JSON too.
-    tabular = file.name.endswith((*_TABLE_SUFFIXES, ".txt", ".dat")) and not file.name.startswith("readme")
-    return file.named or (tabular and file.name not in _LISTENBRAINZ_EXTRAS)
-
-
-def _unrecognised(file: File) -> InvalidInputError:
-    if is_parquet(file) or is_json(file):
-        headings = ", ".join(parquet_headings(file) if is_parquet(file) else json_keys(file))
-        seen = f"Its fields are {headings[:200]!r}"
-    elif "\0" in (text := file.preview()) or "\ufffd" in text[:4]:
-        return file.wrong_encoding(file.encoding or "utf-8")
-    elif not text.strip():
-        return InvalidInputError(f"{file.label} is empty.")
-    else:
-        seen = f"It starts with {text.strip().splitlines()[0][:100]!r}"
-    return InvalidInputError(
-        f"{file.label} is not a known export, or a table with a header such as user_id,item_id,plays or item_id,tag. "
-        f"{seen}. Name other headings with --column, as in --column user=customer --column item=sku, "
-        "and add --user ID if the rows are all one person's."
-    )
-
-
-def _refuse_misfits(found: _Found, choices: Choices, files: list[File]) -> None:
+def _refuse_misfits(found: Found, choices: Choices, files: list[File]) -> None:
     """A choice that applies to nothing is a mistake that the person would want to hear of."""
     if not (found.sets or found.tables or found.histories):
         if any(file.name == "[content_types].xml" for file in files):

@@ -1,5 +1,6 @@
 """What was read from each file, and what was skipped and why."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -43,6 +44,10 @@ class FileReport:
         self.skip(reason, rows[LINE].filter(unwanted), is_fault)
         return rows.filter(~unwanted)
 
+    def note(self, remark: str) -> None:
+        if remark not in self.notes:
+            self.notes.append(remark)
+
     def refuse_if_mostly_bad(self) -> None:
         faults = sum(entry.count for entry in self.skipped.values() if entry.is_fault)
         others = self.kept + sum(entry.count for entry in self.skipped.values() if not entry.is_fault)
@@ -68,7 +73,9 @@ class Report:
         self.files.append(FileReport(label, content))
         return self.files[-1]
 
-    def refuse_if_empty(self) -> None:
-        if not any(file.kept for file in self.files):
-            causes = [f"{file.label}: {'; '.join(file.reasons()) or 'it has no rows'}" for file in self.files]
+    def refuse_if_empty(self, essential: Collection[str] = ()) -> None:
+        """Something must have been read, and each of the files labelled in `essential` must have rows."""
+        empty = [file for file in self.files if file.label in essential and not (file.kept or file.skipped)]
+        if empty or not any(file.kept for file in self.files):
+            causes = [f"{file.label}: {'; '.join(file.reasons()) or 'it has no rows'}" for file in empty or self.files]
             raise InvalidInputError(f"There is nothing to import. {'. '.join(causes)}.")

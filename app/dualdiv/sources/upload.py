@@ -27,8 +27,8 @@ class UploadSummary(TypedDict):
 def import_upload(database: Database, user_id: str, path: Path, *, add_items: bool) -> UploadSummary:
     """Without `add_items`, artists that the catalogue lacks are counted and left out."""
     # These bring in polars, which a worker should not pay for until someone uploads.
-    from dualdiv.sources.files import files_under
-    from dualdiv.sources.histories import read_histories, recognise_history
+    from dualdiv.sources.formats.files import files_under
+    from dualdiv.sources.formats.histories import read_histories, recognise_history
     from dualdiv.sources.report import Report
     from dualdiv.sources.writing import write_batches
 

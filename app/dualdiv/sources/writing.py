@@ -29,7 +29,8 @@ class Written:
     altered: Counter[str] = field(default_factory=Counter)
     matched: set[int] = field(default_factory=set)
     unmatched: set[str] = field(default_factory=set)
-    known_users: set[int] = field(default_factory=set)
+    # Whether each user who was stored before is public, by key.
+    known_users: dict[int, bool] = field(default_factory=dict)
 
 
 def write_batches(
@@ -62,6 +63,9 @@ class _BatchWriter:
     first_new_user: int
     _keys: dict[str, pl.Series] = field(default_factory=dict)
 
+    # Nothing can be stored yet under a key that this batch has just taken.
+    _first_new: dict[str, int] = field(default_factory=dict)
+
     def write(self) -> None:
         self._write_items()
         self._write_users()
@@ -83,7 +87,9 @@ class _BatchWriter:
         users = self._described(self.batch.users.rename({"user": "id"}), USER_COLUMNS)
         stored = self._read(tables.users, users["id"])
         users = users.join(stored.select("id", "key"), on="id", how="left", maintain_order="left")
-        self.written.known_users.update(stored.filter(pl.col("key") < self.first_new_user)["key"])
+        self.written.known_users.update(
+            stored.filter(pl.col("key") < self.first_new_user).select("key", "public").iter_rows()
+        )
         users = self._with_new_keys(users, self.transaction.new_user_keys, USER_COLUMNS)
         rows = merging.overlay(users, stored, public=pl.lit(self.batch.research), muted=pl.lit(0))
         self._merge(tables.users, rows, stored)
@@ -150,6 +156,7 @@ class _BatchWriter:
     ) -> pl.DataFrame:
         new = rows.filter(pl.col("key").is_null()).select(pl.col("id").unique(maintain_order=True))
         keys = allocate(new.height)
+        self._first_new[f"{columns[0]}_key"] = keys.start
         new = new.with_columns(new_key=pl.int_range(keys.start, keys.stop, dtype=pl.Int32))
         rows = rows.join(new, on="id", how="left", maintain_order="left")
         rows = rows.with_columns(key=pl.coalesce("key", "new_key"))
@@ -169,6 +176,8 @@ class _BatchWriter:
         return keyed if self.batch.add_items else keyed.filter(*(key != _LEFT_OUT for key in keys))
 
     def _read(self, table: Table, among: pl.Series | None = None) -> pl.DataFrame:
+        if among is not None and among.name in self._first_new:
+            among = among.filter(among < self._first_new[among.name])
         return read_rows(self.transaction.connection, table, among)
 
     def _merge(self, table: Table, rows: pl.DataFrame, stored: pl.DataFrame) -> int:

@@ -8,15 +8,17 @@ import polars as pl
 
 from dualdiv.errors import InvalidInputError
 from dualdiv.sources.batch import Batch
-from dualdiv.sources.cells import check
 from dualdiv.sources.choices import STARS
-from dualdiv.sources.columns import find_header
-from dualdiv.sources.delimited import Layout, read_delimited
-from dualdiv.sources.files import File
+from dualdiv.sources.formats.cells import check
+from dualdiv.sources.formats.columns import find_header
+from dualdiv.sources.formats.delimited import Layout, read_delimited
+from dualdiv.sources.formats.files import File
 from dualdiv.sources.report import LINE, Report
 
 Folder = Mapping[str, File]
 
+# A set may lack friends or tags, but not these.
+MAIN_FILES = ("user_artists.dat", "ratings.dat", "u.data")
 # The order of the flags in MovieLens 100K's u.item, after the one for "unknown".
 _GENRES = (  # noqa: SIM905
     "Action|Adventure|Animation|Children's|Comedy|Crime|Documentary|Drama|Fantasy|Film-Noir|Horror|Musical|Mystery|"
@@ -46,7 +48,9 @@ def _hetrec(folder: Folder, report: Report) -> Batch:
         if header is None:
             raise InvalidInputError(f"{folder[name].label}, line 1: expected {', '.join(headings.values())}.")
         layout = header.layout({role: header.cells.index(heading) for role, heading in headings.items()})
-        layout = replace(layout, quoted=layout.separator != "\t", encoding=encoding)
+        # As published, the files have no quoting, and names hold bare quotes.
+        saved_again = layout.separator != "\t" or folder[name].preview().startswith('"')
+        layout = replace(layout, quoted=saved_again, encoding=encoding)
         return _whole(folder[name], layout, content, headings, report)
 
     artists = read("artists.dat", "HetRec artists", item="id", name="name")

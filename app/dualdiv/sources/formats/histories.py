@@ -14,11 +14,11 @@ import polars as pl
 
 from dualdiv.names import match_name
 from dualdiv.sources.batch import LEAST_PLAYS_OF_A_FAVOURITE, MADE_UP, Batch
-from dualdiv.sources.cells import SECONDS_A_DAY, check
-from dualdiv.sources.columns import find_header, find_roles
-from dualdiv.sources.delimited import Layout, read_delimited
-from dualdiv.sources.files import File
-from dualdiv.sources.records import Records, as_frame, is_json, json_keys, read_json
+from dualdiv.sources.formats.cells import SECONDS_A_DAY, check
+from dualdiv.sources.formats.columns import find_header, find_roles
+from dualdiv.sources.formats.delimited import Layout, read_delimited
+from dualdiv.sources.formats.files import File
+from dualdiv.sources.formats.records import Records, as_frame, is_json, json_keys, read_json
 from dualdiv.sources.report import FileReport, Report
 
 SHORTEST_PLAY_MS = 30_000
@@ -57,7 +57,7 @@ def read_histories(histories: Sequence[History], user: str, report: Report) -> l
     for history in histories:
         by_format[history.format].append(_plays(history, report.start(history.file.label, history.format)))
     # Files of one format may be parts of one export, or two exports that share plays.
-    merged = [pl.concat(files).group_by(*_PLAY, maintain_order=True).max() for files in by_format.values()]
+    merged = [_by_moment(pl.concat(files), pl.col("plays").max()) for files in by_format.values()]
     return [_batch(plays, user) for plays in merged if plays.height]
 
 
@@ -121,7 +121,13 @@ def _plays(history: History, report: FileReport) -> pl.DataFrame:
         blocks.append(rows.select(name for name in _PLAY if name in rows.columns))
         report.kept += rows.height
     report.refuse_if_mostly_bad()
-    return pl.concat(blocks, how="diagonal").group_by(*_PLAY, maintain_order=True).len("plays")
+    return _by_moment(pl.concat(blocks, how="diagonal"), pl.len())
+
+
+def _by_moment(rows: pl.DataFrame, plays: pl.Expr) -> pl.DataFrame:
+    # Not by MusicBrainz id, which one export may give for a play and another not.
+    moments = rows.group_by("item_name", "time", maintain_order=True)
+    return moments.agg(pl.col("mbid").first(ignore_nulls=True), plays=plays)
 
 
 def _batch(plays: pl.DataFrame, user: str) -> Batch:

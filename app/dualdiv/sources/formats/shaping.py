@@ -9,12 +9,12 @@ import polars as pl
 from dualdiv.errors import InvalidInputError
 from dualdiv.names import MAX_TAG_LENGTH
 from dualdiv.sources.batch import ID, SCHEMAS, Batch, conform, with_frames
-from dualdiv.sources.cells import SECONDS_A_DAY, check, seconds
 from dualdiv.sources.choices import STARS, Choices
+from dualdiv.sources.formats.cells import A_TIME, SECONDS_A_DAY, check, seconds
+from dualdiv.sources.formats.tabular import Table
 from dualdiv.sources.report import LINE, FileReport, Report
-from dualdiv.sources.tabular import Table
 
-_REQUIRED = ("user", "item", "friend", "other", "other_name", "tag", "event_id", "day")
+_REQUIRED = ("user", "item", "friend", "other", "other_name", "tag", "event_id", "day", "score")
 _NO_GENRE = "(no genres listed)"
 _ENOUGH_TO_TELL_A_SCALE = 20
 
@@ -58,7 +58,7 @@ def _read(table: Table, choices: Choices, report: FileReport) -> Frames:
     if named:
         frames["items"] = pl.concat(named).unique("item", keep="first", maintain_order=True)
     if table.unread:
-        report.notes.append(f"columns not read: {', '.join(table.unread)}")
+        report.note(f"columns not read: {', '.join(table.unread)}")
     report.refuse_if_mostly_bad()
     return frames
 
@@ -109,12 +109,12 @@ def _events(rows: pl.DataFrame, report: FileReport) -> Frames:
     rows = rows if "plays" in rows else rows.with_columns(plays=pl.lit(1, pl.Int32))
     when = next((name for name in ("day", "time") if name in rows), None)
     if when and 2 * rows[when].null_count() <= rows.height:
-        rows = report.without(rows, pl.col(when).is_null(), "time is not a Unix time or a date like 2024-09-19")
+        rows = report.without(rows, pl.col(when).is_null(), f"time is not {A_TIME}")
         report.kept = rows.height
         plays = pl.col("plays").clip(upper_bound=10**6)
         return {"history": rows.select("user", "item", plays, day=(pl.col(when) // SECONDS_A_DAY).cast(pl.Int32))}
     if when:
-        report.notes.append("the times are not Unix times or dates like 2024-09-19, so the rows count as totals")
+        report.note(f"time is not {A_TIME}, so the rows count as totals, which replace stored ones")
     report.kept = rows.height
     return {"preferences": rows}
 
@@ -155,6 +155,9 @@ def _tags(rows: pl.DataFrame, table: Table, choices: Choices, report: FileReport
 
 
 def _items(rows: pl.DataFrame, table: Table, choices: Choices, report: FileReport) -> Frames:
+    if "name" in rows:
+        is_total = pl.col("name").is_null() & pl.col("item").cast(pl.String).str.contains("(?i)^(grand )?total$")
+        rows = report.without(rows, is_total, "a spreadsheet's total", is_fault=False)
     report.kept = rows.height
     if "listeners" in rows and not table.exact:
         provider = pl.col("provider") if "provider" in rows else pl.lit(None, pl.String)
@@ -182,7 +185,7 @@ def _similarities(rows: pl.DataFrame, table: Table, choices: Choices, report: Fi
     report.kept = rows.height
     provider = pl.col("provider").fill_null(choices.provider) if "provider" in rows else pl.lit(choices.provider)
     if "score" in rows and not table.exact and (rows["score"] > 1).any():
-        report.notes.append("scores go above 1, so they were divided by the largest")
+        report.note("scores go above 1, so they were divided by the largest")
         rows = rows.with_columns(pl.col("score") / pl.col("score").max())
     return {"similarities": rows.with_columns(provider=provider)}
 

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
@@ -37,13 +37,14 @@ class File:
     def name(self) -> str:
         return PurePosixPath(self.label).name.lower()
 
+    @cached_property
     def head(self) -> bytes:
         with self.binary() as stream:
             return stream.read(_HEAD_BYTES)
 
     def preview(self) -> str:
         """The start, good enough to tell the format by. Reading the file proper reports any wrong encoding."""
-        return self.head().decode(self.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
+        return self.head.decode(self.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
@@ -89,7 +90,7 @@ def files_under(path: Path, label: str, opened: ExitStack, limit: int = MAX_UNPA
     if not path.is_file():
         raise InvalidInputError(f"{label} is not a file or a folder.")
     loose = File(label, path.stat().st_size, lambda: path.open("rb"), named=True)
-    head = loose.head()
+    head = loose.head
     with _undamaged(label):
         if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             members = _zip_members(opened.enter_context(zipfile.ZipFile(path)), label)

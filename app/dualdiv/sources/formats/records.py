@@ -9,8 +9,8 @@ import orjson
 import polars as pl
 
 from dualdiv.errors import InvalidInputError
-from dualdiv.sources.delimited import text_blocks
-from dualdiv.sources.files import File
+from dualdiv.sources.formats.delimited import text_blocks
+from dualdiv.sources.formats.files import File
 from dualdiv.sources.report import LINE, FileReport
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
@@ -24,7 +24,7 @@ def is_json(file: File) -> bool:
 
 
 def is_parquet(file: File) -> bool:
-    return file.head().startswith(b"PAR1")
+    return file.head.startswith(b"PAR1")
 
 
 def json_keys(file: File) -> list[str]:

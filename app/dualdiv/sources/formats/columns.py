@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from dualdiv.sources.delimited import Layout, split_line
-from dualdiv.sources.files import File
+from dualdiv.sources.formats.delimited import Layout, split_line
+from dualdiv.sources.formats.files import File
 
 _SEPARATORS = "\t,;|"
 _MOST_LINES_ABOVE_A_HEADER = 30
@@ -42,6 +42,8 @@ HEADINGS = {
         "event_id": "eventid",
     }.items()
 }
+# These are the item only where no artist or film is named.
+_IDS_OF_OTHER_THINGS = ("songid", "trackid", "productid")
 _ITEM = ("item", "item_name", "mbid")
 ROLES = {
     "friends": ("user", "friend"),
@@ -110,8 +112,11 @@ def classify(
             if "user" in roles and cells[roles["user"]] == "username":
                 roles.setdefault("name", roles.pop("user"))
             roles.setdefault("user", cells.index("id"))
-        elif "user" not in roles and not (has_owner and roles.keys() & {"plays", "rating"}):
+        elif "user" not in roles and not ("item_name" in roles and roles.keys() & {"plays", "tag", "other_name"}):
+            # Beside a name and a fact about it, `id` would only number the rows.
             roles.setdefault("item", cells.index("id"))
+    if roles.keys().isdisjoint(_ITEM) and (other_ids := [cell for cell in cells if cell in _IDS_OF_OTHER_THINGS]):
+        roles["item"] = cells.index(other_ids[0])
     if "name" in roles and ("user" not in roles or roles.keys() & {"item", "mbid"}):
         roles.setdefault("item_name", roles["name"])
     content = _content(set(roles), has_owner)

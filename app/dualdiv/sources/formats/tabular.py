@@ -8,12 +8,12 @@ from functools import partial
 import polars as pl
 
 from dualdiv.errors import InvalidInputError
-from dualdiv.sources import records
 from dualdiv.sources.batch import LEAST_PLAYS_OF_A_FAVOURITE
 from dualdiv.sources.choices import Choices
-from dualdiv.sources.columns import classify, find_header, plain
-from dualdiv.sources.delimited import Layout, read_delimited
-from dualdiv.sources.files import File
+from dualdiv.sources.formats import records
+from dualdiv.sources.formats.columns import classify, find_header, plain
+from dualdiv.sources.formats.delimited import Layout, read_delimited
+from dualdiv.sources.formats.files import File
 from dualdiv.sources.report import FileReport
 from dualdiv.vocabulary import Domain
 

@@ -13,34 +13,35 @@ from dualdiv.vocabulary import STYLES, Kind
 # Far above any real count, and low enough that a sum of millions of them fits in 64 bits.
 _LARGEST_COUNT = 10**12
 _MBID = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
+_GROUPED = r"^[1-9]\d{0,2}([,\s'’]\d{3})+(\.\d+)?$"
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
 _TIME_FORMATS = ["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d"]
 _TIME_FORMATS += [f"{day}{time}" for day in ("%d %b %Y", "%Y/%m/%d") for time in (" %H:%M", " %H:%M:%S", "")]
 _NOT_GIVEN = ["na", "n/a", "nan", "null", "none", "-", r"\n"]
 SECONDS_A_DAY = 86_400
+A_TIME = "a Unix time or a date like 2024-09-19"
 
 
 def number(cells: pl.Series, least: int = 0) -> pl.Series:
     values = cells.cast(pl.Float64, strict=False)
     if values.null_count() > cells.null_count():
-        values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        tidy = cells.str.normalize("NFKC")
+        ungrouped = tidy.str.replace_all(r"[,\s'’]", "").zip_with(tidy.str.contains(_GROUPED).fill_null(False), tidy)
+        values = ungrouped.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     return _only(values, values.is_between(least, _LARGEST_COUNT))
 
 
 def whole_number(cells: pl.Series) -> pl.Series:
-    values = cells.cast(pl.Int64, strict=False)
-    if values.null_count() > cells.null_count():
-        grouped = cells.str.contains(r"^\d{1,3}([,\s'’]\d{3})+(\.0+)?$")
-        numbers = number(cells.str.replace_all(r"[,\s'’]", "").zip_with(grouped.fill_null(False), cells))
-        values = _only(numbers, numbers == numbers.floor()).cast(pl.Int64)
-    return _only(values, values.is_between(0, _LARGEST_COUNT))
+    values = number(cells)
+    return _only(values, values == values.floor()).cast(pl.Int64)
 
 
 def seconds(cells: pl.Series) -> pl.Series:
     """Seconds since 1970, from Unix time in seconds or milliseconds, or from a date that reads only one way."""
     values = cells.cast(pl.Float64, strict=False)
     values = (values / 1000).zip_with((values > 1e11).fill_null(False), values)
-    values = _only(values, values.is_between(0, 1e11)).cast(pl.Int64)
+    # A smaller number is a spreadsheet's count of days, or a placeholder.
+    values = _only(values, values.is_between(1e5, 1e11)).cast(pl.Int64)
     compact = cells.str.contains(r"^(19|20)\d{6}$").fill_null(False)
     if compact.any():
         values = cells.str.to_date("%Y%m%d", strict=False).dt.epoch("s").zip_with(compact, values)
@@ -73,16 +74,15 @@ def _only(values: pl.Series, where: pl.Series) -> pl.Series:
     return pl.select(pl.when(where).then(values).alias(values.name)).to_series()
 
 
-_COUNT = (whole_number, "a whole number from 0 up")
-_NUMBER = (number, "a number from 0 up")
-_FLAG = (_flag, "true or false")
-_TIME = (seconds, "a Unix time or a date like 2024-09-19")
+_IDS = ("user", "item", "friend", "other")
+_COUNTS = ("plays", "listeners", "ms_played")
+_FRACTIONS = ("weight", "score", "rating")
 _VALUES: dict[str, tuple[Callable[[pl.Series], pl.Series], str]] = {
-    **dict.fromkeys(["plays", "listeners", "ms_played"], _COUNT),
-    **dict.fromkeys(["weight", "score"], _NUMBER),
+    **dict.fromkeys(_COUNTS, (whole_number, "a whole number from 0 up")),
+    **dict.fromkeys(["weight", "score"], (number, "a number from 0 up")),
     "rating": (partial(number, least=-_LARGEST_COUNT), "a number"),
-    **dict.fromkeys(["public", "hidden", "ignored"], _FLAG),
-    **dict.fromkeys(["time", "day"], _TIME),
+    **dict.fromkeys(["public", "hidden", "ignored"], (_flag, "true or false")),
+    **dict.fromkeys(["time", "day"], (seconds, A_TIME)),
     "kind": (_kind, "like, dislike or seen"),
     "muted": (_styles, "a list of styles"),
 }
@@ -103,6 +103,9 @@ def check(rows: pl.DataFrame, report: FileReport, required: Collection[str], exa
         elif name == "mbid" and not exact:
             rows = rows.with_columns(cell.str.to_lowercase().str.extract(_MBID, 0))
         else:
+            if name in _IDS and not exact and _were_floats(rows[name]):
+                rows = rows.with_columns(cell.str.strip_suffix(".0"))
+                report.note(f"every {title} id ends in .0, as when ids pass through floats, so that was dropped")
             longest = _LONGEST.get(name, MAX_ID_LENGTH)
             if rows.select((cell.str.len_bytes() > longest).any()).item():
                 rows = report.without(rows, cell.str.len_chars() > longest, f"{title} is over {longest} characters")
@@ -110,17 +113,29 @@ def check(rows: pl.DataFrame, report: FileReport, required: Collection[str], exa
     return rows
 
 
+def _were_floats(ids: pl.Series) -> bool:
+    return ids.count() > 2 and all(part.str.contains(r"^\d+\.0$").all() for part in (ids.head(3), ids))
+
+
 def _with_values(rows: pl.DataFrame, name: str, report: FileReport, required: bool) -> pl.DataFrame:
     read, expected = _VALUES[name]
     cells = rows[name]
-    if read is whole_number and (doubtful := cells.str.contains(r"^[1-9]\d{0,2}(\.\d{3})+$")).any():
-        line, cell = rows.filter(doubtful).select(LINE, name).row(0)
-        raise InvalidInputError(
-            f"{report.label}, {report.unit} {line}: the dot in {name} {cell!r} may mark thousands or decimals. "
-            "Save the numbers without separators."
-        )
+    if name in _COUNTS or name in _FRACTIONS:
+        _refuse_doubtful_numbers(rows, name, report)
     rows = rows.with_columns(value=read(cells))
     if rows["value"].null_count() > cells.null_count():
         given = pl.col(name).is_not_null() if required else ~pl.col(name).str.to_lowercase().is_in(_NOT_GIVEN)
         rows = report.without(rows, given & pl.col("value").is_null(), f"{name} is not {expected}")
     return rows.with_columns(pl.col("value").alias(name)).drop("value")
+
+
+def _refuse_doubtful_numbers(rows: pl.DataFrame, name: str, report: FileReport) -> None:
+    """Skipping them would drop just the largest values, and a guess could be a thousand times off."""
+    cells = rows[name]
+    marks = r"\." if name in _COUNTS else "[.,]" if cells.str.contains(",", literal=True).any() else None
+    if marks and (doubtful := cells.str.contains(rf"^[1-9]\d{{0,2}}({marks}\d{{3}})+$")).any():
+        line, cell = rows.filter(doubtful).select(LINE, name).row(0)
+        raise InvalidInputError(
+            f"{report.label}, {report.unit} {line}: {name} {cell!r} may have decimals or a thousands separator. "
+            "Save the numbers with a decimal point and no other separator."
+        )

@@ -1,0 +1,77 @@
+import csv
+from contextlib import closing
+
+import pytest
+from sqlalchemy import insert
+
+from dualdiv.errors import InvalidInputError, NotReadyError
+from dualdiv.settings import Settings
+from dualdiv.sources.choices import Choices
+from dualdiv.sources.exporting import export_tables
+from dualdiv.sources.reading import read_paths
+from dualdiv.sources.writing import write_batches
+from dualdiv.store import tables
+from dualdiv.store.database import Database
+from tests.sources import stored
+
+AWKWARD = ["=1+1", "'=1+1", "-3", "@x", " =x", " padded ", 'a,"b"\r\nc', "cr\r", "007", "7.0", "NA", "\\.", "宇多田"]
+
+
+def fill(database):
+    """Every column gets values that a careless format would change."""
+    rows = {table: [] for table in tables.metadata.sorted_tables if table not in (tables.state, tables.changes)}
+    with database.write() as transaction:
+        transaction.claim_domain("films")
+        keys = transaction.new_user_keys(len(AWKWARD))
+        transaction.new_item_keys(len(AWKWARD))
+        for key, text in zip(keys, AWKWARD, strict=True):
+            odd, other = bool(key % 2), keys[key - keys.start - 1]
+            maybe = (lambda value: value) if odd else (lambda value: None)
+            rows[tables.users].append((key, text, maybe(text), odd, key * 19))
+            rows[tables.items].append((key, text, text, "", maybe(text), odd, maybe(text), maybe(10**12), maybe(0)))
+            rows[tables.preferences].append((key, other, 1 + key % 3, maybe(key - 1), maybe(key / 3 - 1), key % 3 == 0))
+            rows[tables.history].append((key, other, 19_000 + key, 3))
+            rows[tables.friends].append((key, other))
+            rows[tables.item_tags].append((key, "=a|b, c", key / 7))
+            rows[tables.similarities].append((key, other, text, 1 / (key + 3)))
+            rows[tables.play_receipts].append((key, text, 1_700_000_000 + key))
+        for table, values in rows.items():
+            transaction.connection.execute(insert(table).values(values))
+
+
+def comparable(database):
+    found = stored.everything(database)
+    found["items"] = [row[:3] + row[4:] for row in found["items"]]
+    return found | {"state": found["state"][0][0]}
+
+
+def test_everything_survives_a_trip_through_each_database(store, postgres_url, tmp_path):
+    fill(store)
+    source = store
+    with (
+        closing(Database(Settings(data_dir=tmp_path, database_url=postgres_url))) as postgres,
+        closing(Database(Settings(data_dir=tmp_path / "last"))) as sqlite,
+    ):
+        for target in (postgres, sqlite):
+            export_tables(source, tmp_path / "out")
+            write_batches(target, read_paths([tmp_path / "out"], Choices())[0])
+            assert comparable(target) == comparable(store)
+            source = target
+
+
+def test_no_exported_cell_is_a_formula(store, dualdiv, tmp_path):
+    fill(store)
+    assert "users.csv: 13 rows" in dualdiv("export", tmp_path / "out")
+    with (tmp_path / "out" / "users.csv").open(encoding="utf-8", newline="") as stream:
+        ids = [row["user_id"] for row in csv.DictReader(stream)]
+    assert ids[:6] == ["'=1+1", "''=1+1", "'-3", "'@x", "' =x", " padded "]
+
+
+def test_an_export_overwrites_nothing_else(store, write, tmp_path):
+    with pytest.raises(NotReadyError, match="dualdiv import"):
+        export_tables(store, tmp_path / "out")
+    fill(store)
+    own = write("users.csv", "mine")
+    with pytest.raises(InvalidInputError, match="is in use"):
+        export_tables(store, own.parent)
+    assert own.read_text() == "mine"
