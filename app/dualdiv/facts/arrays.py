@@ -37,3 +37,12 @@ def scratch(size: int) -> Values:
     if len(_scratch.zeros) < size:
         _scratch.zeros = np.zeros(size, np.float32)
     return _scratch.zeros
+
+
+@kernel
+def dot(left: Values, right: Values) -> float:
+    """numba's own needs SciPy's BLAS, which is slow to import and to call for vectors this short."""
+    total = np.float32(0)
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return total  # type: ignore[return-value]

@@ -210,6 +210,10 @@ class Facts:
             "tagged.values": self.tag_vectors.values[tag_at[tag_order]],
         }
 
+    def level_matrix(self) -> Any:
+        """A SciPy matrix, shaped (users, items)."""
+        return self.preferences["level"].to_csr((self.user_count, self.item_count))
+
     def audience(self) -> NDArray[np.int64]:
         """Each item's listeners: the provider's figure where there is one, or else our own count."""
         provided = self.provider_listeners[: self.item_count]

@@ -15,7 +15,7 @@ from dualdiv.predicates.base import Query
 from dualdiv.predicates.friends import friends
 from dualdiv.predicates.shared_tags import tag_match
 
-SHORTLIST = 200
+SHORTLIST = 128
 _POPULAR_PLACES = 10
 _NEW_PLACES = 20
 _NEWEST_ITEMS = 2000
@@ -42,10 +42,13 @@ def shortlist(query: Query, rules: list[tuple[int, NativeRule]], filters: Filter
     """The items that the sparse signals suggest most, a few popular and new ones, and then any others up to `size`."""
     facts = query.facts
     reaches = {
-        signal.reach: None for _, rule in rules for signal, negated in rule.signals if signal.reach and not negated
+        signal.reach: signal.reach_weight
+        for _, rule in rules
+        for signal, negated in rule.signals
+        if signal.reach and not negated
     }
-    suggestions = [reach(query) for reach in reaches]
-    suggestions += [_path_reach(query, rule) for _, rule in rules if rule.paths and not rule.against]
+    suggestions = [(reach(query), weight) for reach, weight in reaches.items()]
+    suggestions += [(_path_reach(query, rule), 1) for _, rule in rules if rule.paths and not rule.against]
     ranked = _merge(query, suggestions, filters, size)
     groups = [ranked, facts.chart[: _POPULAR_PLACES + len(query.profile.items) // 4]]
     if facts.item_count > query.learned.item_count:
@@ -64,20 +67,19 @@ def admitted(query: Query, items: Keys, filters: Filters, limit: int = NO_LIMIT)
     return _unseen(items, query.profile.items, filters.excluded, query.facts.available, limit, query.scratch)
 
 
-def _merge(query: Query, suggestions: list[Sparse], filters: Filters, size: int) -> Keys:
-    suggestions = [each for each in suggestions if len(each.keys)]
+def _merge(query: Query, suggestions: list[tuple[Sparse, float]], filters: Filters, size: int) -> Keys:
     if not suggestions:
         return NO_KEYS
-    keys, values = zip(*suggestions, strict=True)
+    keys, values, weights = zip(*((*vector, weight) for vector, weight in suggestions), strict=True)
     rows = Rows(spans_of(np.array([len(each) for each in keys])), np.concatenate(keys), np.concatenate(values))
-    merged = Sparse(*_sum_at_equal_volume(rows, query.profile.items, query.scratch))
+    merged = Sparse(*_add_up(rows, np.array(weights, np.float32), query.profile.items, query.scratch))
     allowed = admitted(query, merged.keys, filters)
     return best(Sparse(allowed, values_at(allowed, merged, query.scratch)), size)[0]
 
 
 @kernel
-def _sum_at_equal_volume(rows: Rows, known: Keys, scratch: Values) -> tuple[Keys, Values]:
-    """Add the rows, each scaled so that its best new item has 1."""
+def _add_up(rows: Rows, weights: Values, known: Keys, scratch: Values) -> tuple[Keys, Values]:
+    """Add the rows, each scaled so that its best new item has its weight."""
     order, volumes = np.empty(len(rows.spans), np.int32), np.empty(len(rows.spans), np.float32)
     for item in known:
         scratch[item] = 1
@@ -87,7 +89,7 @@ def _sum_at_equal_volume(rows: Rows, known: Keys, scratch: Values) -> tuple[Keys
         for at in range(np.uint64(start), np.uint64(end)):
             rows.values[at] *= 1 - scratch[np.uint32(rows.keys[at])]
             loudest = max(loudest, rows.values[at])
-        order[row], volumes[row] = row, 1 / loudest
+        order[row], volumes[row] = row, weights[row] / loudest
     clear(known, scratch)
     return push(Sparse(order, volumes), rows, NO_LIMIT, False, scratch)
 

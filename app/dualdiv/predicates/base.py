@@ -114,13 +114,14 @@ class Link(Predicate):
 class Signal(Predicate):
     """One truth for each of the reader's candidates: 0 or 1, or if `soft`, (raw value / scale) ** power, at most 1.
 
-    `reach` is where the signal is positive, for those that can say so cheaply; they suggest the candidates.
+    `reach` is roughly where the signal is high, for those that can say so cheaply; they suggest the candidates.
     """
 
     values: Callable[[Query, Keys], Values]
     soft: bool = True
     power: int = 1
     reach: Callable[[Query], Sparse] | None = None
+    reach_weight: float = 1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

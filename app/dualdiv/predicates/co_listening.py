@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_LIMIT, Arrays, Keys, Values, kernel
-from dualdiv.facts.blocks import all_nearest, blocks_of, join_rows
+from dualdiv.facts.arrays import NO_LIMIT, Arrays, Keys, Values, dot, kernel
+from dualdiv.facts.blocks import BlockRunner, all_nearest, blocks_of, join_rows
 from dualdiv.facts.nearest import Space, best
 from dualdiv.facts.rows import Rows, bounds
 from dualdiv.facts.sparse import Sparse
@@ -13,8 +13,9 @@ from dualdiv.predicates import latent_taste
 from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, Link, spread
 from dualdiv.predicates.preferences import liked_strengths, likes_listed_by, strengths
 
+_MAIN_TASTES = 128
 _PAIRS_CONSIDERED = 200
-_PAIRS_KEPT = 100
+_PAIRS_KEPT = 60
 
 
 def _learn_jaccard(build: Build) -> Arrays:
@@ -24,13 +25,12 @@ def _learn_jaccard(build: Build) -> Arrays:
 
 
 def learn_regression(build: Build) -> Arrays:
-    by_user = latent_taste.strength_matrix(build)
-    fit = latent_taste.fit(build)
-    directions = fit.user_factors[:, :128]
-    return regression_weights(by_user, directions, build).to_arrays("co_listening")
+    by_user = build.facts.level_matrix().power(build.sizes.sharpness)
+    directions = latent_taste.fit(build).user_factors[:, :_MAIN_TASTES]
+    return regression_weights(by_user, directions, build.run).to_arrays("co_listening")
 
 
-def regression_weights(by_user: Any, directions: Values, build: Build) -> Rows:
+def regression_weights(by_user: Any, directions: Values, run: BlockRunner) -> Rows:
     """A sparse stand-in for EASE (Steck 2019) that needs no dense inverse.
 
     EASE's weight from item i to item j is xᵢᵀK⁻¹xⱼ / (1 − xⱼᵀK⁻¹xⱼ), with K = XXᵀ + λI. We keep K exact within the
@@ -42,9 +42,9 @@ def regression_weights(by_user: Any, directions: Values, build: Build) -> Rows:
     explained, ridge = _main_tastes(by_item, directions)
     unexplained = 1 - (lengths**2 - np.einsum("ij,ij->i", explained, explained)) / ridge
     space = Space(Rows.from_csr(by_item), Rows.from_csr(by_user), lengths, False, NO_LIMIT, False)
-    pairs = all_nearest(space, len(lengths), _PAIRS_CONSIDERED, build.run)
+    pairs = all_nearest(space, len(lengths), _PAIRS_CONSIDERED, run)
     shared = pairs, lengths, explained, (ridge * unexplained.clip(0.05)).astype(np.float32)
-    return join_rows(build.run(_weights_block, shared, blocks_of(len(lengths))))
+    return join_rows(run(_weights_block, shared, blocks_of(len(lengths))))
 
 
 def _main_tastes(by_item: Any, directions: Values) -> tuple[Values, float]:
@@ -78,7 +78,7 @@ def _fill_weights(
         for place, other in enumerate(pairs.keys[start:end]):
             together = pairs.values[start + place] * lengths[item] * lengths[other]
             others[place] = other
-            weights[place] = (together - latent_taste.dot(explained[item], explained[other])) / divisors[other]
+            weights[place] = (together - dot(explained[item], explained[other])) / divisors[other]
         others, weights = best(Sparse(others, weights), _PAIRS_KEPT)
         counts[index] = len(others)
         for place in range(len(others)):

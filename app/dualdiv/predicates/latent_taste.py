@@ -8,25 +8,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dualdiv.facts.arrays import Arrays, Keys, Values, kernel
+from dualdiv.facts.arrays import NO_LIMIT, Arrays, Keys, Values, dot, kernel
 from dualdiv.facts.blocks import usable_cores
 from dualdiv.facts.facts import Facts
-from dualdiv.facts.sparse import Sparse
+from dualdiv.facts.products import largest_products
+from dualdiv.facts.sparse import Sparse, push
 from dualdiv.predicates.base import Build, Parts, Query, Signal, Sizes, once
 from dualdiv.predicates.preferences import only_likes, strengths
 
-ITERATIONS = 10
+ITERATIONS = 8
 _COMMON_TAGS = 1500
+_NEIGHBOURS = 50
 
 
 class Fit(NamedTuple):
     user_factors: Values
     item_factors: Values
     item_confidence: Values
-
-
-def level_matrix(facts: Facts) -> Any:
-    return facts.preferences["level"].to_csr((facts.user_count, facts.item_count))
 
 
 def tag_matrix(facts: Facts) -> Any:
@@ -53,6 +51,10 @@ def factorise(levels: Any, tags: Any, sizes: Sizes, iterations: int = ITERATIONS
             model = AlternatingLeastSquares(
                 sizes.factors, sizes.ridge, iterations=iterations, num_threads=usable_cores(), random_state=0
             )
+            # implicit starts near zero, from where a strong ridge takes twice the iterations to let it grow.
+            model.user_factors = np.zeros((len(rows), sizes.factors), np.float32)
+            model.item_factors = np.random.default_rng(0).standard_normal((len(items), sizes.factors), np.float32)
+            model.item_factors *= (sizes.ridge / len(items)) ** 0.5
             model.fit(matrix[rows][:, items], show_progress=False)
         row_factors[rows], item_factors[items] = model.user_factors, model.item_factors
     return Fit(row_factors[: levels.shape[0]], item_factors, item_confidence)
@@ -60,18 +62,16 @@ def factorise(levels: Any, tags: Any, sizes: Sizes, iterations: int = ITERATIONS
 
 @once
 def fit(build: Build) -> Fit:
-    return factorise(level_matrix(build.facts), tag_matrix(build.facts), build.sizes)
-
-
-def strength_matrix(build: Build) -> Any:
-    return level_matrix(build.facts).power(build.sizes.sharpness)
+    return factorise(build.facts.level_matrix(), tag_matrix(build.facts), build.sizes)
 
 
 def learn(build: Build) -> Arrays:
     _, factors, confidence = fit(build)
     gram = (factors.T @ factors).astype(np.float64) + build.sizes.ridge * np.eye(factors.shape[1])
     whitening = np.linalg.inv(np.linalg.cholesky(gram)).T.astype(np.float32)
-    return {"factors": factors @ whitening, "confidence": confidence}
+    factors = factors @ whitening
+    nearest = largest_products(factors, _NEIGHBOURS, build.run)
+    return {"factors": factors, "confidence": confidence} | nearest.to_arrays("latent_neighbours")
 
 
 @once
@@ -82,14 +82,6 @@ def _folded_in(query: Query) -> tuple[Values, Sparse]:
 
 
 @kernel
-def dot(left: Values, right: Values) -> float:
-    total = np.float32(0)
-    for index in range(len(left)):
-        total += left[index] * right[index]
-    return total  # type: ignore[return-value]
-
-
-@kernel
 def _add(total: Values, weight: float, vector: Values) -> None:
     for index in range(len(total)):
         total[index] += np.float32(weight) * vector[index]
@@ -97,7 +89,7 @@ def _add(total: Values, weight: float, vector: Values) -> None:
 
 @kernel
 def _fold_in(own: Sparse, factors: Values, confidence: Values) -> tuple[Values, Values]:
-    """Solve (I + Σ d·zzᵀ) x = Σ (1 + d)·z by conjugate gradients. Returns x, and its coefficient on each z."""
+    """Solve (I + Σ d·zzᵀ) x = Σ (1 + d)·z by conjugate gradients. Returns x, and its positive part on each z."""
     extra = np.zeros(len(own.keys), np.float32)
     taste, residual = np.zeros(factors.shape[1], np.float32), np.zeros(factors.shape[1], np.float32)
     for index, item in enumerate(own.keys):
@@ -122,7 +114,7 @@ def _fold_in(own: Sparse, factors: Values, confidence: Values) -> tuple[Values, 
             direction[index] = residual[index] + error / previous * direction[index]
     for index, item in enumerate(own.keys):
         if item < len(factors):
-            extra[index] = 1 + extra[index] * (1 - dot(factors[item], taste))
+            extra[index] = max(0, 1 + extra[index] * (1 - dot(factors[item], taste)))
     return taste, extra
 
 
@@ -152,6 +144,11 @@ def affinity(query: Query, items: Keys, sources: Sparse) -> Values:
     return _project(items, sources.values[known] @ factors[sources.keys[known]], factors)
 
 
+def _reach(query: Query) -> Sparse:
+    """The largest terms of the sum, which is enough to tell where it will be high."""
+    return Sparse(*push(_folded_in(query)[1], query.learned.rows["latent_neighbours"], NO_LIMIT, False, query.scratch))
+
+
 def _values(query: Query, items: Keys) -> Values:
     return _project(items, _folded_in(query)[0], query.learned.arrays["factors"])
 
@@ -163,7 +160,15 @@ def _parts(query: Query, items: Keys) -> Parts:
 
 PREDICATES = tuple(
     Signal(
-        name=name, sorts=("user", "item"), style="latent_taste", values=_values, power=power, parts=_parts, learn=learn
+        name=name,
+        sorts=("user", "item"),
+        style="latent_taste",
+        values=_values,
+        reach=_reach,
+        reach_weight=4,
+        power=power,
+        parts=_parts,
+        learn=learn,
     )
     for name, power in (("LatentTaste", 1), ("StrongLatentTaste", 2))
 )

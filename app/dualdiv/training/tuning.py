@@ -11,7 +11,7 @@ from dualdiv.facts.facts import Facts
 from dualdiv.facts.nearest import best
 from dualdiv.facts.sparse import Sparse
 from dualdiv.predicates.base import Sizes
-from dualdiv.predicates.latent_taste import factorise, level_matrix, tag_matrix
+from dualdiv.predicates.latent_taste import factorise, tag_matrix
 from dualdiv.training.holdout import ndcg
 
 MAX_FACTORS = 256
@@ -19,7 +19,7 @@ MAX_FACTORS = 256
 _SAMPLE_USERS = 8000
 _SAMPLE_PREFERENCES = 1_000_000
 _SEARCH_FACTORS = 64
-_SEARCH_ITERATIONS = 6
+_SEARCH_ITERATIONS = 5
 _MAX_STEPS = 4
 # A deep cut-off, because nDCG@10 on a few thousand users is too noisy to choose by.
 _DEPTH = 50
@@ -49,11 +49,11 @@ def _damping(sizes: Sizes, step: int) -> Sizes:
 def _factors(sizes: Sizes, step: int) -> Sizes:
     """More factors need more ridge to hold them in check."""
     factors = int(min(MAX_FACTORS, max(16, sizes.factors * 2**step)))
-    return sizes if factors == sizes.factors else sizes._replace(factors=factors, ridge=sizes.ridge * 1.15**step)
+    return sizes if factors == sizes.factors else sizes._replace(factors=factors, ridge=sizes.ridge * 1.35**step)
 
 
 def tune(facts: Facts, hidden: dict[int, Keys]) -> Sizes:
-    levels = level_matrix(facts)
+    levels = facts.level_matrix()
     users = _sample(levels, list(hidden))
     sample = levels[users]
     items = np.flatnonzero(sample.getnnz(0))
@@ -75,7 +75,7 @@ def tune(facts: Facts, hidden: dict[int, Keys]) -> Sizes:
 
     keys = items.astype(np.int32)
     sizes = Sizes(factors=_SEARCH_FACTORS)
-    for move in (_ridge, _confidence, _sharpness, _damping, _factors, _ridge):
+    for move in (_ridge, _confidence, _sharpness, _damping, _factors, _ridge, _confidence):
         sizes = _climb(sizes, move, quality)
     return _scaled_up(sizes, levels.nnz / sample.nnz)
 
