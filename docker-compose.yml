@@ -52,7 +52,7 @@ services:
     profiles: [api]
     command: ["serve", "--host", "0.0.0.0", "--port", "8000", "--workers", "${WORKERS:-2}"]
     environment:
-      DUALDIV_DATABASE_URL: postgresql://dualdiv:${POSTGRES_PASSWORD:-dualdiv}@database/dualdiv
+      DUALDIV_DATABASE_URL: &own-database postgresql://dualdiv:${POSTGRES_PASSWORD:-dualdiv}@database/dualdiv
       DUALDIV_API_KEY: ${DUALDIV_API_KEY:-}
       DUALDIV_CORS_ORIGINS: ${DUALDIV_CORS_ORIGINS:-}
     ports:
@@ -69,7 +69,11 @@ services:
   dask-worker:
     <<: *dask
     command: ["worker", "tcp://dask-scheduler:8786", "--no-dashboard"]
-    depends_on: [dask-scheduler]
+    environment:
+      DUALDIV_DATABASE_URL: *own-database
+    volumes:
+      - data:/data
+    depends_on: [dask-scheduler, database]
     scale: ${DASK_WORKERS:-2}
 
 configs:

@@ -32,7 +32,7 @@ def test_the_examples_run(api):
     api.ok("DELETE", "/v1/users/u-1001")
     api.ok("DELETE", "/v1/items/the-shaggs")
     assert done.returncode == 0, done.stderr
-    assert b'{"kind":"item","id":"the-shaggs","name":"The Shaggs"}' in done.stdout
+    assert b'{"kind":"tag","id":"60s","name":"60s"}' in done.stdout
 
 
 def test_nothing_is_left_out(api):

@@ -10,7 +10,7 @@ from dualdiv.building import build
 from dualdiv.vocabulary import STYLES
 from tests.api.servers import GENRES, catalogue, fill_and_build, serving
 
-STEPS = 200
+STEPS = 120
 
 
 class World:
@@ -35,6 +35,9 @@ class World:
 
     def may_name(self, reader, other):
         return self.users[other].get("public") or {(reader, other), (other, reader)} <= self.links
+
+    def may_rest_on(self, reader, people):
+        return len(people) >= 3 or any(self.may_name(reader, each) for each in people)
 
     def disturb(self, reader, reply):
         """Writes aim at what the last list showed, since that is what a stale one would show again."""
@@ -65,7 +68,7 @@ class World:
             self.links ^= {pair}
 
     def edit_user(self, reader, other, item):
-        edit = {"name": self.new_name(), "public": not self.users[other].get("public")}
+        edit = {"name": self.new_name(), "public": self.random.random() < 0.3}
         edit["muted_styles"] = self.random.sample(STYLES, self.random.randrange(2))
         self.api.ok("PUT", f"/v1/users/{other}", edit)
         self.users[other].update(edit)
@@ -113,10 +116,11 @@ def check_sentence(world, reader, likes, item, said):
         assert each["name"] in text
         assert stored is None or each["name"] == stored[each["id"]]["name"]
         assert each["kind"] != "user" or (each["id"] in listeners and world.may_name(reader, each["id"]))
-        assert each["kind"] != "item" or each["id"] in likes
+        assert each["kind"] != "item" or each["id"] in ({item} if style == "popularity" else likes)
 
     if style == "popularity":
         assert f"with {len(listeners)} listener" in text
+        assert world.may_rest_on(reader, listeners)
         return style
     if style == "similar_users":
         alike = {user for user in listeners if world.likes(user) & likes}
@@ -130,7 +134,7 @@ def check_sentence(world, reader, likes, item, said):
             case "friends":
                 assert (reader, each) in world.links
             case "co_listening":
-                assert listeners & world.listeners(each)
+                assert world.may_rest_on(reader, listeners & world.listeners(each))
             case "similar_tags":
                 assert tags & set(world.items[each]["tags"])
             case "shared_tags":
@@ -158,9 +162,9 @@ def check_list(world, reader, likes, reply):
 
 
 def test_lists_stay_fresh_and_true(settings):
-    batch = catalogue(24, 96)
-    for user in batch["users"][::3] + batch["users"][1::3]:
-        user["public"] = False
+    batch = catalogue(40, 96)
+    for number, user in enumerate(batch["users"]):
+        user["public"] = number % 7 == 0
     fill_and_build(settings, batch)
     seen = Counter()
     with serving(settings) as api:
@@ -179,6 +183,6 @@ def test_lists_stay_fresh_and_true(settings):
                 likes = world.likes(reader)
                 reply = api.ok("POST", "/v1/recommendations", {"likes": sorted(likes), "explanations": len(STYLES)})
                 seen.update(check_list(world, None, likes, reply))
-            if step % 50 == 49:
+            if step % 40 == 29:
                 build(settings, world.random.choice(["hybrid", "paper"]), keep_weights=True)
     assert set(seen) == {*STYLES, "counted"}

@@ -1,6 +1,6 @@
-"""Answers the commonest request on the event loop, ahead of routing, dependencies and the thread pool.
+"""Answers the commonest request ahead of routing and dependencies and, where it is quick, without a thread.
 
-Together those cost about as much as the list does. Whatever is slow or invalid goes on to the ordinary route.
+Together those cost about as much as the list does. An invalid request goes on to the ordinary route, which says why.
 """
 
 import re
@@ -8,6 +8,7 @@ from typing import Any, get_origin
 from urllib.parse import parse_qs
 
 import orjson
+from anyio import to_thread
 from pydantic import TypeAdapter
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -15,7 +16,6 @@ from dualdiv.api.dependencies import decode_id
 from dualdiv.api.routes.recommendations import LIST_PATH, router
 from dualdiv.api.worker import Worker
 from dualdiv.options import Id, ListOptions
-from dualdiv.replies import Recommendations
 
 _PATH = re.compile(LIST_PATH.format(user="([^/]+)"))
 _ROUTE = next(route for route in router.routes if getattr(route, "path", None) == LIST_PATH)
@@ -30,26 +30,26 @@ class QuickLists:
         self._worker = worker
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        reply = self._answer(scope) if scope.get("method") == "GET" and self._worker.is_warm else None
-        if reply is None:
+        wanted = _list_request(scope) if scope.get("method") == "GET" and self._worker.is_warm else None
+        if wanted is None:
             await self.app(scope, receive, send)
             return
+        scope["route"], service = _ROUTE, self._worker.service
+        reply = service.recommend_if_quick(*wanted) or await to_thread.run_sync(service.recommend, *wanted)
         body = orjson.dumps(reply)
         headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         await send({"type": "http.response.body", "body": body})
 
-    def _answer(self, scope: Scope) -> Recommendations | None:
-        match = _PATH.fullmatch(scope["path"])
-        if match is None:
-            return None
-        try:
-            user_id = _check_id(decode_id(match[1]))
-            options = _options(scope["query_string"]) if scope["query_string"] else _DEFAULTS
-        except ValueError:
-            return None
-        scope["route"] = _ROUTE
-        return self._worker.service.recommend_if_quick(user_id, options)
+
+def _list_request(scope: Scope) -> tuple[str, ListOptions] | None:
+    match = _PATH.fullmatch(scope["path"])
+    if match is None:
+        return None
+    try:
+        return _check_id(decode_id(match[1])), _options(scope["query_string"]) if scope["query_string"] else _DEFAULTS
+    except ValueError:
+        return None
 
 
 def _options(query: bytes) -> ListOptions:

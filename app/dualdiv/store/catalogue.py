@@ -3,8 +3,10 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import groupby
+from operator import itemgetter
 
-from sqlalchemy import Connection, Select, case, func, or_, select
+from sqlalchemy import Connection, Row, Select, case, func, or_, select
 from typing_extensions import TypedDict
 
 from dualdiv.names import search_name
@@ -85,17 +87,24 @@ def search_items(
     # People type "beatles" for The Beatles.
     spellings = wanted, f"the {wanted}"
     is_prefix = or_(*(name.startswith(spelling, autoescape=True) for spelling in spellings))
+    closeness = case((name.in_(spellings), 0), (is_prefix, 1), else_=2).label("closeness")
     query = (
         _keys(include_hidden)
-        .add_columns(case((name.in_(spellings), 0), (is_prefix, 1), else_=2), func.coalesce(items.c.listeners, 0))
+        .add_columns(closeness, func.coalesce(items.c.listeners, 0))
         .where(*(name.contains(word, autoescape=True) for word in set(wanted.split())))
+        .order_by(closeness)
     )
-    with database.read() as connection:
-        matches = connection.execute(query).all()
+    end = start + limit
+    matches: list[Row[int, int, int]] = []
+    with database.read() as connection, connection.execute(query) as rows:
+        # One letter is in half of all names, but those that start with it already fill the page.
+        for _, equally_close in groupby(rows, itemgetter(1)):
+            if len(matches) > end:
+                break
+            matches += equally_close
     # This may need a connection too, and waiting for one while holding one can exhaust the pool.
     counts = listener_counts([key for key, _, _ in matches])
     ranks = ((tier, -own, -published, key) for (key, tier, published), own in zip(matches, counts, strict=True))
-    end = start + limit
     keys = [key for *_, key in heapq.nsmallest(end, ranks)[start:]]
     with database.read() as connection:
         return {"items": _listed(connection, keys), "next_cursor": str(end) if len(matches) > end else None}
