@@ -1,0 +1,67 @@
+// The compare view: NonDiv, ItemDiv and DualDiv side by side, with the server's measures of their variety.
+
+import { listOptions } from "./address.js";
+import { path } from "./api.js";
+import { reasons } from "./card.js";
+import { el, named, spoken } from "./dom.js";
+import { badge } from "./icons.js";
+import { empty } from "./states.js";
+import { explanationStyles, styleLabels, words } from "./words.js";
+
+const metrics = (item) => [
+  { key: "aild", label: `Varied ${item}s`, meaning: `How far apart the ${item}s’ tags are, over all pairs.` },
+  { key: "eild", label: "Varied reasons", meaning: "How far apart their kinds of reason are, over all pairs." },
+  { key: "weild", label: "…where alike", meaning: `EILD, weighted towards pairs of similar ${item}s.` },
+];
+
+const blurbs = (item) => ({
+  NonDiv: "Top scores, most persuasive reasons",
+  ItemDiv: `Varies the ${item}s`,
+  DualDiv: `Varies the ${item}s and the reasons`,
+});
+
+export async function compareView({ user, get }) {
+  const { lists } = await get(path`/v1/users/${user}/comparison`, listOptions());
+  if (!lists[0].items.length) return empty("search", "Nothing to compare", "These options leave every list empty.");
+  const explained = ({ key, meaning }) => el("div", el("dt", key.toUpperCase()), el("dd", meaning));
+  return [
+    el("div.columns", lists.map((list) => column(list, lists, user))),
+    el("ul.row.legend", { "aria-label": "Kinds of reason" }, explanationStyles().map((style) => el("li", badge(style), styleLabels()[style]))),
+    el("dl.glossary", metrics(words().item).map(explained)),
+  ];
+}
+
+function column(list, lists, reader) {
+  const plain = new Set(lists[0].items.map((item) => item.id));
+  return el(
+    "section.column",
+    el("h2", list.name),
+    el("p.hint", blurbs(words().item)[list.name]),
+    el("dl.metrics", metrics(words().item).map((metric) => measure(metric, list, lists))),
+    el("ol", list.items.map((item, index) => line(item, index + 1, !plain.has(item.id), reader))),
+  );
+}
+
+function measure({ key, label }, list, lists) {
+  const value = list[key];
+  const highest = Math.max(...lists.map((each) => each[key]));
+  return el(
+    "div",
+    el("dt", el("b", key.toUpperCase()), " ", label),
+    el("dd", el("span.meter", { "--filled": highest ? value / highest : 0 }), value?.toFixed(3) ?? "n/a"),
+  );
+}
+
+/** Each style has a column of its own, so that a list which repeats its reasons shows as straight lines. */
+function line(item, rank, isNew, reader) {
+  const used = item.explanations.map(({ style }) => style);
+  const cell = (style) =>
+    used.includes(style) ? el("span", { title: styleLabels()[style] }, badge(style), spoken(`, ${styleLabels()[style]}`)) : el("i");
+  const summary = el(
+    "summary",
+    el("span.rank", rank),
+    el("span.title", el("b", named(item.name)), el("small", isNew && el("em", "new", spoken(" against NonDiv, ")), named(item.tags.slice(0, 2).join(", ")))),
+    el("span.matrix", explanationStyles().map(cell)),
+  );
+  return el("li", el("details", summary, reasons(item, reader)));
+}

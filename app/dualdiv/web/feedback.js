@@ -1,0 +1,97 @@
+// Likes, dislikes, unused likes and muted styles. Each is saved at once, redraws the page, and can be undone.
+
+import { refresh } from "./address.js";
+import { path, request } from "./api.js";
+import { button, named } from "./dom.js";
+import { icon } from "./icons.js";
+import { dismissToast, toast } from "./toast.js";
+import { styleLabels } from "./words.js";
+
+const undoable = [];
+let writes = Promise.resolve();
+
+export const like = (user, item) => prefer(user, item, { kind: "like", ignored: false }, "Liked ");
+export const dislike = (user, item) => prefer(user, item, { kind: "dislike", ignored: false }, "Disliked ");
+export const forget = (user, item) => prefer(user, item, null, "Removed ");
+
+export const ignore = (user, item, ignored) =>
+  prefer(user, item, { ignored }, ignored ? "No longer using your like of " : "Using your like of ");
+
+export function mute(user, style, muted) {
+  const set = (on) => request(on ? "PUT" : "DELETE", path`/v1/users/${user}/muted/${style}`);
+  change(`${muted ? "Muted" : "Unmuted"} “${styleLabels()[style]}”.`, async () => {
+    await set(muted);
+    return () => set(!muted);
+  });
+}
+
+/** Removing a preference would also remove these, and undo could not bring them back. */
+export const hasHistory = (preference) => preference.plays !== null || preference.rating !== null;
+
+/** For when the page turns to someone else, whose screen would not show what an undo did. */
+export function clearUndo() {
+  undoable.length = 0;
+  dismissToast();
+}
+
+function prefer(user, item, fields, verb) {
+  change([verb, named(item.name), "."], async () => {
+    const before = await setPreference(user, item, fields);
+    return () => setPreference(user, item, before);
+  });
+}
+
+/** `null` is no preference. Returns the fields as they were, read afresh because other clients write too. */
+async function setPreference(user, item, fields) {
+  const profile = await request("GET", path`/v1/users/${user}`);
+  const before = profile.preferences.find((preference) => preference.id === item.id);
+  if (!fields && before && hasHistory(before)) throw new Error("It has been played or rated since, so it was kept.");
+  await request(fields ? "PUT" : "DELETE", path`/v1/users/${user}/preferences/${item.id}`, { body: fields });
+  return before ? { kind: before.kind, ignored: before.ignored } : null;
+}
+
+/** `apply` returns the function that reverts it. */
+function change(message, apply) {
+  inTurn(async () => {
+    undoable.push({ message, revert: await apply() });
+    toast(message, undoButton("Undo"));
+  });
+}
+
+function undo() {
+  inTurn(async () => {
+    const last = undoable.at(-1);
+    if (!last) return;
+    await last.revert();
+    undoable.pop();
+    toast(["Undone: ", last.message], undoButton("Undo another"));
+  });
+}
+
+const undoButton = (label) =>
+  undoable.length > 0 && button("", { onclick: undo, "aria-keyshortcuts": "Control+Z Meta+Z" }, icon("restore"), label);
+
+/** One write at a time, so that they reach the server in the order that they were asked for. */
+function inTurn(write) {
+  writes = writes.then(write).then(refresh, (error) => {
+    toast(["Not saved. ", error.message]);
+    if (error.code === "unauthorized") refresh();
+  });
+}
+
+addEventListener("keydown", (event) => {
+  const isUndo = event.key === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey;
+  if (isUndo && undoable.length && !event.target.matches("input:not([type=range])")) {
+    event.preventDefault();
+    undo();
+  }
+});
+
+// By the second click of a double click, another item has taken the first one's place under the pointer.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail > 1 && event.target.closest("button[data-focus]")) event.stopPropagation();
+  },
+  { capture: true },
+);

@@ -1,0 +1,44 @@
+// Line icons on a 24 × 24 grid. Each explanation style has its own, so that none is told by colour alone.
+
+import { el } from "./dom.js";
+
+const circle = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+
+const PATHS = {
+  provider_similarity: "M4 9c5-6 11 5 16-1M4 17c5-6 11 5 16-1",
+  co_listening: circle(8.5, 12, 6) + circle(15.5, 12, 6),
+  similar_tags: "M12 3l9 5.5-9 5.5-9-5.5zM3 15l9 5.5 9-5.5",
+  popularity: "M5 20v-5M12 20V10M19 20V4",
+  shared_tags: "M10 4L8 20M16 4l-2 16M5 9h15M4 15h15",
+  friends: `${circle(9, 8, 3.5)}M2.5 20a6.5 6 0 0 1 13 0M16 5a3.3 3.3 0 0 1 0 6M18.5 15q3 1.5 3 5`,
+  similar_users: `${circle(12, 12, 9)}M8.5 14.5q3.5 3.5 7 0M9 9v1M15 9v1`,
+  latent_taste: "M12 3q1 8 9 9-8 1-9 9-1-8-9-9 8-1 9-9z",
+  other: "M12 4l8 8-8 8-8-8z",
+  like: "M12 20l-7.3-7.6a4.7 4.7 0 0 1 7.3-5.8 4.7 4.7 0 0 1 7.3 5.8z",
+  dislike: `${circle(12, 12, 8)}M6.5 6.5l11 11`,
+  ignore: `${circle(12, 12, 8)}M8.5 12h7`,
+  restore: "M8 5L4 9l4 4M4 9h10a5.5 5.5 0 0 1 0 11h-3",
+  close: "M6 6l12 12M18 6L6 18",
+  more: circle(5, 12, 0.7) + circle(12, 12, 0.7) + circle(19, 12, 0.7),
+  search: `${circle(10.5, 10.5, 6.5)}M15.5 15.5L20 20`,
+  upload: "M12 15V4M7.5 8.5L12 4l4.5 4.5M4 15v5h16v-5",
+  code: "M4 7l5 5-5 5M12 18h8",
+  next: "M4 12h15M13 6l6 6-6 6",
+  down: "M6 9l6 6 6-6",
+  warning: "M12 4l9 16H3zM12 10v4M12 17v.1",
+  key: `${circle(7.5, 15.5, 4.5)}M11 12l9-8M16.5 7.5l3 3`,
+  theme: `${circle(12, 12, 8)}M12 4v16M12 8.5h7M12 12h8M12 15.5h7`,
+};
+
+export function icon(name) {
+  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("aria-hidden", "true");
+  svg.classList.add("icon");
+  path.setAttribute("d", PATHS[name]);
+  svg.append(path);
+  return svg;
+}
+
+/** A style's icon on its colour. */
+export const badge = (style) => el("span.badge", { "data-style": style }, icon(style));

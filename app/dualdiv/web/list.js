@@ -1,0 +1,61 @@
+// The list view: a card for each recommendation, and "More".
+
+import { adjust, listOptions } from "./address.js";
+import { path } from "./api.js";
+import { card } from "./card.js";
+import { button, el, fill, spoken } from "./dom.js";
+import { empty, problemLine } from "./states.js";
+import { words } from "./words.js";
+
+const PAGE = 10;
+const MAX_PAGE = 100;
+
+/** `memory` lasts while the reader stays in this view, so that a like far down the list does not fold it up. */
+export async function listView({ user, get, signal, memory }) {
+  const options = listOptions();
+  const list = el("div.stack");
+  let cursor;
+
+  async function addPage(size) {
+    const query = { ...options, ...(size !== PAGE && { n: size }), ...(cursor && { cursor }) };
+    const page = await get(path`/v1/users/${user}/recommendations`, query);
+    for (const item of page.items) {
+      const rank = list.childElementCount + 1;
+      list.append(card(item, { reader: user, rank, slot: `card${rank}` }));
+    }
+    cursor = page.next_cursor;
+  }
+
+  const wanted = Math.max(memory.length ?? 0, PAGE);
+  do await addPage(Math.min(wanted - list.childElementCount, MAX_PAGE));
+  while (cursor && list.childElementCount < wanted);
+  if (!list.childElementCount) return nothingToList(options);
+
+  const problem = problemLine();
+  const end = () => el("p.hint", "That is the end of the list.");
+  const more = button("", { onclick: showMore }, "More");
+
+  async function showMore() {
+    if (more.ariaDisabled) return;
+    const shown = list.childElementCount;
+    more.ariaDisabled = "true";
+    fill(problem);
+    try {
+      await addPage(PAGE);
+      memory.length = list.childElementCount;
+      list.children[shown]?.querySelector("a").focus();
+      if (!cursor) more.replaceWith(end());
+    } catch (error) {
+      if (!signal.aborted) fill(problem, error.message);
+    }
+    more.ariaDisabled = null;
+  }
+
+  return [el("h2", spoken("Recommendations")), list, el("div.list-end", cursor ? more : end(), problem)];
+}
+
+function nothingToList({ tag }) {
+  if (!tag) return empty("search", "Nothing to recommend yet", `Add ${words().anItem} that you like to get a list.`);
+  const clear = button("", { onclick: () => adjust({ tag: null }) }, "Show every tag");
+  return empty("shared_tags", "Nothing left with this tag", `No other ${words().item} that has it can be recommended.`, clear);
+}

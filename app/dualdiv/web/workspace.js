@@ -1,0 +1,74 @@
+// One reader's screen: the sidebar, the tabs, the options, and the view that the URL names.
+
+import { href, place } from "./address.js";
+import { path, request, urlOf } from "./api.js";
+import { compareView } from "./compare.js";
+import { controls } from "./controls.js";
+import { curlCopier } from "./curl.js";
+import { button, el } from "./dom.js";
+import { listView } from "./list.js";
+import { modelView } from "./model.js";
+import { redraw } from "./redraw.js";
+import { sidebar } from "./sidebar.js";
+import { failure, loading } from "./states.js";
+import { tastesView } from "./tastes.js";
+import { whyView } from "./why.js";
+import { userName } from "./words.js";
+
+const VIEWS = {
+  list: { label: "List", draw: listView },
+  compare: { label: "Compare", draw: compareView },
+  tastes: { label: "Tastes", draw: tastesView },
+  why: { label: "Why not…?", draw: whyView },
+  model: { label: "Model", draw: modelView },
+};
+
+/** `update` throws if the reader cannot be loaded. A view that fails shows its error in place. */
+export function workspace(user) {
+  const [profilePane, options, curl] = [sidebar(user), controls(), curlCopier()];
+  const tabs = Object.entries(VIEWS).map(([view, { label }]) => el("a", { "data-view": view }, label));
+  const content = el("div.view", { tabindex: -1 });
+  const element = el(
+    "div.workspace",
+    button(".skip", { onclick: () => content.focus() }, "Skip to the results"),
+    profilePane.element,
+    el("div.results", el("div.tab-row", el("nav.tabs", { "aria-label": "Views" }, tabs), curl.trigger), curl.panel, options.element, content),
+  );
+  let shown, memory;
+
+  function turnTo(view) {
+    for (const tab of tabs) {
+      tab.href = href({ view: tab.dataset.view === "list" ? null : tab.dataset.view, item: null });
+      tab.ariaCurrent = tab.dataset.view === view ? "page" : null;
+    }
+    options.element.hidden = view === "model";
+    options.sync();
+    if (view === shown) return;
+    [shown, memory] = [view, Object.create(null)];
+    curl.follow([]);
+    redraw(content, loading());
+  }
+
+  async function update(signal) {
+    const view = Object.hasOwn(VIEWS, place().view) ? place().view : "list";
+    turnTo(view);
+    content.ariaBusy = "true";
+    const requests = [];
+    async function get(route, query) {
+      const reply = await request("GET", route, { query, signal });
+      requests.push(urlOf(route, query));
+      return reply;
+    }
+    const profile = request("GET", path`/v1/users/${user}`, { signal });
+    const drawn = VIEWS[view].draw({ user, get, signal, profile, memory }).catch(failure);
+    const [reader, body] = await Promise.all([profile, drawn]);
+    signal.throwIfAborted();
+    profilePane.show(reader);
+    redraw(content, body);
+    curl.follow(requests);
+    content.ariaBusy = null;
+    document.title = `${VIEWS[view].label} · ${userName(reader)} · DualDiv`;
+  }
+
+  return { element, update };
+}
