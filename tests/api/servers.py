@@ -88,9 +88,9 @@ class Client(httpx.Client):
 
 
 @contextmanager
-def serving(settings, wait=True, **server_settings):
+def serving(settings, wait=True, demo=False, **server_settings):
     server_settings = {"access_log": False, "rebuild_interval": 0, **server_settings}
-    app = create_app(settings, ServerSettings(**server_settings))
+    app = create_app(settings, ServerSettings(**server_settings), demo=demo)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_keep_alive=600))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -1,6 +1,5 @@
 """Generated requests get no 5xx, and no reply that departs from the OpenAPI document."""
 
-import pytest
 import schemathesis
 from hypothesis import given
 from hypothesis import settings as hypothesis_settings
@@ -27,16 +26,16 @@ CHECKS = [
 STORED = {"user": "u1", "other": "u2", "item": "i1"}
 
 
-@pytest.mark.parametrize("mode", schemathesis.GenerationMode)
-def test_replies_keep_to_the_document(settings, mode):
+def test_replies_keep_to_the_document(settings):
     fill_and_build(settings, catalogue(12, 48))
     with serving(settings, api_key=KEY) as api:
         schema = schemathesis.openapi.from_dict(api.ok("GET", "/openapi.json"))
         operations = [result.ok() for result in schema.get_all_operations()]
         # Deletes go last, so that the other routes meet stored ids.
         for operation in sorted(operations, key=lambda each: (each.method == "delete", -len(each.path))):
-            if mode.is_positive or operation.body or operation.query:
-                exercise(operation, mode, str(api.base_url))
+            exercise(operation, schemathesis.GenerationMode.POSITIVE, str(api.base_url))
+            if operation.body or operation.query:
+                exercise(operation, schemathesis.GenerationMode.NEGATIVE, str(api.base_url))
 
 
 def exercise(operation, mode, url):

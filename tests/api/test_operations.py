@@ -138,4 +138,9 @@ def test_a_token_uploads_an_export_without_adding_to_the_catalogue(api, new_user
         assert [(each["id"], each["plays"]) for each in stored["preferences"]] == [("i3", 7)]
         assert stored["history"][0] == {"item_id": "i3", "day": "2024-01-01", "plays": 1}
         assert "not a listening history" in browser.fails(422, "POST", f"/v1/users/{user}/imports", content=b"hello")
+    api.ok("POST", f"/v1/users/{user}/imports", history, add_items=False)
     assert api.ok("GET", "/v1/items", q="not in the catalogue")["items"] == []
+
+    api.ok("POST", f"/v1/users/{user}/imports", history)
+    (added,) = api.ok("GET", "/v1/items", q="not in the catalogue")["items"]
+    api.ok("DELETE", f"/v1/items/{added['id']}")

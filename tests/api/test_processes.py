@@ -105,7 +105,7 @@ def holds_the_write_lock(database):
     return True
 
 
-def test_kill_9_loses_no_acknowledged_write(settings, tmp_path):
+def test_kill_9_during_writes_or_an_import_loses_nothing_acknowledged(settings, tmp_path):
     fill_and_build(settings)
     acknowledged = []
 
@@ -126,12 +126,6 @@ def test_kill_9_loses_no_acknowledged_write(settings, tmp_path):
         eventually(lambda: holds_the_write_lock(database) or importer.process.poll() is not None)
     assert importer.process.returncode == -9, importer.output
 
-    before = set(settings.snapshot_dir.iterdir())
-    with Command(settings, "build", "--keep-weights") as builder:
-        while set(settings.snapshot_dir.iterdir()) == before and builder.process.poll() is None:
-            time.sleep(0.001)
-    assert builder.process.returncode == -9, builder.output
-
     with serving(settings) as api:
         stored = api.ok("GET", "/v1/users/u1/export")
         receipts = {receipt["event_id"] for receipt in stored["play_receipts"]}
@@ -139,4 +133,21 @@ def test_kill_9_loses_no_acknowledged_write(settings, tmp_path):
         assert {each["id"]: each["plays"] for each in stored["preferences"]}["i239"] == len(receipts)
         assert len(api.ok("GET", "/v1/users", limit=1000)["users"]) == 48
         assert len(api.listed("u1")) == 10
-        assert build(settings, keep_weights=True) == api.ok("GET", "/v1/model")
+
+
+def test_kill_9_during_a_build_leaves_a_snapshot_that_serves(sqlite_settings):
+    def snapshots():
+        return set(sqlite_settings.snapshot_dir.glob("snapshot-*"))
+
+    fill_and_build(sqlite_settings)
+    before = snapshots()
+    with Command(sqlite_settings, "build", "--again") as builder:
+        # The worst moment is while the new snapshot is half written, and that is over in milliseconds.
+        while snapshots() == before and builder.process.poll() is None:
+            time.sleep(0.001)
+    assert builder.process.returncode == -9, builder.output
+
+    with serving(sqlite_settings) as api:
+        assert len(api.listed("u1")) == 10
+        assert build(sqlite_settings, keep_weights=True) == api.ok("GET", "/v1/model")
+    assert len(snapshots()) == 1

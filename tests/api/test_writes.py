@@ -18,7 +18,7 @@ def test_a_put_changes_only_the_fields_that_it_holds(api, new_user, new_item):
     assert api.ok("PUT", f"/v1/users/{user}") == profile
 
     path = f"/v1/users/{user}/preferences/i1"
-    api.ok("PUT", path, {"plays": 12, "rating": 4.5})
+    api.ok("PUT", path, {"plays": 12.0, "rating": 4.5})
     api.ok("PUT", path, {"ignored": True})
     expected = {"id": "i1", "name": "Band 1", "kind": "dislike", "plays": 12, "rating": 4.5, "ignored": True}
     assert api.ok("PUT", path, {"kind": "dislike"}) == expected == preferences(api, user)["i1"]

@@ -12,6 +12,7 @@ from dualdiv.errors import InvalidInputError
 
 MAX_JSON_MB = 4
 MAX_UPLOAD_MB = 256
+_MAX_FIELDS = 100
 UPLOAD_PATH = "/v1/users/{user}/imports"
 
 _UPLOAD = re.compile(UPLOAD_PATH.format(user="[^/]+"))
@@ -55,6 +56,9 @@ def _check(content_type: str, body: bytes) -> None:
     if content_type.partition(";")[0].strip().lower() != "application/json":
         raise HTTPException(415, "Send the body with `Content-Type: application/json`.")
     try:
-        from_json(body, allow_inf_nan=False)
+        parsed = from_json(body, allow_inf_nan=False)
     except ValueError as error:
         raise InvalidInputError(f"The body cannot be read as JSON: {error}.") from None
+    # Validation would spend seconds on describing each unknown field of a large body.
+    if isinstance(parsed, dict) and len(parsed) > _MAX_FIELDS:
+        raise InvalidInputError(f"The body has {len(parsed):,} fields, which is more than any route takes.")

@@ -12,6 +12,7 @@ from dualdiv.api.tokens import Caller
 from dualdiv.api.worker import Worker
 from dualdiv.options import Id, ListOptions
 from dualdiv.service import Service
+from dualdiv.store.edits import whole
 
 
 def decode_id(segment: str) -> str:
@@ -56,10 +57,10 @@ class OptionsBody(ListOptions):
 
     @model_validator(mode="before")
     @classmethod
-    def _arrays_are_tuples(cls, body: Any) -> Any:
+    def _from_json_types(cls, body: Any) -> Any:
         if not isinstance(body, dict):
             return body
-        return {name: tuple(value) if isinstance(value, list) else value for name, value in body.items()}
+        return {name: tuple(value) if isinstance(value, list) else whole(value) for name, value in body.items()}
 
 
 def json_reply(content: object, status: int = 200) -> Response:

@@ -39,8 +39,7 @@ def serve(
     """Serve until SIGINT or SIGTERM, then finish the requests under way. `announce` gets the URL once it is ours."""
     server_settings = ServerSettings()
     with _listen(host, port, may_be_public=demo or server_settings.api_key is not None) as listener:
-        # Migrate once, and fail here with a plain message rather than in every worker.
-        Database(settings).close()
+        _check_before_workers_start(settings, engine)
         config = uvicorn.Config(
             partial(_create_worker_app, settings, server_settings, engine, demo),
             factory=True,
@@ -79,6 +78,15 @@ def _listen(host: str, port: int, may_be_public: bool) -> socket.socket:
         raise InvalidInputError(f"Cannot listen on {host}:{port}: {error}. Try another --host or --port.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _check_before_workers_start(settings: Settings, engine: Engine) -> None:
+    """Migrates once, and fails with one plain message where every worker would fail with a traceback."""
+    Database(settings).close()
+    if engine == "psl":
+        from dualdiv.inference.psl_engine import PslEngine
+
+        PslEngine()
 
 
 def _url(listener: socket.socket) -> str:

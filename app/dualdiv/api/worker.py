@@ -13,7 +13,7 @@ from dualdiv.api.metrics import Metrics
 from dualdiv.api.rebuilder import Rebuilder
 from dualdiv.api.settings import ServerSettings
 from dualdiv.api.tokens import Keyring
-from dualdiv.errors import DualDivError, NotReadyError
+from dualdiv.errors import DualDivError, InvalidInputError, NotReadyError
 from dualdiv.service import Service
 from dualdiv.settings import Settings
 from dualdiv.store.transaction import Transaction
@@ -52,7 +52,11 @@ class Worker:
             self.service.close()
 
     def check_ready(self) -> None:
-        self.service.check_ready()
+        try:
+            self.service.check_ready()
+        except InvalidInputError as error:
+            # Such as a broken file of templates, which is not the caller's mistake.
+            raise NotReadyError(str(error)) from error
         if not self.is_warm:
             raise NotReadyError("The server is still loading the model.")
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Required
 
-from pydantic import ConfigDict, Field, with_config
+from pydantic import BeforeValidator, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from dualdiv.names import MAX_NAME_LENGTH
@@ -15,9 +15,15 @@ MAX_FRIENDS = 10_000
 MAX_TAGS = 1000
 MAX_SIMILAR = 1000
 
+
+def whole(value: object) -> object:
+    """JSON has one kind of number, so 12.0 is a count too."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 KindName = Literal["like", "dislike", "seen"]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH, pattern=r"^[^\x00]*$")]
-Count = Annotated[int, Field(ge=0, le=10**12)]
+Count = Annotated[int, Field(ge=0, le=10**12), BeforeValidator(whole)]
 TagList = Annotated[list[Tag], Field(max_length=MAX_TAGS)]
 TagWeights = Annotated[dict[Tag, Annotated[float, Field(gt=0, le=10**9)]], Field(max_length=MAX_TAGS)]
 
@@ -72,7 +78,7 @@ class Play(TypedDict, total=False):
 
     event_id: Required[Id]
     item_id: Required[Id]
-    plays: Annotated[int, Field(ge=1, le=10**6)]
+    plays: Annotated[int, Field(ge=1, le=10**6), BeforeValidator(whole)]
 
 
 @exact

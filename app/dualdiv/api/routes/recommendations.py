@@ -41,8 +41,8 @@ class AnonymousProfile(OptionsBody):
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"likes": ["radiohead", "bjork"], "n": 5}]})
 
-    likes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS)
-    dislikes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS)
+    likes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS, fail_fast=True)
+    dislikes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS, fail_fast=True)
 
 
 @router.get(

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, NotRequired
 
 from fastapi import APIRouter, Body, Response
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from dualdiv.api.dependencies import CallerDep, ServiceDep, WorkerDep, json_reply
@@ -11,7 +11,7 @@ from dualdiv.errors import InvalidInputError
 from dualdiv.options import Id
 from dualdiv.replies import ModelSummary
 from dualdiv.store import tables
-from dualdiv.store.edits import exact
+from dualdiv.store.edits import exact, whole
 from dualdiv.store.rows import require_key
 from dualdiv.store.status import stored_domain
 from dualdiv.vocabulary import Domain
@@ -35,7 +35,7 @@ class ServerInfo(TypedDict):
 @exact
 class TokenRequest(TypedDict):
     user_id: Id
-    expires_in: NotRequired[Annotated[int, Field(ge=1, le=MAX_TOKEN_SECONDS)]]
+    expires_in: NotRequired[Annotated[int, Field(ge=1, le=MAX_TOKEN_SECONDS), BeforeValidator(whole)]]
 
 
 class Token(TypedDict):

@@ -18,15 +18,20 @@ router = APIRouter(tags=["Feedback"])
 
 
 @router.post(UPLOAD_PATH, openapi_extra={"requestBody": _FILE})
-async def upload_export(user: UserId, request: Request, worker: WorkerDep, caller: CallerDep) -> UploadSummary:
-    """Import a Spotify, Last.fm or ListenBrainz export, loose or zipped. Only the key adds artists or the user."""
+async def upload_export(
+    user: UserId, request: Request, worker: WorkerDep, caller: CallerDep, add_items: bool = True
+) -> UploadSummary:
+    """Import a Spotify, Last.fm or ListenBrainz export, loose or zipped.
+
+    Artists that the catalogue lacks are added to it, unless `add_items` is false or the caller has only a token.
+    """
     database = worker.service.database
 
     def read(path: Path) -> UploadSummary:
         if not caller.is_trusted:
             with database.read() as connection:
                 require_key(connection, tables.users, user)
-        return import_upload(database, user, path, add_items=caller.is_trusted)
+        return import_upload(database, user, path, add_items=add_items and caller.is_trusted)
 
     with tempfile.TemporaryDirectory(prefix="dualdiv-upload-") as folder:
         path = Path(folder, "upload")
