@@ -36,7 +36,7 @@ def compare(service: Service, user_id: str, options: ListOptions) -> Comparison:
     """ItemDiv and DualDiv follow the options, except where that would make one of them the list before it."""
     if options.cursor is not None:
         raise InvalidInputError("cursor: a comparison has only one page.")
-    excluded = service._keys(options.exclude)
+    excluded = service.keys_of(options.exclude)
     recommender, profile = service.reader(user_id)
     facts = recommender.facts
 

@@ -59,7 +59,7 @@ class Reranked(TypedDict):
 def rerank(service: Service, request: RerankRequest) -> Reranked:
     """Equal scores keep the caller's order, and a repeated id keeps its highest score."""
     given = [*(candidate.id for candidate in request.candidates), *request.likes, *request.dislikes]
-    known, excluded = service.item_keys(given), service._keys(request.exclude)
+    known, excluded = service.item_keys(given), service.keys_of(request.exclude)
     if request.user_id is None:
         groups = ([known[each] for each in ids if each in known] for ids in (request.likes, request.dislikes))
         recommender, profile = service.recommender(), Profile.anonymous(*(np.array(keys, "i4") for keys in groups))

@@ -45,7 +45,7 @@ class Tastes(TypedDict):
 def find_tastes(service: Service, user_id: str, options: TasteOptions) -> Tastes:
     if options.cursor is not None:
         raise InvalidInputError("cursor: shelves have only one page. Ask for more with `n`.")
-    excluded = service._keys(options.exclude)
+    excluded = service.keys_of(options.exclude)
     recommender, profile = service.reader(user_id)
     facts = recommender.facts
     likes = strongest_likes(profile, MAX_LIKES)
@@ -80,13 +80,17 @@ def _narrowed(profile: Profile, taste: Keys) -> Profile:
 
 
 def _telling_tags(facts: Facts, taste: Keys, likes: Keys) -> list[str]:
-    """Tags on at least half of the taste that weigh more there than in the other likes, the most telling first."""
+    """Tags that weigh more in the taste than in the other likes, the most telling first.
+
+    Each is on at least half of the taste's tagged likes, and a quarter of all its likes.
+    """
     weights, tags = dense_rows(facts.tags, likes)
     weights /= weights.sum(axis=1, keepdims=True).clip(min=1e-12)
     is_inside = np.isin(likes, taste)
     inside, outside = weights[is_inside], weights[~is_inside]
     lead = inside.mean(axis=0) - outside.sum(axis=0) / max(len(outside), 1)
-    fitting = np.flatnonzero(((inside > 0).mean(axis=0) >= 0.5) & (lead > 0))
+    least = max(np.count_nonzero(inside.any(axis=1)) / 2, len(taste) / 4)
+    fitting = np.flatnonzero(((inside > 0).sum(axis=0) >= least) & (lead > 0))
     return [facts.tag_names[tag] for tag in tags[fitting[np.argsort(-lead[fitting], stable=True)]].tolist()]
 
 

@@ -11,8 +11,16 @@ from dualdiv.facts.profile import Profile
 from dualdiv.facts.rows import Rows
 from dualdiv.options import ListOptions, Method
 
-# docs/diversity.md says how these were chosen.
-DEFAULT_DIVERSITY: dict[Method, float] = {"tags": 0.5, "none": 0.0, "xquad": 0.3, "spad": 0.3, "cad": 0.3, "mmr": 0.3}
+# docs/diversity.md says how these were chosen. That of `tags` depends on the pool: see `_balanced`.
+DEFAULT_DIVERSITY: dict[Method, float | None] = {
+    "none": 0.0,
+    "tags": None,
+    "xquad": 0.4,
+    "spad": 0.3,
+    "cad": 0.2,
+    "mmr": 0.4,
+}
+_COST_OF_A_TWIN = 0.14
 DEFAULT_SIZES = Sizes()
 
 
@@ -38,7 +46,17 @@ def diversify(
     if method == "none" or diversity == 0:
         return np.delete(np.arange(len(items), dtype=np.int32), served)[: options.n]
     objective = objective_of(method, facts, item_neighbours, profile, items, relevance)
-    return greedy(relevance, objective, served, options.n, diversity)
+    return greedy(relevance, objective, served, options.n, _balanced(objective) if diversity is None else diversity)
+
+
+def _balanced(dou: Objective) -> float:
+    """The diversity at which having the very tags of a pick costs the pool's average item a set amount of relevance.
+
+    It takes Σ ntrel² from Φ, which is several times more with two genres than with twenty tags. So no one
+    diversity suits every catalogue.
+    """
+    concentration = dou.strengths.dot(dou.strengths) / max(1, np.count_nonzero(dou.starts[1:] - dou.starts[:-1]))
+    return _COST_OF_A_TWIN / (_COST_OF_A_TWIN + float(concentration)) if concentration else 0.0
 
 
 def objective_of(

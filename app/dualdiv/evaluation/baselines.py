@@ -43,7 +43,8 @@ def mf(facts: Facts, seed: int, size: int = 30) -> Factors:
     """Alternating least squares, with the rating as the target (0 if there is none) and confidence 1 + rating."""
     ratings = _ratings(facts)
     by_user, by_item = Rows.from_csr(ratings), Rows.from_csr(ratings.T.tocsr())
-    users, items = _random_factors(facts, seed, size)
+    # Vector instructions want whole blocks, and columns of zeros stay zero.
+    users, items = (np.pad(each, ((0, 0), (0, -size % 32))) for each in _random_factors(facts, seed, size))
     for _ in range(ITERATIONS):
         _least_squares(items, users, users.T @ users, by_item)
         _least_squares(users, items, items.T @ items, by_user)

@@ -38,7 +38,7 @@ class Experiment:
 
     def __init__(self, choices: Choices) -> None:
         self.choices = choices
-        self.results, self.subprofiles = Results(), Results()
+        self.results = Results()
         self.test_users = 0
 
     def trials(self, split_of: Callable[[int], Split]) -> Iterator[Trial]:
@@ -58,11 +58,11 @@ class Experiment:
         return pools
 
     def sweep(
-        self, plain: Setting, pools: list[Pool], method: Method, also: float, sizes: Sizes = DEFAULT_SIZES
+        self, plain: Setting, pools: list[Pool], method: Method, also: float | None, sizes: Sizes = DEFAULT_SIZES
     ) -> None:
         """Each of the chosen diversities, and `also`."""
         self._tell(f"{plain.model} with {method}")
-        diversities = sorted({*self.choices.diversities, also})
+        diversities = sorted(each for each in {*self.choices.diversities, also} if each)
         for diversity, lists in zip(
             diversities, self._trial.sweep(pools, method, diversities, plain.n, sizes), strict=True
         ):
@@ -80,11 +80,6 @@ class Experiment:
         for setting, lists in zip(settings, pages, strict=True):
             for n in (*cuts, setting.n):
                 self.record(setting._replace(n=n), lists.first(n))
-
-    def describe_subprofiles(self) -> None:
-        self._tell("describing subprofiles")
-        for method in ("spad", "cad"):
-            self.subprofiles.add(Setting("", method), self._trial.split.users, self._trial.describe_subprofiles(method))
 
     def record(self, setting: Setting, lists: Lists) -> None:
         self.results.add(setting, self._trial.split.users, self._trial.measure(lists))

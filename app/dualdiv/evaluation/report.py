@@ -43,7 +43,7 @@ class Report:
     def curves(self) -> Curves:
         curves: Curves = {}
         for setting in self.results.settings():
-            if setting.styles is None and setting.diversify != "none" and setting.diversity > 0:
+            if setting.styles is None and setting.diversify != "none":
                 origin = self._point(Setting(setting.model, n=setting.n))
                 curve = curves.setdefault(setting.model, {}).setdefault(setting.diversify, [origin])
                 curve.append(self._point(setting))

@@ -11,11 +11,15 @@ from dualdiv.options import Method, StyleSelection
 
 
 class Setting(NamedTuple):
-    """One way to make lists. Those with no `styles` were not explained; `hidden_added` is DualDiv's protocol."""
+    """One way to make lists.
+
+    With no `diversity`, each request set its own. With no `styles`, the lists were not explained. `hidden_added`
+    means that the hidden likes were made candidates, as in the DualDiv paper.
+    """
 
     model: str
     diversify: Method = "none"
-    diversity: float = 0.0
+    diversity: float | None = 0.0
     n: int = 10
     styles: StyleSelection | None = None
     beta: float | None = None

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from dualdiv.diversify.greedy import greedy
-from dualdiv.diversify.methods import DEFAULT_SIZES, features_of, objective_of, subprofiles_of
+from dualdiv.diversify.methods import DEFAULT_SIZES, features_of, objective_of
 from dualdiv.diversify.subprofiles import Sizes
 from dualdiv.errors import InvalidInputError
 from dualdiv.evaluation.accuracy import accuracy, find_hits, ideal_lists, novelty_gains
 from dualdiv.evaluation.baselines import BASELINES
 from dualdiv.evaluation.splits import Split
-from dualdiv.evaluation.variety import subprofile_statistics, variety
+from dualdiv.evaluation.variety import variety
 from dualdiv.explain.styles import Masks
 from dualdiv.facts.arrays import NO_KEYS, Keys, Scores
 from dualdiv.facts.facts import Facts
@@ -110,11 +110,6 @@ class Trial:
             del found["AILD"]
         found["Coverage"] = len(np.unique(lists.items[lists.items >= 0])) / max(1, int(facts.available.sum()))
         return found
-
-    def describe_subprofiles(self, method: Method) -> Measures:
-        each = (subprofiles_of(method, self.facts, self.neighbours, profile) for profile in self.profiles)
-        counts, members, similarities = np.array(list(map(subprofile_statistics, each))).T
-        return {"Count": counts, "Length": members.sum() / max(1, counts.sum()), "Similarity": similarities}
 
     def _blank(self, places: int) -> Keys:
         return np.full((len(self.profiles), places), -1, np.int32)

@@ -1,4 +1,4 @@
-"""How varied lists and subprofiles are: ILD, DualDiv's AILD, EILD and WEILD (its section 3.1), and spsim.
+"""How varied lists are: ILD, and DualDiv's AILD, EILD and WEILD (its section 3.1).
 
 `lists` is shaped (users, places), and -1 fills a place that a short list leaves empty. Each metric has a value for
 each list, which is NaN where the list has no pair to compare.
@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.diversify.overlap import overlaps
-from dualdiv.diversify.subprofiles import Subprofiles
 from dualdiv.explain.styles import Masks
 from dualdiv.facts.arrays import Keys, Scores, Values
 from dualdiv.facts.rows import Rows
@@ -28,14 +27,6 @@ def variety(lists: Keys, styles: Masks | None, tags: Rows, scratch: Values) -> d
         distance = np.bitwise_count(one ^ other) / np.bitwise_count(one | other).clip(min=1)
         found |= {"EILD": _mean(distance, filled), "WEILD": _mean(similarity * distance, filled)}
     return found
-
-
-def subprofile_statistics(subprofiles: Subprofiles) -> tuple[int, int, float]:
-    """How many there are, their total length, and their mean Jaccard similarity (Kaya and Bridge, Eq. 11)."""
-    inside, sizes = subprofiles.matrix().astype(np.float32), subprofiles.sizes()
-    shared, count = inside @ inside.T, len(sizes)
-    others = (shared / (sizes + sizes[:, None] - shared)).sum() - count
-    return count, len(subprofiles.members), others / (count * (count - 1)) if count > 1 else np.nan
 
 
 def _mean(values: NDArray[Any], counted: NDArray[np.bool_]) -> Scores:

@@ -13,12 +13,13 @@ from dualdiv.evaluation.experiment import Choices, Experiment
 from dualdiv.evaluation.report import Report, Row, Table, describe_runs
 from dualdiv.evaluation.results import Results, Setting
 from dualdiv.evaluation.splits import hold_out
+from dualdiv.evaluation.subprofiles import describe_subprofiles
 from dualdiv.facts.dataset import Dataset
 from dualdiv.options import Method
 
 
 class _Printed(NamedTuple):
-    diversity: float
+    diversity: float | None
     precision: float | None = None
     alpha_ndcg: float | None = None
 
@@ -28,7 +29,7 @@ _SIZES = {
     "MF": Sizes(item_neighbours=10, user_neighbours=170, quorum=0.7, spad_reach=30, cad_reach=10),
     "pLSA": Sizes(item_neighbours=10, user_neighbours=150, quorum=0.7, spad_reach=50, cad_reach=10),
 }
-_TABLE_2 = {"spad": (51.09, 7.78, 0.0379), "cad": (60.22, 34.01, 0.4007)}
+_TABLE_2 = {"spad": (51.09, 61.5, 7.78, 6.25, 0.0379), "cad": (60.22, 76.39, 34.01, 25.28, 0.4007)}
 _TABLE_3: dict[Method, _Printed] = {
     "none": _Printed(0.0, 0.2916, 0.3197),
     "xquad": _Printed(0.5, 0.2739, 0.3668),
@@ -56,12 +57,11 @@ def run(dataset: Dataset, choices: Choices) -> Report:
         experiment.record(ours, trial.leading(pools, ours.n))
         for method in _METHODS:
             experiment.sweep(ours, pools, method, DEFAULT_DIVERSITY[method])
-        experiment.describe_subprofiles()
 
     results = experiment.results
     defaults = {method: _Printed(DEFAULT_DIVERSITY[method]) for method in _TABLE_3}
     tables = [
-        Table("Table 2: subprofiles", _subprofile_rows(experiment.subprofiles)),
+        Table("Table 2: subprofiles, on all the ratings", _subprofile_rows(dataset)),
         _results_table("Table 3: re-ranking MF", results, "MF", _TABLE_3),
         _results_table("Table 4: re-ranking pLSA", results, "pLSA", _TABLE_4),
         _results_table(f"Re-ranking {ours.model}", results, ours.model, defaults),
@@ -74,11 +74,11 @@ def run(dataset: Dataset, choices: Choices) -> Report:
     return Report("Community-Aware Diversification", about, tables, results, ("Precision", "α-nDCG", "ILD"))
 
 
-def _subprofile_rows(results: Results) -> list[Row]:
+def _subprofile_rows(dataset: Dataset) -> list[Row]:
     return [
-        {"Method": setting.diversify, "Statistic": name, "Ours": ours, "Paper": paper, "Difference": _gap(ours, paper)}
-        for setting in results.settings()
-        for (name, ours), paper in zip(results.means(setting).items(), _TABLE_2[setting.diversify], strict=True)
+        {"Method": method, "Statistic": name, "Ours": ours, "Paper": paper, "Difference": _gap(ours, paper)}
+        for method, found in describe_subprofiles(dataset, dataset.user_count).items()
+        for (name, ours), paper in zip(found.items(), _TABLE_2[method], strict=True)
     ]
 
 

@@ -6,6 +6,7 @@ from dualdiv.evaluation.experiment import Choices, Experiment
 from dualdiv.evaluation.report import Report, Row, Table, describe_runs
 from dualdiv.evaluation.results import Results, Setting
 from dualdiv.evaluation.splits import hold_out
+from dualdiv.evaluation.subprofiles import describe_subprofiles
 from dualdiv.facts.dataset import Dataset
 from dualdiv.options import ListOptions, Method, StyleSelection
 
@@ -35,7 +36,6 @@ def run(dataset: Dataset, choices: Choices) -> Report:
                 experiment.sweep(plain, pools, method, DEFAULT_DIVERSITY[method])
         for name in BASELINES:
             experiment.baseline(name, n)
-        experiment.describe_subprofiles()
 
     results, undiversified = experiment.results, served.pop("none")
     listed = [*(Setting(name, n=n) for name in BASELINES), undiversified, *served.values()]
@@ -52,11 +52,8 @@ def run(dataset: Dataset, choices: Choices) -> Report:
         ),
         Table(
             "Subprofiles",
-            [
-                {"Method": setting.diversify, **experiment.subprofiles.means(setting)}
-                for setting in experiment.subprofiles.settings()
-            ],
-            "The number for a user, the likes in one, and the Jaccard similarity of a user's pairs.",
+            [{"Method": method, **found} for method, found in describe_subprofiles(dataset, choices.users).items()],
+            "On all the data: the number for a user, the likes in one, and the Jaccard similarity of a user's pairs.",
         ),
     ]
     about = f"{choices.holdout:.0%} of each user's preferences are hidden, and the hidden likes are the targets."
@@ -69,7 +66,7 @@ def _list_row(results: Results, setting: Setting, reference: Setting) -> Row:
     return {
         "Model": setting.model,
         "Method": setting.diversify,
-        "Diversity": setting.diversity,
+        "Diversity": "auto" if setting.diversity is None else setting.diversity,
         **{metric: means[metric] for metric in _LIST_METRICS if metric in means},
         **{f"p ({metric})": results.p_value(setting, reference, metric) for metric in ("nDCG", "ILD")},
     }
