@@ -12,7 +12,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import orjson
 from sqlalchemy import select
 
@@ -69,7 +68,7 @@ def save(chunks: Iterable[bytes], path: Path) -> None:
 @lru_cache(maxsize=1)
 def _open(job: _Job) -> tuple[Recommender, Keys]:
     with closing(Service(job.settings, job.engine)) as service:
-        excluded = np.fromiter(service.item_keys(job.options.exclude).values(), np.int32)
+        excluded = service.keys_of(job.options.exclude)
         service.warm_up()
         return service.recommender(), excluded
 

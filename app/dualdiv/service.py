@@ -37,7 +37,7 @@ class Service:
         self._live = Live(settings, self.database, _solver(engine))
 
     def recommend(self, user_id: str, options: ListOptions) -> Recommendations:
-        excluded = self._keys(options.exclude)
+        excluded = self.keys_of(options.exclude)
         return reply_for(user_id, *self.reader(user_id), options, excluded)
 
     def recommend_if_quick(self, user_id: str, options: ListOptions) -> Recommendations | None:
@@ -55,19 +55,19 @@ class Service:
         return reply_for(user_id, current.recommender, profile, options, NO_KEYS)
 
     def recommend_for(self, likes: Sequence[str], dislikes: Sequence[str], options: ListOptions) -> Recommendations:
-        known, excluded = self.item_keys([*likes, *dislikes]), self._keys(options.exclude)
+        known, excluded = self.item_keys([*likes, *dislikes]), self.keys_of(options.exclude)
         liked, disliked = (np.array([known[each] for each in ids if each in known], "i4") for ids in (likes, dislikes))
         reply = reply_for(None, self.recommender(), Profile.anonymous(liked, disliked), options, excluded)
         reply["unknown"] = [each for each in dict.fromkeys([*likes, *dislikes]) if each not in known]
         return reply
 
     def explain(self, user_id: str, item_id: str, options: ListOptions) -> Verdict:
-        item, excluded = self.item_keys([item_id]).get(item_id), self._keys(options.exclude)
+        item, excluded = self.item_keys([item_id]).get(item_id), self.keys_of(options.exclude)
         recommender, profile = self.reader(user_id)
         return judge(recommender, user_id, profile, _found(item, "item", item_id), options, excluded)
 
     def similar(self, item_id: str, options: ListOptions) -> SimilarItems:
-        item, excluded = self.item_keys([item_id]).get(item_id), self._keys(options.exclude)
+        item, excluded = self.item_keys([item_id]).get(item_id), self.keys_of(options.exclude)
         page = self.recommender().similar(_found(item, "item", item_id), options, excluded)
         return {"item_id": item_id, "next_cursor": page.next_cursor, "items": page.replies}
 
@@ -127,7 +127,7 @@ class Service:
     def _current(self) -> Current:
         return self._live.level_with(self._probe.read()[0])
 
-    def _keys(self, ids: Sequence[str]) -> Keys:
+    def keys_of(self, ids: Sequence[str]) -> Keys:
         return np.fromiter(self.item_keys(ids).values(), np.int32) if ids else NO_KEYS
 
 

@@ -25,7 +25,7 @@ class Sizes(NamedTuple):
     ridge: float = 20.0
     confidence: float = 8.0  # What a preference of full strength adds to its weight in the fit.
     sharpness: float = 2.0  # Strength is a preference's level to this power.
-    damping: float = 0.2  # Confidence falls with an item's listeners, to this power.
+    damping: float = 0.2  # Confidence falls with an item's listeners and a profile's size, to this power.
 
 
 @dataclass(eq=False)
@@ -143,7 +143,7 @@ def spread(
     limit: int = NO_LIMIT,
     learn: Callable[[Build], Arrays] | None = None,
 ) -> Signal:
-    """A signal that sums its sources' rows. `nameable` narrows the evidence, and `adjust` rescales each item's total."""
+    """A signal that sums its sources' rows. `nameable` narrows the evidence, and `adjust` rescales the totals."""
 
     @once
     def reach(query: Query) -> Sparse:

@@ -38,10 +38,16 @@ def factorise(levels: Any, tags: Any, sizes: Sizes, iterations: int = ITERATIONS
     from scipy.sparse import vstack
     from threadpoolctl import threadpool_limits
 
-    listeners = np.bincount(levels.indices, minlength=levels.shape[1])
-    damping = (listeners + 1.0) ** -sizes.damping
-    item_confidence = (sizes.confidence * damping * (levels.nnz + 1) / (listeners @ damping + 1)).astype(np.float32)
-    matrix = vstack([levels.power(sizes.sharpness), tags], "csr", np.float32)
+    # Confidence is damped for busy users and famous items, and averages `sizes.confidence` over the preferences.
+    profile_sizes, listeners = np.diff(levels.indptr), np.bincount(levels.indices, minlength=levels.shape[1])
+    by_user = np.repeat((profile_sizes + 1.0) ** -sizes.damping, profile_sizes).astype(np.float32)
+    by_item = (listeners + 1.0) ** -sizes.damping
+    item_confidence = (sizes.confidence * by_item * (levels.nnz + 1) / (by_item[levels.indices] @ by_user + 1)).astype(
+        "f4"
+    )
+    strengths_by_user = levels.power(sizes.sharpness)
+    strengths_by_user.data *= by_user
+    matrix = vstack([strengths_by_user, tags * (by_user.mean() if levels.nnz else 1)], "csr", np.float32)
     matrix.data = 1 + matrix.data * item_confidence[matrix.indices]
     # Empty rows and columns are left out, so that the keys of deleted users and items cannot change the result.
     rows, items = np.flatnonzero(np.diff(matrix.indptr)), np.flatnonzero(matrix.getnnz(0))
@@ -77,7 +83,9 @@ def learn(build: Build) -> Arrays:
 @once
 def _folded_in(query: Query) -> tuple[Values, Sparse]:
     arrays, own = query.learned.arrays, strengths(query)
-    taste, coefficients = _fold_in(own, arrays["factors"], arrays["confidence"])
+    taste, coefficients = _fold_in(
+        own, (len(own.keys) + 1) ** -query.learned.sizes.damping, arrays["factors"], arrays["confidence"]
+    )
     return taste, Sparse(own.keys, coefficients)
 
 
@@ -88,13 +96,13 @@ def _add(total: Values, weight: float, vector: Values) -> None:
 
 
 @kernel
-def _fold_in(own: Sparse, factors: Values, confidence: Values) -> tuple[Values, Values]:
+def _fold_in(own: Sparse, damping: float, factors: Values, confidence: Values) -> tuple[Values, Values]:
     """Solve (I + Σ d·zzᵀ) x = Σ (1 + d)·z by conjugate gradients. Returns x, and its positive part on each z."""
     extra = np.zeros(len(own.keys), np.float32)
     taste, residual = np.zeros(factors.shape[1], np.float32), np.zeros(factors.shape[1], np.float32)
     for index, item in enumerate(own.keys):
         if item < len(factors):
-            extra[index] = own.values[index] * confidence[item]
+            extra[index] = own.values[index] * damping * confidence[item]
             _add(residual, np.float64(1 + extra[index]), factors[item])
     direction = residual.copy()
     error = dot(residual, residual)

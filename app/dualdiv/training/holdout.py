@@ -49,6 +49,8 @@ def hold_out(dataset: Dataset) -> Holdout | None:
             holdout.visible[likes[:kept]] = True
             holdout.newcomers[user] = rows["item"][likes[kept:]]
         else:
+            # Other kinds are hidden as often as likes are, since the future holds those too.
+            holdout.visible[start:end] = is_like[start:end] | (random.random(end - start) >= _HIDDEN_SHARE)
             hidden = likes[: max(1, round(_HIDDEN_SHARE * len(likes)))]
             holdout.visible[hidden] = False
             holdout.regulars[user] = rows["item"][hidden]

@@ -20,9 +20,9 @@ _SAMPLE_USERS = 8000
 _SAMPLE_PREFERENCES = 1_000_000
 _SEARCH_FACTORS = 64
 _SEARCH_ITERATIONS = 5
-_MAX_STEPS = 4
-# A deep cut-off, because nDCG@10 on a few thousand users is too noisy to choose by.
-_DEPTH = 50
+_MAX_STEPS = 6
+# Deeper than a page, because nDCG@10 on a few thousand users is too noisy to choose by.
+_DEPTH = 20
 _REAL_GAIN = 1.002
 _USERS_PER_BLOCK = 256
 
@@ -33,9 +33,14 @@ def _ridge(sizes: Sizes, step: int) -> Sizes:
     return sizes._replace(ridge=sizes.ridge * 1.4**step)
 
 
+def _ridge_finely(sizes: Sizes, step: int) -> Sizes:
+    return sizes._replace(ridge=sizes.ridge * 1.18**step)
+
+
 def _confidence(sizes: Sizes, step: int) -> Sizes:
     """The best ridge grows with confidence, so the two move together."""
-    return sizes._replace(confidence=sizes.confidence * 2.5**step, ridge=sizes.ridge * 2**step)
+    confidence = sizes.confidence * 2.5**step
+    return sizes._replace(confidence=confidence, ridge=sizes.ridge * ((2 + confidence) / (2 + sizes.confidence)) ** 0.8)
 
 
 def _sharpness(sizes: Sizes, step: int) -> Sizes:
@@ -49,7 +54,7 @@ def _damping(sizes: Sizes, step: int) -> Sizes:
 def _factors(sizes: Sizes, step: int) -> Sizes:
     """More factors need more ridge to hold them in check."""
     factors = int(min(MAX_FACTORS, max(16, sizes.factors * 2**step)))
-    return sizes if factors == sizes.factors else sizes._replace(factors=factors, ridge=sizes.ridge * 1.35**step)
+    return sizes if factors == sizes.factors else sizes._replace(factors=factors, ridge=sizes.ridge * 1.18**step)
 
 
 def tune(facts: Facts, hidden: dict[int, Keys]) -> Sizes:
@@ -75,7 +80,7 @@ def tune(facts: Facts, hidden: dict[int, Keys]) -> Sizes:
 
     keys = items.astype(np.int32)
     sizes = Sizes(factors=_SEARCH_FACTORS)
-    for move in (_ridge, _confidence, _sharpness, _damping, _factors, _ridge, _confidence):
+    for move in (_ridge, _confidence, _sharpness, _damping, _factors, _ridge_finely, _confidence):
         sizes = _climb(sizes, move, quality)
     return _scaled_up(sizes, levels.nnz / sample.nnz)
 
