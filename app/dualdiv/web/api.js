@@ -5,7 +5,7 @@ const CREDENTIAL = "dualdiv.credential";
 /** The reply of `GET /v1/server`, once `connect` has run. */
 export const server = {};
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(code, message) {
     super(message);
     this.code = code;

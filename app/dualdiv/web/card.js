@@ -16,7 +16,8 @@ const TAGS_SHOWN = 4;
  */
 export function card(item, { reader, rank, slot, kind }) {
   const name = reader ? link(itemHref(reader, item.id), named(item.name)) : named(item.name);
-  const tag = (text) => el("li", el(reader ? "a.chip" : "span.chip", { href: reader && tagHref(reader, text) }, named(text)));
+  const tag = (text) =>
+    el("li", el(reader ? "a.chip" : "span.chip", { href: reader && tagHref(reader, text) }, named(text)));
   return el(
     "article.card",
     { "data-item": item.id },
@@ -36,7 +37,10 @@ export function card(item, { reader, rank, slot, kind }) {
 
 export function reasons(item, reader, slot) {
   if (!item.explanations.length) return el("p.reasons.hint", "There is no reason that can be shown for this one.");
-  return el("ul.reasons", item.explanations.map((each, index) => reason(each, item, reader, slot && `${slot}.${index}`)));
+  return el(
+    "ul.reasons",
+    item.explanations.map((each, index) => reason(each, item, reader, slot && `${slot}.${index}`)),
+  );
 }
 
 function reason(explanation, item, reader, slot) {

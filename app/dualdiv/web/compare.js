@@ -4,6 +4,7 @@ import { listOptions } from "./address.js";
 import { path } from "./api.js";
 import { reasons } from "./card.js";
 import { el, named, spoken } from "./dom.js";
+import { meter } from "./figures.js";
 import { badge } from "./icons.js";
 import { empty } from "./states.js";
 import { explanationStyles, styleLabels, words } from "./words.js";
@@ -25,8 +26,19 @@ export async function compareView({ user, get }) {
   if (!lists[0].items.length) return empty("search", "Nothing to compare", "These options leave every list empty.");
   const explained = ({ key, meaning }) => el("div", el("dt", key.toUpperCase()), el("dd", meaning));
   return [
-    el("div.columns", lists.map((list) => column(list, lists, user))),
-    el("ul.row.legend", { "aria-label": "Kinds of reason" }, explanationStyles().map((style) => el("li", badge(style), styleLabels()[style]))),
+    el(
+      "p.hint.lead",
+      "Each icon is a kind of reason, so straight lines mean that a list repeats itself. Open a row to read it.",
+    ),
+    el(
+      "div.columns",
+      lists.map((list) => column(list, lists, user)),
+    ),
+    el(
+      "ul.row.legend",
+      { "aria-label": "Kinds of reason" },
+      explanationStyles().map((style) => el("li", badge(style), styleLabels()[style])),
+    ),
     el("dl.glossary", metrics(words().item).map(explained)),
   ];
 }
@@ -37,8 +49,14 @@ function column(list, lists, reader) {
     "section.column",
     el("h2", list.name),
     el("p.hint", blurbs(words().item)[list.name]),
-    el("dl.metrics", metrics(words().item).map((metric) => measure(metric, list, lists))),
-    el("ol", list.items.map((item, index) => line(item, index + 1, !plain.has(item.id), reader))),
+    el(
+      "dl.metrics",
+      metrics(words().item).map((metric) => measure(metric, list, lists)),
+    ),
+    el(
+      "ol",
+      list.items.map((item, index) => line(item, index + 1, !plain.has(item.id), reader)),
+    ),
   );
 }
 
@@ -48,7 +66,7 @@ function measure({ key, label }, list, lists) {
   return el(
     "div",
     el("dt", el("b", key.toUpperCase()), " ", label),
-    el("dd", el("span.meter", { "--filled": highest ? value / highest : 0 }), value?.toFixed(3) ?? "n/a"),
+    el("dd", meter(value, highest), value?.toFixed(3) ?? "n/a"),
   );
 }
 
@@ -56,11 +74,17 @@ function measure({ key, label }, list, lists) {
 function line(item, rank, isNew, reader) {
   const used = item.explanations.map(({ style }) => style);
   const cell = (style) =>
-    used.includes(style) ? el("span", { title: styleLabels()[style] }, badge(style), spoken(`, ${styleLabels()[style]}`)) : el("i");
+    used.includes(style)
+      ? el("span", { title: styleLabels()[style] }, badge(style), spoken(`, ${styleLabels()[style]}`))
+      : el("i");
   const summary = el(
     "summary",
     el("span.rank", rank),
-    el("span.title", el("b", named(item.name)), el("small", isNew && el("em", "new", spoken(" against NonDiv, ")), named(item.tags.slice(0, 2).join(", ")))),
+    el(
+      "span.title",
+      el("b", named(item.name)),
+      el("small", isNew && el("em", "new", spoken(" against NonDiv, ")), named(item.tags[0] ?? "")),
+    ),
     el("span.matrix", explanationStyles().map(cell)),
   );
   return el("li", el("details", summary, reasons(item, reader)));

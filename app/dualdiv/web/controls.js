@@ -15,8 +15,8 @@ const METHODS = {
 };
 
 const SELECTIONS = {
-  "": "Varied as sets (DualDiv)",
-  dualdiv: "Varied one by one (DualDiv)",
+  "": "DualDiv, as sets",
+  dualdiv: "DualDiv, one by one",
   persuasive: "Most persuasive",
   random: "Random",
 };
@@ -34,7 +34,8 @@ export function controls() {
   });
   const reading = el("span", { "aria-hidden": "true" });
   const extras = el("div.row");
-  const field = (control, label, ...rest) => el("div.field", el("label", { for: control.id }, label, rest), control);
+  const field = (control, label, ...rest) =>
+    el("div.field", el("label", { for: control.id }, label, rest), control, control.matches("select") && icon("down"));
   const element = el(
     "div.controls",
     { role: "group", "aria-label": "List options" },
@@ -58,10 +59,20 @@ export function controls() {
     amount.value = isSet ? options.diversity : 0.5;
     amount.disabled = options.diversify === "none";
     amount.classList.toggle("unset", !isSet);
-    amount.ariaValueText = reading.textContent = amount.disabled ? "off" : isSet ? Number(options.diversity).toFixed(2) : "default";
+    amount.ariaValueText = reading.textContent = amount.disabled
+      ? "off"
+      : isSet
+        ? Number(options.diversity).toFixed(2)
+        : "default";
     fill(
       extras,
-      options.tag && button(".small", { onclick: () => drop("tag"), title: "Remove this filter" }, el("span", "Only “", named(options.tag), "”"), icon("close")),
+      options.tag &&
+        button(
+          ".small",
+          { onclick: () => drop("tag"), title: "Remove this filter" },
+          el("span", "Only “", named(options.tag), "”"),
+          icon("close"),
+        ),
       Object.keys(options).length > 0 && button(".small.quiet", { onclick: () => drop(...OPTIONS) }, "Reset"),
     );
   }

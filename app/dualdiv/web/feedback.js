@@ -7,6 +7,8 @@ import { icon } from "./icons.js";
 import { dismissToast, toast } from "./toast.js";
 import { styleLabels } from "./words.js";
 
+const PASSING_FAULTS = ["unreachable", "busy", "database_unavailable"];
+
 const undoable = [];
 let writes = Promise.resolve();
 
@@ -60,10 +62,12 @@ function change(message, apply) {
 
 function undo() {
   inTurn(async () => {
-    const last = undoable.at(-1);
+    const last = undoable.pop();
     if (!last) return;
-    await last.revert();
-    undoable.pop();
+    await last.revert().catch((error) => {
+      if (PASSING_FAULTS.includes(error.code)) undoable.push(last);
+      throw error;
+    });
     toast(["Undone: ", last.message], undoButton("Undo another"));
   });
 }
@@ -74,7 +78,7 @@ const undoButton = (label) =>
 /** One write at a time, so that they reach the server in the order that they were asked for. */
 function inTurn(write) {
   writes = writes.then(write).then(refresh, (error) => {
-    toast(["Not saved. ", error.message]);
+    toast(["Not saved. ", error.message], undoButton("Undo last change"));
     if (error.code === "unauthorized") refresh();
   });
 }

@@ -27,7 +27,7 @@ const PATHS = {
   down: "M6 9l6 6 6-6",
   warning: "M12 4l9 16H3zM12 10v4M12 17v.1",
   key: `${circle(7.5, 15.5, 4.5)}M11 12l9-8M16.5 7.5l3 3`,
-  theme: `${circle(12, 12, 8)}M12 4v16M12 8.5h7M12 12h8M12 15.5h7`,
+  theme: "M20 14.5A8.5 8.5 0 1 1 9.5 4 8 8 0 0 0 20 14.5z",
 };
 
 export function icon(name) {

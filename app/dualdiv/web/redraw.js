@@ -11,7 +11,9 @@ export function redraw(region, ...content) {
   const before = cardTops(region);
   fill(region, content);
   if (focused) {
-    const twin = [...region.querySelectorAll("[data-focus]")].find((each) => each.dataset.focus === focused.dataset.focus);
+    const twin = [...region.querySelectorAll("[data-focus]")].find(
+      (each) => each.dataset.focus === focused.dataset.focus,
+    );
     (twin ?? region).focus({ preventScroll: true });
   }
   if (before.size && !stillness.matches) slide(before, cardTops(region));

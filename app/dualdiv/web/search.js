@@ -54,7 +54,10 @@ function searchBox(label, onPick, find) {
     if (!text) return close();
     try {
       const found = await find(text, signal);
-      show(found, found.length ? spoken(`${found.length} found`) : el("span.hint", "Nothing matches “", named(text), "”."));
+      show(
+        found,
+        found.length ? spoken(`${found.length} found`) : el("span.hint", "Nothing matches “", named(text), "”."),
+      );
     } catch (error) {
       if (!signal.aborted) show([], el("span.hint", error.message));
     }

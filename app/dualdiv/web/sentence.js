@@ -36,7 +36,9 @@ const written = ({ kind, name }) => (kind === "tag" ? `“${name}”` : name);
 
 /** Whole words only, and the longest first, so that "Low" is not found in "Lower" or in "All Time Low". */
 function anyOf(names) {
-  const choices = names.toSorted((a, b) => b.length - a.length).map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+  const choices = names
+    .toSorted((a, b) => b.length - a.length)
+    .map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
   return new RegExp(`(?<![\\p{L}\\p{N}])(?:${choices.join("|")})(?![\\p{L}\\p{N}])`, "gu");
 }
 

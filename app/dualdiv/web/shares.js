@@ -12,12 +12,18 @@ export function shareBar(shares) {
       "span.segment",
       { "data-style": style, "--share": share * 100, title: `${styleLabels()[style]}: ${percent(share)}` },
       icon(style),
+      el("span.segment-label", styleLabels()[style]),
       el("span", percent(share)),
     );
   const figure = ([style, share]) => el("li", badge(style), el("span", styleLabels()[style]), el("b", percent(share)));
   return el(
     "details.shares",
-    el("summary", el("span.caption", "Score comes from"), el("span.bar", { "aria-hidden": "true" }, parts.map(segment)), icon("down")),
+    el(
+      "summary",
+      el("span.caption", "Score comes from"),
+      el("span.bar", { "aria-hidden": "true" }, parts.map(segment)),
+      icon("down"),
+    ),
     el("ul", parts.map(figure)),
   );
 }

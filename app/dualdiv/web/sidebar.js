@@ -25,7 +25,10 @@ export function sidebar(user) {
     el("summary", "Likes and kinds of reason", icon("down")),
     itemSearch(`Add ${words().anItem} you like`, (item) => like(user, item)),
     groups,
-    isGuest(user) && guestNote(),
+    el(
+      "div.storage-note",
+      isGuest(user) ? guestNote() : el("p.hint", "What you change here is saved to this profile."),
+    ),
   );
   roomBeside.onchange = () => (body.open = roomBeside.matches);
 
@@ -36,14 +39,33 @@ export function sidebar(user) {
     fill(
       heading,
       el("h1", named(userName(profile))),
-      el("p.hint", `${counted(likes.length, "like")} · ${counted(profile.friends.length, "friend")} · `, link("/", server.user_id ? "Add more" : "Change")),
+      el(
+        "p.hint",
+        `${counted(likes.length, "like")} · ${counted(profile.friends.length, "friend")} · `,
+        link("/", server.user_id ? "Add more" : "Change"),
+      ),
     );
     redraw(
       groups,
-      group("Likes", likes.filter(({ ignored }) => !ignored), profile),
-      group("Likes not used", likes.filter(({ ignored }) => ignored), profile),
+      group(
+        "Likes",
+        likes.filter(({ ignored }) => !ignored),
+        profile,
+      ),
+      group(
+        "Likes not used",
+        likes.filter(({ ignored }) => ignored),
+        profile,
+      ),
       group("Dislikes", ofKind("dislike"), profile),
-      el("section", el("h2.caption", "Kinds of reason"), el("ul", explanationStyles().map((style) => styleSwitch(style, profile)))),
+      el(
+        "section",
+        el("h2.caption", "Kinds of reason"),
+        el(
+          "ul",
+          explanationStyles().map((style) => styleSwitch(style, profile)),
+        ),
+      ),
     );
   }
 
@@ -57,8 +79,12 @@ export function sidebar(user) {
     return el(
       "section",
       el("h2.caption", title),
-      el("ul", preferences.slice(0, count).map((each, index) => preferenceRow(each, user, `${title}${index}`))),
-      preferences.length > count && button(".small.quiet", { onclick, "data-focus": title }, `${preferences.length - count} more`, icon("down")),
+      el(
+        "ul",
+        preferences.slice(0, count).map((each, index) => preferenceRow(each, user, `${title}${index}`)),
+      ),
+      preferences.length > count &&
+        button(".small.quiet", { onclick, "data-focus": title }, `${preferences.length - count} more`, icon("down")),
     );
   }
 
@@ -68,19 +94,32 @@ export function sidebar(user) {
 function preferenceRow(preference, user, slot) {
   const { id, name, kind, plays, rating, ignored } = preference;
   const action = (symbol, label, onclick) =>
-    button(".quiet.square.small", { onclick, title: label, "aria-label": `${label}: ${name}`, "data-focus": slot + symbol }, icon(symbol));
+    button(
+      ".quiet.square.small",
+      { onclick, title: label, "aria-label": `${label}: ${name}`, "data-focus": slot + symbol },
+      icon(symbol),
+    );
   const toggle = () => ignore(user, preference, !ignored);
   return el(
     "li.preference",
     link(itemHref(user, id), named(name)),
-    hasHistory(preference) ? el("small", rating === null ? counted(plays, "play") : `rated ${rating}`) : action("close", "Remove", () => forget(user, preference)),
-    kind === "like" && (ignored ? action("restore", "Use this like again", toggle) : action("ignore", "Don’t use this like", toggle)),
+    hasHistory(preference)
+      ? el("small", rating === null ? counted(plays, "play") : `rated ${rating}`)
+      : action("close", "Remove", () => forget(user, preference)),
+    kind === "like" &&
+      (ignored ? action("restore", "Use this like again", toggle) : action("ignore", "Don’t use this like", toggle)),
   );
 }
 
 function styleSwitch(style, profile) {
   const isOn = !profile.muted_styles.includes(style);
-  const attributes = { type: "button", role: "switch", "aria-checked": String(isOn), "data-focus": style, onclick: () => mute(profile.id, style, isOn) };
+  const attributes = {
+    type: "button",
+    role: "switch",
+    "aria-checked": String(isOn),
+    "data-focus": style,
+    onclick: () => mute(profile.id, style, isOn),
+  };
   return el("li", el("button.switch", attributes, badge(style), el("span", styleLabels()[style]), el("i")));
 }
 
@@ -95,5 +134,8 @@ function guestNote() {
       toast(["Not deleted. ", error.message]);
     }
   }
-  return el("div.guest-note", el("p.hint", "Your likes are kept on this server, in a private guest profile."), button(".small", { onclick }, "Delete my guest profile"));
+  return [
+    el("p.hint", "Your likes are kept on this server, in a private guest profile."),
+    button(".small", { onclick }, "Delete my guest profile"),
+  ];
 }

@@ -19,7 +19,10 @@ export async function startScreen(signal) {
   const { item, person } = words();
   const [{ users }, own] = server.user_id
     ? [{ users: [] }, server.user_id]
-    : await Promise.all([request("GET", "/v1/users", { query: { limit: SUGGESTED_USERS }, signal }), storedGuest(signal)]);
+    : await Promise.all([
+        request("GET", "/v1/users", { query: { limit: SUGGESTED_USERS }, signal }),
+        storedGuest(signal),
+      ]);
   const sample = preview(server.user_id ? { id: server.user_id, name: "you" } : users[0]);
   const way = (title, ...content) => el("section", el("h2", title), content);
   sample.show([]);
@@ -28,7 +31,10 @@ export async function startScreen(signal) {
     el(
       "div.pitch",
       el("h1", "Recommendations that vary, ", el("em", "and say why.")),
-      el("p", `DualDiv keeps a list from being more of the same, and gives each ${item} three true reasons, varied too.`),
+      el(
+        "p",
+        `DualDiv finds ${item}s that are not just more of the same, and explains each with three true reasons that are not all alike either.`,
+      ),
       own && el("a.button", { href: listenerHref(own) }, "Back to your list", icon("next")),
     ),
     sample.element,
@@ -42,9 +48,14 @@ export async function startScreen(signal) {
 }
 
 function userPicker(users) {
-  if (!users.length) return el("p.hint", `There are no ${words().person}s yet. Add some with `, el("code", "dualdiv import"), ".");
-  const suggestion = (user) => el("li", el("a.button.small", { href: listenerHref(user.id) }, el("span", named(userName(user)))));
-  return [userSearch(`Search ${words().person}s by name or id`, (user) => go(listenerHref(user.id))), el("ul.row", users.map(suggestion))];
+  if (!users.length)
+    return el("p.hint", `There are no ${words().person}s yet. Add some with `, el("code", "dualdiv import"), ".");
+  const suggestion = (user) =>
+    el("li", el("a.button.small", { href: listenerHref(user.id) }, el("span", named(userName(user)))));
+  return [
+    userSearch(`Search ${words().person}s by name or id`, (user) => go(listenerHref(user.id))),
+    el("ul.row", users.map(suggestion)),
+  ];
 }
 
 /** Nothing is stored until the visitor asks for their list. */
@@ -59,7 +70,11 @@ function itemPicker(onChange) {
 
   function changed() {
     const items = [...picked.values()];
-    fill(chips, items.map(chip), items.length > 0 && button(".small.primary", { onclick: save }, "Show my list", icon("next")));
+    fill(
+      chips,
+      items.map(chip),
+      items.length > 0 && button(".small.primary", { onclick: save }, "Show my list", icon("next")),
+    );
     onChange(items);
   }
 
@@ -69,7 +84,12 @@ function itemPicker(onChange) {
       search.querySelector("input").focus();
       changed();
     }
-    return button(".small", { onclick, "aria-label": `Remove ${item.name}` }, el("span", named(item.name)), icon("close"));
+    return button(
+      ".small",
+      { onclick, "aria-label": `Remove ${item.name}` },
+      el("span", named(item.name)),
+      icon("close"),
+    );
   }
 
   async function save() {
@@ -100,8 +120,14 @@ function preview(user) {
       const cards = list.items.map((item, index) => card(item, { reader, rank: index + 1 }));
       redraw(
         element,
-        el("header", el("h2.caption", "Top picks for ", reader ? named(userName(user)) : "you"), reader && link(listenerHref(reader), "See the whole list")),
-        cards.length ? el("div.stack", cards) : empty("search", "Nothing to recommend yet", "Type a few names to get a list."),
+        el(
+          "header",
+          el("h2.caption", "Top picks for ", reader ? named(userName(user)) : "you"),
+          reader && link(listenerHref(reader), "See the whole list"),
+        ),
+        cards.length
+          ? el("div.stack", cards)
+          : empty("search", "Nothing to recommend yet", "Type a few names to get a list."),
       );
     } catch (error) {
       if (!signal.aborted) redraw(element, failure(error));

@@ -19,7 +19,9 @@ export async function tastesView({ user, get, memory }) {
 }
 
 function shelf({ label, likes, items }, row, reader, scrolled) {
-  const names = likes.slice(0, LIKES_NAMED).map((like, index) => [index > 0 && ", ", link(itemHref(reader, like.id), named(like.name))]);
+  const names = likes
+    .slice(0, LIKES_NAMED)
+    .map((like, index) => [index > 0 && ", ", link(itemHref(reader, like.id), named(like.name))]);
   const rest = likes.length - names.length;
   const cards = el(
     "div.shelf-cards",

@@ -1,8 +1,8 @@
 // The drop zone for a listening history.
 
 import { go, listenerHref } from "./address.js";
-import { saveExport } from "./guest.js";
 import { el, fill } from "./dom.js";
+import { saveExport } from "./guest.js";
 import { icon } from "./icons.js";
 import { problemLine } from "./states.js";
 import { toast } from "./toast.js";
@@ -21,7 +21,7 @@ export function dropZone() {
     { ondragover: hover, ondragleave: hover, ondrop },
     input,
     icon("upload"),
-    el("span", status, el("small", "From Spotify, Last.fm or ListenBrainz, loose or zipped")),
+    el("span", status, el("small", "From Spotify, Last.fm or ListenBrainz")),
   );
 
   function hover(event) {

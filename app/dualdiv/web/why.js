@@ -5,6 +5,7 @@ import { path } from "./api.js";
 import { card } from "./card.js";
 import { button, el } from "./dom.js";
 import { ignore } from "./feedback.js";
+import { figures } from "./figures.js";
 import { itemSearch } from "./search.js";
 import { sentence } from "./sentence.js";
 import { empty } from "./states.js";
@@ -18,24 +19,31 @@ export async function whyView({ user, get, profile }) {
     const text = `Name ${words().anItem} to see where it ranks, what speaks for it, and what keeps it out of the list.`;
     return el("div.stack", search, empty("search", "Expected something else?", text));
   }
-  const [verdict, { preferences }] = await Promise.all([get(path`/v1/users/${user}/explanations/${item}`, listOptions()), profile]);
+  const [verdict, { preferences }] = await Promise.all([
+    get(path`/v1/users/${user}/explanations/${item}`, listOptions()),
+    profile,
+  ]);
   const preference = preferences.find(({ id }) => id === item);
   return el(
     "div.stack",
     search,
-    el("section.verdict", el("h2", sentence(verdict, verdict.item, user)), figures(verdict), influence(verdict), likeSwitch(preference, user)),
+    el(
+      "section.verdict",
+      el("h2", sentence(verdict, verdict.item, user)),
+      standing(verdict),
+      influence(verdict),
+      likeSwitch(preference, user),
+    ),
     card(verdict.item, { reader: user, slot: "verdict", kind: preference?.kind }),
   );
 }
 
-function figures({ position, rank, item }) {
-  const figure = (label, value) => el("div", el("dt", label), el("dd", value));
-  return el(
-    "dl.figures",
-    figure("In your list", position ? `No. ${position}` : "No"),
-    rank && figure("By score", `No. ${rank.toLocaleString("en")}`),
-    figure("Score", item.score.toPrecision(2)),
-  );
+function standing({ position, rank, item }) {
+  return figures({
+    "Place in your list": position ?? "Not in it",
+    "Rank by score": rank?.toLocaleString("en"),
+    Score: item.score.toPrecision(2),
+  });
 }
 
 function influence({ most_influential: removal, item, user_id: reader }) {
@@ -49,5 +57,9 @@ function influence({ most_influential: removal, item, user_id: reader }) {
 function likeSwitch(preference, user) {
   if (preference?.kind !== "like") return null;
   const onclick = () => ignore(user, preference, !preference.ignored);
-  return button(".small", { onclick, "data-focus": "ignore" }, preference.ignored ? "Use this like again" : "Don’t use this like");
+  return button(
+    ".small",
+    { onclick, "data-focus": "ignore" },
+    preference.ignored ? "Use this like again" : "Don’t use this like",
+  );
 }

@@ -13,7 +13,7 @@ export const words = () => WORDS[server.domain];
 export const styleLabels = () => ({
   provider_similarity: "Listed as similar",
   co_listening: words().together,
-  similar_tags: `Similar ${words().item}s`,
+  similar_tags: "Similar tags",
   popularity: "Popularity",
   shared_tags: "Your tags",
   friends: "Friends",

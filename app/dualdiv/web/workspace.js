@@ -32,7 +32,13 @@ export function workspace(user) {
     "div.workspace",
     button(".skip", { onclick: () => content.focus() }, "Skip to the results"),
     profilePane.element,
-    el("div.results", el("div.tab-row", el("nav.tabs", { "aria-label": "Views" }, tabs), curl.trigger), curl.panel, options.element, content),
+    el(
+      "div.results",
+      el("div.tab-row", el("nav.tabs", { "aria-label": "Views" }, tabs), curl.trigger),
+      curl.panel,
+      options.element,
+      content,
+    ),
   );
   let shown, memory;
 

@@ -1,0 +1,82 @@
+"""A server with a small catalogue, and a page that fails its test on a console error or a request to anywhere else."""
+
+import uuid
+
+import pytest
+from playwright.sync_api import expect
+
+from dualdiv.settings import Settings
+from tests.api.servers import catalogue, fill_and_build, serving
+from tests.web.browser import PATIENCE_MS, chromium, settled
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="session")
+def music(tmp_path_factory):
+    batch = catalogue()
+    for item, name in zip(batch["items"], ["Radiohead", "Björk", "AC/DC", "Sigur Rós"], strict=False):
+        item["name"] = name
+    settings = Settings(data_dir=tmp_path_factory.mktemp("web") / "data")
+    fill_and_build(settings, batch)
+    return settings
+
+
+@pytest.fixture(scope="session")
+def api(music):
+    with serving(music, demo=True) as client:
+        yield client
+
+
+@pytest.fixture
+def reader(api):
+    """A user with two tastes and a friend, whom a test may change."""
+    user = uuid.uuid4().hex
+    likes = [{"user_id": user, "item_id": f"i{item}", "plays": 50 - item} for item in (0, 4, 8, 12, 1, 5, 9, 13)]
+    friends = [{"user_id": user, "friend_id": "u0"}]
+    api.ok("POST", "/v1/batch", {"users": [{"id": user, "name": "Maya"}], "preferences": likes, "friends": friends})
+    yield user
+    api.ok("DELETE", f"/v1/users/{user}")
+
+
+# Not for the session: while Playwright is open, no other test in the process can start an event loop.
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture
+def failed_requests():
+    """A test that provokes failures takes them out of this list. Any that are left fail it."""
+    return []
+
+
+@pytest.fixture
+def visit(browser, api, failed_requests):
+    """Opens an address in a browser with nothing stored."""
+    contexts, faults = [], []
+
+    def note(message):
+        if message.type == "error":
+            (failed_requests if message.text.startswith("Failed to load resource") else faults).append(message.text)
+
+    def open_page(address, server=api, width=1440, **options):
+        origin = str(server.base_url).rstrip("/")
+        viewport = {"width": width, "height": 900}
+        context = browser.new_context(base_url=origin, viewport=viewport, **{"reduced_motion": "reduce", **options})
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("request", lambda sent: sent.url.startswith((f"{origin}/", "data:")) or faults.append(sent.url))
+        page = context.new_page()
+        page.on("console", note)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(address)
+        if address != "/docs":
+            settled(page)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults + failed_requests == []

@@ -1,0 +1,87 @@
+"""axe-core on every screen, and the keyboard."""
+
+import re
+from importlib.util import find_spec
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.api.servers import KEY, serving
+from tests.needs import need
+from tests.web.browser import open_tab, pick, press, settled, toast
+
+
+@pytest.fixture(scope="module")
+def audit():
+    need(find_spec("axe_playwright_python"), "needs axe-playwright-python")
+    from axe_playwright_python.base import AXE_SCRIPT
+
+    def run(page):
+        settled(page)
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE_SCRIPT)
+        # Preloading fetches the style sheets again, for a rule about orientation locks.
+        found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false}).then(all => all.violations)")
+        grave = [each for each in found if each["impact"] in ("serious", "critical")]
+        assert [(each["id"], node["html"], node["failureSummary"]) for each in grave for node in each["nodes"]] == []
+
+    return run
+
+
+@pytest.mark.parametrize(("theme", "width"), [("light", 1440), ("dark", 390)])
+def test_no_screen_has_a_serious_violation(visit, audit, reader, theme, width):
+    page = visit("/", width=width, color_scheme=theme)
+    pick(page, "Search artists", "bjork")
+    page.get_by_role("combobox", name="Search listeners").fill("listener")
+    expect(page.get_by_role("listbox")).to_be_visible()
+    audit(page)
+
+    page.goto(f"/?user={reader}&tag=rock")
+    if width == 390:
+        page.get_by_text("Likes and kinds of reason").click()
+    page.get_by_role("switch", name="Popularity").click()
+    expect(page.get_by_role("switch", checked=False)).to_have_count(1)
+    page.get_by_role("button", name="Adjust this reason").first.click()
+    page.get_by_text("Score comes from").first.click()
+    press(page, "Copy as curl")
+    audit(page)
+
+    press(toast(page), "Dismiss")
+    page.locator(".card .name a").first.click()
+    audit(page)
+    for view in ("Compare", "Tastes", "Model"):
+        open_tab(page, view)
+        audit(page)
+
+
+def test_the_key_form_has_no_serious_violation(visit, audit, music):
+    with serving(music, api_key=KEY) as keyed:
+        audit(visit("/", keyed))
+
+
+def test_the_keyboard_reaches_a_listener_and_their_results(visit):
+    page = visit("/")
+    search = page.get_by_role("combobox", name="Search listeners")
+    search.fill("Listener 2")
+    expect(page.get_by_role("option", selected=True)).to_contain_text("Listener 2")
+    search.press("Escape")
+    expect(search).to_have_attribute("aria-expanded", "false")
+    search.press("ArrowDown")
+    expect(search).to_have_attribute("aria-expanded", "true")
+    search.press("ArrowDown")
+    search.press("Enter")
+    expect(page).to_have_title(re.compile("Listener 20"))
+    for key in ("Tab", "Enter", "Tab"):
+        page.keyboard.press(key)
+    expect(page.locator(".card .name a").first).to_be_focused()
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(visit):
+    page = visit("/", color_scheme="dark")
+    body, switch = page.locator("body"), page.get_by_role("button", name="Dark theme")
+    dark = body.evaluate("body => getComputedStyle(body).backgroundColor")
+    expect(switch).to_have_attribute("aria-pressed", "true")
+    switch.click()
+    page.reload()
+    expect(switch).to_have_attribute("aria-pressed", "false")
+    expect(body).not_to_have_css("background-color", dark)
