@@ -77,6 +77,7 @@ REFUSED = {
     "cut zip": (zipped({"a.csv": BJORK})[:60], {}, "damaged or incomplete"),
     "cut gzip": (gzip.compress(BJORK.encode())[:30], {}, "damaged or incomplete"),
     "cut parquet": (b"PAR1 and no more", {}, "cannot be read as a Parquet table"),
+    "endless array": ('[{"user": "a", "item": "b"}' + ",{}" * 8_000_000 + "]", {}, "16,000,000 values"),
     "endless line": (HEADER + "x" * 6_000_000, {}, "line longer than"),
 }
 

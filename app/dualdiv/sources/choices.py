@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from dualdiv.errors import InvalidInputError
-from dualdiv.names import MAX_ID_LENGTH
+from dualdiv.names import MAX_ID_LENGTH, printable
 from dualdiv.sources.formats.columns import HEADINGS
 from dualdiv.vocabulary import Domain
 
@@ -28,10 +28,10 @@ class Choices:
 
     def __post_init__(self) -> None:
         for flag, text in (("--user", self.user), ("--provider", self.provider)):
-            if text is not None and not (text.strip() and len(text) <= MAX_ID_LENGTH and "\0" not in text):
+            if text is not None and not (text.strip() and len(text) <= MAX_ID_LENGTH and printable(text) == text):
                 raise InvalidInputError(f"{flag} must be 1 to {MAX_ID_LENGTH} characters of text.")
-        if len(self.prefix) > _LONGEST_PREFIX:
-            raise InvalidInputError(f"--prefix must be at most {_LONGEST_PREFIX} characters.")
+        if len(self.prefix) > _LONGEST_PREFIX or printable(self.prefix) != self.prefix:
+            raise InvalidInputError(f"--prefix must be at most {_LONGEST_PREFIX} characters of text.")
         if unknown := set(self.columns) - set(HEADINGS):
             raise InvalidInputError(f"--column has no role {min(unknown)!r}. The roles are {', '.join(HEADINGS)}.")
         if self.top_rating is not None and not 0 < self.top_rating < float("inf"):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import orjson
@@ -14,7 +14,9 @@ from dualdiv.sources.formats.files import File
 from dualdiv.sources.report import LINE, FileReport
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
-_PARQUET_ROWS = 200_000
+# Tiny values take far more memory than text, so their number has a limit too.
+_MOST_VALUES = 16_000_000
+_ROWS_AT_ONCE = 200_000
 
 Records = list[tuple[int, dict[str, Any]]]
 
@@ -36,7 +38,9 @@ def read_json(file: File, report: FileReport, inside: str | None = None) -> Iter
     """Numbered objects: one a line, or those of an array, which may be the value of the key `inside`."""
     if inside or file.preview().lstrip().startswith("["):
         report.unit = "record"
-        yield _objects(list(enumerate(_array(file, inside), 1)), report)
+        array = _array(file, inside)
+        for first in range(0, len(array), _ROWS_AT_ONCE):
+            yield _objects(list(enumerate(array[first : first + _ROWS_AT_ONCE], first + 1)), report)
         return
     with file.text() as stream:
         first_line = 1
@@ -48,7 +52,10 @@ def read_json(file: File, report: FileReport, inside: str | None = None) -> Iter
 
 def as_frame(records: Records, keys: Mapping[str, str]) -> pl.DataFrame:
     """`keys` maps each column to the key that fills it."""
-    columns = {name: [_cell(record.get(key)) for _, record in records] for name, key in keys.items()}
+    columns = {
+        name: [value if type(value := record.get(key)) is str else _cell(value) for _, record in records]
+        for name, key in keys.items()
+    }
     schema = {LINE: pl.UInt32, **dict.fromkeys(keys, pl.String)}
     return pl.DataFrame({LINE: [number for number, _ in records], **columns}, schema=schema)
 
@@ -63,18 +70,24 @@ def read_parquet(file: File, report: FileReport, headings: Mapping[str, str]) ->
     with _parquet(file) as table:
         schema = table.collect_schema()
         columns = {name: _as_text(pl.col(heading), schema[heading]) for name, heading in headings.items()}
-        yield from table.select(**columns).with_row_index(LINE, 1).collect_batches(chunk_size=_PARQUET_ROWS)
+        yield from table.select(**columns).with_row_index(LINE, 1).collect_batches(chunk_size=_ROWS_AT_ONCE)
     file.advance(file.size)
 
 
 def _array(file: File, inside: str | None) -> list[Any]:
+    too_large = InvalidInputError(
+        f"{file.label} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB or {_MOST_VALUES:,} values for a JSON array."
+    )
     if file.size > MAX_DOCUMENT_BYTES:
-        raise InvalidInputError(f"{file.label} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB for one JSON array.")
+        raise too_large
     with file.text() as stream:
-        try:
-            document = orjson.loads(stream.read())
-        except orjson.JSONDecodeError as error:
-            raise InvalidInputError(f"{file.label}, line {error.lineno}: this is not JSON ({error.msg}).") from None
+        text = stream.read()
+    if sum(map(text.count, ",[{")) > _MOST_VALUES:
+        raise too_large
+    try:
+        document = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise InvalidInputError(f"{file.label}, line {error.lineno}: this is not JSON ({error.msg}).") from None
     array = document.get(inside) if isinstance(document, dict) else document
     if not isinstance(array, list):
         raise InvalidInputError(f"{file.label} holds no array of records.")
@@ -82,9 +95,10 @@ def _array(file: File, inside: str | None) -> list[Any]:
 
 
 def _parsed(line: str) -> object:
-    with suppress(orjson.JSONDecodeError):
+    try:
         return orjson.loads(line)
-    return None
+    except orjson.JSONDecodeError:
+        return None
 
 
 def _objects(values: list[tuple[int, Any]], report: FileReport) -> Records:
