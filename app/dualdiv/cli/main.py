@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from dualdiv.errors import DualDivError
+from dualdiv.names import printable
 
 COMMANDS = {
     "demo": ("demo", "Serve simulated listeners, with nothing to set up."),
@@ -55,7 +56,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("DUALDIV_DEBUG"):
             raise
-        sys.exit(f"Error: {_describe(error)}")
+        sys.exit("\n".join(map(printable, f"Error: {_describe(error)}".split("\n"))))
 
 
 def _describe(error: Exception) -> str:

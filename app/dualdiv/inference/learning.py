@@ -15,7 +15,7 @@ from dualdiv.inference.plan import Plan
 # Every rule that fires keeps this much of the standardised weight, so that it can still give its reason.
 _LEAST_SHARE = 0.01
 # And each grounding against an item still lowers its odds, by between these parts of the prior.
-_AGAINST_BOUNDS = (0.05, 10.0)
+_AGAINST_BOUNDS = (0.02, 10.0)
 _SMOOTHING = 1e-3
 
 

@@ -12,8 +12,8 @@ _NEIGHBOURS = 50
 
 
 def item_neighbours(facts: Facts, run: BlockRunner = run_in_threads) -> Rows:
-    by_item = facts.votes.to_csr((facts.user_count, facts.item_count)).T.tocsr()
-    lengths = np.sqrt(np.asarray(by_item.power(2).sum(1), np.float32)).ravel()
+    owners = np.repeat(np.arange(facts.item_count, dtype=np.int32), facts.voters.lengths())
+    lengths = np.sqrt(np.bincount(owners, facts.voters.values**2, facts.item_count)).astype(np.float32)
     return all_nearest(
-        Space(Rows.from_csr(by_item), facts.votes, lengths, False, NO_LIMIT, False), len(lengths), _NEIGHBOURS, run
+        Space(facts.voters, facts.votes, lengths, False, NO_LIMIT, False), len(lengths), _NEIGHBOURS, run
     )

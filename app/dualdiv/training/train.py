@@ -23,7 +23,7 @@ from dualdiv.training.neighbours import item_neighbours
 from dualdiv.training.tuning import tune
 
 # The raw value at which a soft predicate becomes fully true is this quantile of its values on candidates.
-_FULLY_TRUE = 0.9995
+_FULLY_TRUE = 0.9999
 _USERS_FOR_SCALES = 1000
 _NEWCOMER_IMPORTANCE = 1.0
 # If less than this was hidden, the fit without it is as good as one with it, and a second fit is saved.

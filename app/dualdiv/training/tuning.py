@@ -18,12 +18,11 @@ MAX_FACTORS = 256
 
 _SAMPLE_USERS = 8000
 _SAMPLE_PREFERENCES = 1_000_000
-_SEARCH_FACTORS = 64
 _SEARCH_ITERATIONS = 5
 _MAX_STEPS = 6
 # Deeper than a page, because nDCG@10 on a few thousand users is too noisy to choose by.
 _DEPTH = 20
-_REAL_GAIN = 1.002
+_REAL_GAIN = 1.003
 _USERS_PER_BLOCK = 256
 
 Move = Callable[[Sizes, int], Sizes]
@@ -54,7 +53,7 @@ def _damping(sizes: Sizes, step: int) -> Sizes:
 def _factors(sizes: Sizes, step: int) -> Sizes:
     """More factors need more ridge to hold them in check."""
     factors = int(min(MAX_FACTORS, max(16, sizes.factors * 2**step)))
-    return sizes if factors == sizes.factors else sizes._replace(factors=factors, ridge=sizes.ridge * 1.18**step)
+    return sizes if factors == sizes.factors else sizes._replace(factors=factors, ridge=sizes.ridge * 1.25**step)
 
 
 def tune(facts: Facts, hidden: dict[int, Keys]) -> Sizes:
@@ -79,7 +78,7 @@ def tune(facts: Facts, hidden: dict[int, Keys]) -> Sizes:
         return total
 
     keys = items.astype(np.int32)
-    sizes = Sizes(factors=_SEARCH_FACTORS)
+    sizes = Sizes()
     for move in (_ridge, _confidence, _sharpness, _damping, _factors, _ridge_finely, _confidence):
         sizes = _climb(sizes, move, quality)
     return _scaled_up(sizes, levels.nnz / sample.nnz)
