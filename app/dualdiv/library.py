@@ -21,8 +21,8 @@ _Model = TypeVar("_Model", bound=BaseModel)
 class _Ids(BaseModel):
     likes: tuple[Id, ...] = ()
     dislikes: tuple[Id, ...] = ()
-    user_id: Id | None = None
-    item_id: Id | None = None
+    user_id: Id = ""
+    item_id: Id = ""
 
 
 class DualDiv:

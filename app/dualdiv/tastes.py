@@ -50,9 +50,14 @@ def find_tastes(service: Service, user_id: str, options: TasteOptions) -> Tastes
     facts = recommender.facts
     likes = strongest_likes(profile, MAX_LIKES)
     found = by_items(likes, recommender.model.item_neighbours, DEFAULT_SIZES.item_neighbours, facts.scratch())
+    tastes = _main_tastes(cluster_likes(found, facts.tag_vectors), facts, profile)[: options.shelves]
+    readers = [_narrowed(profile, taste) for taste in tastes]
+    filters = recommender.filters(options, excluded)
+    claims = _claims([recommender.rank(reader, filters).items[: options.n] for reader in readers])
     shelves: list[Shelf] = []
-    for taste in _main_tastes(cluster_likes(found, facts.tag_vectors), facts, profile)[: options.shelves]:
-        page = recommender.page(_narrowed(profile, taste), options, excluded)
+    for index, (taste, reader) in enumerate(zip(tastes, readers, strict=True)):
+        reserved = np.array([item for item, owner in claims.items() if owner > index], np.int32)
+        page = recommender.page(reader, options, np.concatenate((excluded, reserved)))
         excluded = np.concatenate((excluded, page.items))
         named = [_as_evidence(facts, item) for item in taste.tolist()]
         used = {tag for shelf in shelves for tag in shelf["tags"]}
@@ -70,6 +75,12 @@ def _main_tastes(groups: list[Keys], facts: Facts, profile: Profile) -> list[Key
     main = [group.tolist() for group in groups if len(group) >= least]
     main.sort(key=lambda group: -sum(levels[item] for item in group))
     return [np.array(sorted(group, key=lambda item: (-levels[item], -facts.listeners[item])), "i4") for group in main]
+
+
+def _claims(favourites: list[Keys]) -> dict[int, int]:
+    """For each item, the taste that ranks it highest. Otherwise the first shelf would take the others' best."""
+    bids = [(rank, taste, item) for taste, items in enumerate(favourites) for rank, item in enumerate(items.tolist())]
+    return {item: taste for _, taste, item in sorted(bids, reverse=True)}
 
 
 def _narrowed(profile: Profile, taste: Keys) -> Profile:

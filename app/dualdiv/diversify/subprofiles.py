@@ -70,8 +70,7 @@ def by_community(likes: Keys, community: Keys, liked: Rows, quorum: float, scrat
 
 def community_of(facts: Facts, profile: Profile, k: int) -> Keys:
     """The k nearest users by cosine on rating vectors."""
-    # The postings hold only likes, so they are never the whole overlap: `stale` has it worked out again.
-    space = Space(facts.votes, facts.voters, facts.vote_norms, False, _POSTINGS_BUDGET, True)
+    space = Space(facts.votes, facts.voters, facts.vote_norms, False, _POSTINGS_BUDGET, stale=True)
     return nearest(Sparse(profile.items, profile.votes), profile.user, k, space, facts.scratch())[0]
 
 
