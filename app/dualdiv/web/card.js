@@ -1,7 +1,7 @@
 // One recommended item: its tags, its reasons, where its score comes from, and what the reader can do about it.
 
 import { itemHref, link, tagHref } from "./address.js";
-import { button, el, named, spoken } from "./dom.js";
+import { button, el, fill, named, spoken } from "./dom.js";
 import { dislike, ignore, like, mute } from "./feedback.js";
 import { badge, icon } from "./icons.js";
 import { sentence } from "./sentence.js";
@@ -61,12 +61,18 @@ function reason(explanation, item, reader, slot) {
 function reasonMenu({ style, evidence }, item, reader, slot) {
   const choice = (onclick, ...label) => button(".small", { onclick, "data-focus": slot }, el("span", label));
   const likes = evidence.filter(({ kind, id }) => kind === "item" && id !== item.id);
-  const choices = el(
-    "div.row.choices",
-    { hidden: true },
-    likes.map((liked) => choice(() => ignore(reader, liked, true), "Don’t use this like: ", named(liked.name))),
-    choice(() => mute(reader, style, true), "Mute this kind of reason"),
-  );
+  const choices = el("div.row.choices");
+  function onclick() {
+    const opens = !choices.hasChildNodes();
+    toggle.setAttribute("aria-expanded", opens);
+    fill(
+      choices,
+      opens && [
+        likes.map((liked) => choice(() => ignore(reader, liked, true), "Don’t use this like: ", named(liked.name))),
+        choice(() => mute(reader, style, true), "Mute this kind of reason"),
+      ],
+    );
+  }
   const toggle = button(
     ".quiet.square.small",
     {
@@ -74,7 +80,7 @@ function reasonMenu({ style, evidence }, item, reader, slot) {
       "aria-expanded": "false",
       "data-focus": slot,
       title: "Adjust this reason",
-      onclick: () => toggle.setAttribute("aria-expanded", !choices.toggleAttribute("hidden")),
+      onclick,
     },
     icon("more"),
   );

@@ -63,7 +63,7 @@ export function controls() {
       ? "off"
       : isSet
         ? Number(options.diversity).toFixed(2)
-        : "default";
+        : "auto";
     fill(
       extras,
       options.tag &&

@@ -1,5 +1,7 @@
 // Builds elements. Strings only ever become text nodes, so nothing from the server is read as markup.
 
+const LONG_NAME = 80;
+
 /** `el("a.chip", {href, onclick}, "text", [more])`. The attributes are optional, and absent values are left out. */
 export function el(selector, ...content) {
   const [tag, ...classes] = selector.split(".");
@@ -23,7 +25,7 @@ export function fill(element, ...content) {
 const isAbsent = (value) => value === null || value === undefined || value === false;
 
 /** Someone's own text, isolated so that a right-to-left name cannot reorder the words around it. */
-export const named = (text) => el("bdi", text);
+export const named = (text) => el(text.length > LONG_NAME ? "bdi.long" : "bdi", text);
 
 /** Words for screen readers only. */
 export const spoken = (...content) => el("span.spoken", content);

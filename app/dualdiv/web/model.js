@@ -18,7 +18,7 @@ export async function modelView({ get }) {
   );
 }
 
-function overview({ name, built_at: builtAt, rules, validation }) {
+function overview({ name, built_at: builtAt, validation }) {
   return el(
     "section.verdict",
     el("h2", "The ", named(name), " model"),
@@ -28,7 +28,6 @@ function overview({ name, built_at: builtAt, rules, validation }) {
       "A build learns the weights that the data bears on, unless it is told to keep them.",
     ),
     figures({
-      Rules: rules.length,
       "nDCG@10 on hidden likes": validation.model?.toFixed(3),
       "The same for popularity": validation.popularity?.toFixed(3),
       Built: new Date(builtAt).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" }),

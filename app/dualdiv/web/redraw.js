@@ -26,6 +26,7 @@ function cardTops(region) {
 
 function slide(before, after) {
   for (const [item, { card, top }] of after) {
+    if (Math.abs(top) > innerHeight) continue;
     const from = before.has(item) ? { translate: `0 ${before.get(item).top - top}px` } : { opacity: 0 };
     card.animate([{ ...from, offset: 0 }], MOTION);
   }

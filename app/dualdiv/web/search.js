@@ -18,8 +18,11 @@ export function itemSearch(label, onPick) {
 
 export function userSearch(label, onPick) {
   return searchBox(label, onPick, async (q, signal) => {
-    const { users } = await request("GET", "/v1/users", { query: { q, limit: SHOWN }, signal });
-    return users.map((user) => ({ id: user.id, name: userName(user), detail: counted(user.likes, "like") }));
+    const { users } = await request("GET", "/v1/users", { query: { q }, signal });
+    // The server lists users in the order that they were added, and Enter takes the first.
+    const isExact = ({ id, name }) => id === q || name?.toLowerCase() === q.toLowerCase();
+    const best = users.toSorted((a, b) => isExact(b) - isExact(a)).slice(0, SHOWN);
+    return best.map((user) => ({ id: user.id, name: userName(user), detail: counted(user.likes, "like") }));
   });
 }
 

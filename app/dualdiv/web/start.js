@@ -12,7 +12,7 @@ import { empty, failure, loading, problemLine } from "./states.js";
 import { dropZone } from "./upload.js";
 import { userName, words } from "./words.js";
 
-const SUGGESTED_USERS = 5;
+const SUGGESTED_USERS = 4;
 const PREVIEWED_ITEMS = 2;
 
 export async function startScreen(signal) {
@@ -33,7 +33,7 @@ export async function startScreen(signal) {
       el("h1", "Recommendations that vary, ", el("em", "and say why.")),
       el(
         "p",
-        `DualDiv finds ${item}s that are not just more of the same, and explains each with three true reasons that are not all alike either.`,
+        `DualDiv picks ${item}s that suit you without all being alike. Each comes with three true reasons, and those vary too.`,
       ),
       own && el("a.button", { href: listenerHref(own) }, "Back to your list", icon("next")),
     ),

@@ -1,0 +1,100 @@
+"""What the web page weighs, and how soon a like shows its new list, beside the same requests without the page.
+
+    python -m benchmarks.page [--likes 40]
+
+It starts `dualdiv demo` in a temporary folder and drives the Chromium on PATH. The weight is every file of the page,
+uncompressed. A like is timed inside the page, from the click until the frame that shows the new list has been drawn.
+It exits with 1 if the weight or the median is past its limit.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.web.browser import chromium, press, settled
+
+MAX_KILOBYTES = 150
+MAX_MILLISECONDS = 100
+_READER = "lisa"
+
+_WEIGH = """() => [...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")]
+    .map((entry) => [new URL(entry.name).pathname, entry.decodedBodySize])"""
+
+# A timer that is set in an animation frame fires once that frame has been drawn.
+_LIKE = """() => new Promise((done) => {
+    const card = document.querySelector(".card");
+    const started = performance.now();
+    new MutationObserver((_, observer) => {
+        if (document.querySelector(".card")?.dataset.item === card.dataset.item) return;
+        observer.disconnect();
+        requestAnimationFrame(() => setTimeout(() => done([card.dataset.item, performance.now() - started])));
+    }).observe(document.querySelector(".view"), { childList: true });
+    card.querySelector(".votes button").click();
+})"""
+
+_BARE_REQUESTS = """async ([user, item]) => {
+    const started = performance.now();
+    await (await fetch(`/v1/users/${user}/preferences/${item}`, { method: "PUT" })).json();
+    await (await fetch(`/v1/users/${user}/recommendations`)).json();
+    const elapsed = performance.now() - started;
+    await fetch(`/v1/users/${user}/preferences/${item}`, { method: "DELETE" });
+    return elapsed;
+}"""
+
+
+@contextmanager
+def demo() -> Iterator[str]:
+    """The URL of a demo that is ready."""
+    with TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
+        clean = {name: value for name, value in os.environ.items() if not name.startswith("DUALDIV_")}
+        settings = {"DUALDIV_DATA_DIR": folder, "DUALDIV_REBUILD_INTERVAL": "0"}
+        command = [sys.executable, "-u", "-m", "dualdiv", "demo", "--port", "0"]
+        with subprocess.Popen(command, env=clean | settings, cwd=folder, stdout=log, stderr=log) as process:
+            try:
+                while '"event":"ready"' not in (output := Path(log.name).read_text()):
+                    if process.poll() is not None or '"level":"error"' in output:
+                        sys.exit(f"The demo did not start:\n{output}")
+                    time.sleep(0.2)
+                yield re.findall(r'"url":"(.+?)"', output)[0]
+            finally:
+                process.terminate()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--likes", type=int, default=40, help="how many likes to time")
+    likes = parser.parse_args().likes
+
+    shown, bare = [], []
+    with demo() as url, chromium() as browser:
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.goto(f"{url}/?user={_READER}")
+        settled(page)
+        loaded = page.evaluate(_WEIGH)
+        for _ in range(likes):
+            item, elapsed = page.evaluate(_LIKE)
+            shown.append(elapsed)
+            press(page, "Undo")
+            page.locator(f".card[data-item='{item}']").wait_for()
+            page.wait_for_function("() => document.getAnimations().length === 0")
+            bare.append(page.evaluate(_BARE_REQUESTS, [_READER, item]))
+
+    files = [size for path, size in loaded if not path.startswith("/v1/")]
+    kilobytes, replies = sum(files) / 1000, (sum(size for _, size in loaded) - sum(files)) / 1000
+    median, bare_median = statistics.median(shown), statistics.median(bare)
+    print(f"The page: {kilobytes:.1f} kB in {len(files)} files (limit {MAX_KILOBYTES}), and {replies:.1f} kB of JSON")
+    print(f"A like shows its list: median {median:.1f} ms (limit {MAX_MILLISECONDS}), slowest {max(shown):.1f} ms")
+    print(f"A bare write and read: median {bare_median:.1f} ms; the page takes {median / bare_median:.1f}× that")
+    sys.exit(kilobytes >= MAX_KILOBYTES or median > MAX_MILLISECONDS)
+
+
+if __name__ == "__main__":
+    main()
