@@ -1,18 +1,13 @@
 """`dualdiv evaluate`"""
 
-from contextlib import closing
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from dualdiv.errors import InvalidInputError, NotReadyError
+from dualdiv.errors import InvalidInputError
 from dualdiv.sources.downloads import PUBLIC_SETS, download, public_set
-
-if TYPE_CHECKING:
-    from dualdiv.facts.dataset import Dataset
 
 _MODELS = {"own": "hybrid", "dualdiv": "paper", "cad": "hybrid"}
 _RUNS = {"own": 3, "dualdiv": 5, "cad": 5}
@@ -51,8 +46,10 @@ def command(
     Neither the stored data nor the model being served is changed.
     """
     from dualdiv.evaluation.experiment import Choices
+    from dualdiv.evaluation.loading import read_files, read_stored
     from dualdiv.evaluation.page import NO_PLOTS, can_plot, to_html
     from dualdiv.inference.program import load_program
+    from dualdiv.settings import Settings
 
     for name, values in (("diversity", diversity), ("beta", beta), ("holdout", None if holdout is None else [holdout])):
         if not all(0 <= value <= 1 for value in values or ()):
@@ -66,7 +63,10 @@ def command(
     program, seeds = load_program(model or _MODELS[protocol]), range(seed, seed + (runs or _RUNS[protocol]))
     choices = Choices(program, seeds, keep_weights, progress=lambda step: typer.echo(step, err=True), **given)
 
-    dataset = _read_files(paths or [], fetch) if paths or fetch else _read_stored()
+    if fetch:
+        typer.echo(public_set(fetch).licence, err=True)
+        paths = [download(public_set(fetch).url, Settings().data_dir / "downloads", lambda *_: None), *(paths or [])]
+    dataset = read_files(paths) if paths else read_stored(Settings())
     # Before the runs, so that a folder that cannot be made does not cost their results.
     output.mkdir(parents=True, exist_ok=True)
     report = import_module(f"dualdiv.evaluation.protocols.{protocol}").run(dataset, choices)
@@ -75,37 +75,3 @@ def command(
     as_json.write_bytes(report.to_json())
     as_html.write_text(to_html(report), encoding="utf-8")
     typer.echo(f"\nWrote {as_json} and {as_html}." + ("" if can_plot() else f" {NO_PLOTS}"))
-
-
-def _read_stored() -> "Dataset":
-    from dualdiv.settings import Settings
-    from dualdiv.store.database import Database
-    from dualdiv.store.loading import load_dataset
-
-    with closing(Database(Settings())) as database, database.read() as connection:
-        dataset = load_dataset(connection)
-    if not len(dataset.preferences):
-        raise NotReadyError("There are no preferences to evaluate. Run `dualdiv import`, or name the files here.")
-    return dataset
-
-
-def _read_files(paths: list[Path], fetch: str | None) -> "Dataset":
-    """Through a database of their own, so that they are read exactly as an import would read them."""
-    from dualdiv.settings import Settings
-    from dualdiv.sources.choices import Choices
-    from dualdiv.sources.reading import read_paths
-    from dualdiv.sources.writing import write_batches
-    from dualdiv.store.database import Database
-    from dualdiv.store.loading import load_dataset
-
-    if fetch:
-        typer.echo(public_set(fetch).licence, err=True)
-        paths = [download(public_set(fetch).url, Settings().data_dir / "downloads", lambda *_: None), *paths]
-    batches, _ = read_paths(paths, Choices())
-    with (
-        TemporaryDirectory() as folder,
-        closing(Database(Settings(data_dir=Path(folder), database_url=None))) as database,
-    ):
-        write_batches(database, batches)
-        with database.read() as connection:
-            return load_dataset(connection)

@@ -15,10 +15,10 @@ from dualdiv.options import ListOptions, Method
 DEFAULT_DIVERSITY: dict[Method, float | None] = {
     "none": 0.0,
     "tags": None,
-    "xquad": 0.4,
+    "xquad": 0.3,
     "spad": 0.3,
     "cad": 0.2,
-    "mmr": 0.4,
+    "mmr": 0.3,
 }
 _COST_OF_A_TWIN = 0.14
 DEFAULT_SIZES = Sizes()

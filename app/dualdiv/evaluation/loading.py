@@ -1,0 +1,33 @@
+"""The data to evaluate: what is stored, or files that leave no trace in the store."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dualdiv.errors import NotReadyError
+from dualdiv.facts.dataset import Dataset
+from dualdiv.settings import Settings
+from dualdiv.sources.choices import Choices
+from dualdiv.sources.reading import read_paths
+from dualdiv.sources.writing import write_batches
+from dualdiv.store.database import Database
+from dualdiv.store.loading import load_dataset
+
+
+def read_stored(settings: Settings) -> Dataset:
+    with closing(Database(settings)) as database, database.read() as connection:
+        dataset = load_dataset(connection)
+    if not len(dataset.preferences):
+        raise NotReadyError("There are no preferences to evaluate. Run `dualdiv import`, or name files that hold some.")
+    return dataset
+
+
+def read_files(paths: Sequence[Path]) -> Dataset:
+    """Through a database of their own, so that they are read exactly as an import would read them."""
+    batches, _ = read_paths(paths, Choices())
+    with TemporaryDirectory() as folder:
+        settings = Settings(data_dir=Path(folder), database_url=None)
+        with closing(Database(settings)) as database:
+            write_batches(database, batches)
+        return read_stored(settings)
