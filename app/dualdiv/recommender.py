@@ -100,7 +100,7 @@ class Recommender:
         picks = diversify(
             self.facts, self.model.item_neighbours, ranking.query.profile, items, relevance, earlier, options
         )
-        return pool[picks] if len(served.items) else picks  # type: ignore[no-any-return]
+        return pool[picks] if len(served.items) else picks
 
     def explain(
         self, ranking: Ranking, positions: NDArray[Any], options: ListOptions, served: Served = NOTHING_SERVED

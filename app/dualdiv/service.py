@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from sqlalchemy import select
 
 from dualdiv.errors import NotFoundError, NotReadyError
 from dualdiv.facts.arrays import NO_KEYS, Keys, Scores
@@ -20,13 +19,13 @@ from dualdiv.settings import Settings
 from dualdiv.store import tables
 from dualdiv.store.database import Database
 from dualdiv.store.probe import Probe
+from dualdiv.store.rows import find_keys
 from dualdiv.verdict import judge
 from dualdiv.vocabulary import Engine
 
 # Up to these sizes a list takes about a millisecond, which is less than handing it to a thread is worth.
 _QUICK_PROFILE = 400
 _QUICK_N = 30
-_IDS_PER_QUERY = 10_000
 
 
 class Service:
@@ -82,13 +81,8 @@ class Service:
 
     def item_keys(self, ids: Iterable[str]) -> dict[str, int]:
         """The keys of those that exist. Ask before `recommender` or `reader`."""
-        wanted, columns = list(dict.fromkeys(ids)), tables.items.c
-        keys: dict[str, int] = {}
-        for start in range(0, len(wanted), _IDS_PER_QUERY):
-            query = select(columns.id, columns.key).where(columns.id.in_(wanted[start : start + _IDS_PER_QUERY]))
-            with self.database.read() as connection:
-                keys.update(connection.execute(query).tuples().all())
-        return keys
+        with self.database.read() as connection:
+            return find_keys(connection, tables.items, ids)
 
     def summary(self) -> ModelSummary:
         current = self._current()

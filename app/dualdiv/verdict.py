@@ -76,18 +76,15 @@ def _most_influential(recommender: Recommender, ranking: Ranking, only: Keys) ->
     profile, writer = ranking.query.profile, recommender.writer
     native = Recommender(recommender.facts, recommender.model, recommender.wording)
     score = native.rank(profile, include=only, size=0).scores.item()
-    trials = [
-        (profile.without_like, writer.item, key) for key in _likeliest(recommender, ranking, only, profile.likes, False)
-    ]
-    trials += [
-        (profile.without_friend, writer.user, key)
-        for key in _likeliest(recommender, ranking, only, profile.friends, True)
-    ]
+    likes = _likeliest(recommender, ranking, only, profile.likes, are_people=False)
+    friends = _likeliest(recommender, ranking, only, profile.friends, are_people=True)
+    trials = [(profile.without_like(key), writer.item(key)) for key in likes]
+    trials += [(profile.without_friend(key), writer.user(key)) for key in friends]
     removal: Removal | None = None
-    for without, evidence, key in trials:
-        lowered = native.rank(without(key), include=only, size=0).scores.item()
+    for without, removed in trials:
+        lowered = native.rank(without, include=only, size=0).scores.item()
         if lowered < (removal["score"] if removal else score * (1 - 1e-6)):
-            removal = {"removed": evidence(key), "score": lowered}
+            removal = {"removed": removed, "score": lowered}
     return removal
 
 

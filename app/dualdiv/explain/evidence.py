@@ -46,9 +46,11 @@ class Voices:
     def __init__(self, plan: Plan) -> None:
         speakers = {rule.voice.parts: rule.voice for rule in plan.rules if rule.voice and rule.voice.parts}
         self._speakers: list[tuple[Predicate, int]] = [(each, STYLES.index(each.style)) for each in speakers.values()]
-        places = {parts: place for place, parts in enumerate(speakers)}
+        places: dict[object, int] = {parts: place for place, parts in enumerate(speakers)}
         self._style_of_rule = np.array([STYLES.index(rule.style) if rule.style else OTHER for rule in plan.rules], "i4")
-        self._speaker_of_rule = np.array([places.get(rule.voice and rule.voice.parts, -1) for rule in plan.rules], "i4")
+        self._speaker_of_rule = np.array(
+            [places.get(getattr(rule.voice, "parts", None), -1) for rule in plan.rules], "i4"
+        )
         self._has_other_rules = bool(plan.obstacles)
 
     def reasons(self, query: Query, items: Keys, pulls: Scores, silenced: int) -> Reasons:

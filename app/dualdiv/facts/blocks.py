@@ -46,7 +46,7 @@ def join_rows(blocks: Iterable[tuple[Keys, Keys, Values]]) -> Rows:
 def _nearest_block(shared: tuple[Space, int], block: range) -> tuple[Keys, Keys, Values]:
     space, k = shared
     # A cluster may hand over read-only buffers, which numba would compile for all over again.
-    rows, postings = (Rows(*(np.require(array, requirements="W") for array in each)) for each in space[:2])
+    rows, postings = (Rows._make(np.require(array, requirements="W") for array in each) for each in space[:2])
     space = space._replace(rows=rows, postings=postings, sizes=np.require(space.sizes, requirements="W"))
     lengths, (keys, values) = np.zeros(len(block), np.int32), (np.empty(len(block) * k, t) for t in ("i4", "f4"))
     work = scratch(max(len(rows.spans), len(postings.spans)))

@@ -222,7 +222,7 @@ class Facts:
     def _draw_chart(self) -> None:
         """Popular means in the top 1,000 by listeners and in the top fifth. A tie across that line falls below it."""
         audience = self.audience() * self.available[: self.item_count]
-        size = min(CHART_SIZE, np.count_nonzero(self.available) // 5)
+        size = min(CHART_SIZE, int(np.count_nonzero(self.available)) // 5)
         floor = np.partition(audience, -size - 1)[-size - 1] if len(audience) else 0
         popular = np.flatnonzero(audience > floor).astype(np.int32)
         self.chart: Keys = popular[np.argsort(-audience[popular], stable=True)]

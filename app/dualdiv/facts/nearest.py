@@ -60,24 +60,35 @@ def _most_similar(keys: Keys, overlaps: Values, size: float, skip: int, k: int, 
 @kernel
 def best(vector: Sparse, k: int) -> tuple[Keys, Values]:
     """The k largest positive values, largest first and ties by key."""
-    # Positive floats sort as their bits do, so a histogram of the leading bits finds a floor in one pass.
-    bits = vector.values.view(np.int32)
-    counts = np.zeros(2048, np.int32)
-    for pattern in bits:
-        counts[max(pattern, 0) >> 20] += pattern > 0
-    floor, kept = 2048, 0
-    while floor > 0 and kept < k:
-        floor -= 1
-        kept += counts[floor]
-    # Each bucket then gets its own stretch of the output, which leaves little for insertion to sort.
-    place = 0
-    for bucket in range(2047, floor - 1, -1):
-        counts[bucket], place = place, place + counts[bucket]
-    ranked = np.empty(kept, np.int64)
+    # Positive floats sort as their bits do. Deal them into k piles: no winner is below the lowest pile's top.
+    bits, tops = vector.values.view(np.int32), np.zeros(max(1, min(k, len(vector.keys))), np.int32)
+    for start in range(0, len(bits), len(tops)):
+        dealt = bits[start : start + len(tops)]
+        for pile in range(len(dealt)):
+            tops[pile] = max(tops[pile], dealt[pile])
+    floor, ceiling = NO_LIMIT, 1
+    for top in tops:
+        floor, ceiling = min(floor, max(int(top), 1)), max(ceiling, int(top))
+    contenders, kept, lowest = np.empty(len(bits) + 1, np.int32), 0, ceiling
     for index, pattern in enumerate(bits):
-        if pattern > 0 and pattern >> 20 >= floor:
-            ranked[counts[pattern >> 20]] = np.int64(pattern) << 32 | (NO_LIMIT - vector.keys[index])
-            counts[pattern >> 20] += 1
+        contenders[np.uint32(kept)] = index
+        kept += pattern >= floor
+    for index in contenders[:kept]:
+        lowest = min(lowest, bits[index])
+
+    # A bucket sort, with about one contender to a bucket, leaves little for insertion to do.
+    shift = 0
+    while (ceiling - lowest) >> shift > 2 * kept:
+        shift += 1
+    places, ranked = np.zeros(2 * kept + 2, np.int32), np.empty(kept, np.int64)
+    for index in contenders[:kept]:
+        places[((ceiling - bits[index]) >> shift) + 1] += 1
+    for bucket in range(1, len(places)):
+        places[bucket] += places[bucket - 1]
+    for index in contenders[:kept]:
+        bucket = (ceiling - bits[index]) >> shift
+        ranked[places[bucket]] = np.int64(bits[index]) << 32 | (NO_LIMIT - vector.keys[index])
+        places[bucket] += 1
     k = min(k, kept)
     for index in range(1, kept):
         entry, at = ranked[index], min(index, k)

@@ -59,11 +59,11 @@ class Profile:
 
     @property
     def likes(self) -> Keys:
-        return self.items[self.kinds == LIKE]
+        return self.items.compress(self.kinds == LIKE)
 
     @property
     def dislikes(self) -> Keys:
-        return self.items[self.kinds == DISLIKE]
+        return self.items.compress(self.kinds == DISLIKE)
 
     def without_like(self, item: int) -> "Profile":
         kinds = np.where(self.items == item, np.int8(IGNORED), self.kinds)

@@ -36,7 +36,7 @@ class Rows(NamedTuple):
         packed = self.spans[rows]
         lengths = packed & _LENGTH_MASK
         shifts = (packed >> _LENGTH_BITS) - (np.cumsum(lengths) - lengths)
-        return np.repeat(shifts, lengths) + np.arange(lengths.sum())
+        return np.asarray(np.repeat(shifts, lengths) + np.arange(lengths.sum()))
 
     def to_csr(self, shape: tuple[int, int]) -> Any:
         from scipy.sparse import csr_matrix
@@ -63,7 +63,7 @@ class Rows(NamedTuple):
 def spans_of(lengths: NDArray[Any], first: int = 0) -> NDArray[np.int64]:
     """Spans for rows of these lengths, laid end to end."""
     lengths = lengths.astype(np.int64, copy=False)
-    return (first + lengths.cumsum() - lengths) << _LENGTH_BITS | lengths
+    return np.asarray((first + lengths.cumsum() - lengths) << _LENGTH_BITS | lengths)
 
 
 @kernel

@@ -60,10 +60,10 @@ def shortlist(query: Query, rules: list[tuple[int, NativeRule]], filters: Filter
 def admitted(query: Query, items: Keys, filters: Filters, limit: int = NO_LIMIT) -> Keys:
     """The first `limit` distinct items that may be recommended, in order."""
     wanted = NO_KEYS if filters.tags is None else filters.tags
+    if filters.tags is not None and not len(wanted):
+        return NO_KEYS
     if len(wanted) or len(filters.without_tags):
         items = _with_tags(items, query.facts.tags, wanted, filters.without_tags, query.scratch)
-    elif filters.tags is not None:
-        return NO_KEYS
     return _unseen(items, query.profile.items, filters.excluded, query.facts.available, limit, query.scratch)
 
 

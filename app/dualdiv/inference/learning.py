@@ -36,7 +36,7 @@ def learn_weights(plan: Plan, examples: list[Example]) -> list[float | None]:
     if not examples:
         return weights
     amounts = np.concatenate([example.amounts for example in examples], axis=1)
-    fires = amounts.any(1)
+    fires = amounts.max(1) > 0
     toward = [row for row, rule in enumerate(plan.rules) if fires[row] and not rule.against]
     against = [row for row, rule in enumerate(plan.rules) if fires[row] and rule.against and not rule.is_prior]
     if not toward:

@@ -41,7 +41,7 @@ class NativeRule:
 
     @property
     def style(self) -> Style | None:
-        return self.voice and self.voice.style
+        return self.voice.style if self.voice else None
 
     @property
     def is_prior(self) -> bool:

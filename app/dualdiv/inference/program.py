@@ -11,7 +11,7 @@ import numpy as np
 
 from dualdiv.errors import InvalidInputError
 from dualdiv.predicates.base import Predicate
-from dualdiv.predicates.registry import LISTENS, PREDICATES
+from dualdiv.predicates.registry import CANDIDATE, LISTENS, PREDICATES
 
 _MAX_WEIGHT = 1e9
 _COMMENT = re.compile(r"#|//")
@@ -45,6 +45,16 @@ class Rule:
         if self.weight is None:
             return f"{self.formula} ."
         return f"{np.format_float_positional(self.weight, trim='0')}: {self.formula}{' ^2' * self.squared}"
+
+    @property
+    def guarded(self) -> "Rule":
+        """With `Candidate` added for each atom that it could infer, since PSL refuses one that is not a target."""
+        inferred = [each.variables for each in self.head if each.predicate is LISTENS and not each.negated]
+        guards = [f"Candidate({', '.join(each)})" for each in inferred if (CANDIDATE, each, False) not in self.body]
+        if not (guards and self.body):
+            return self
+        is_reversed = "<-" in self.formula or "<<" in self.formula
+        return replace(self, formula=" & ".join([self.formula, *guards] if is_reversed else [*guards, self.formula]))
 
 
 @dataclass(frozen=True)

@@ -64,17 +64,17 @@ class PslEngine:
         with self._turn, tempfile.TemporaryDirectory(prefix="dualdiv-psl-") as folder:
             source, destination = Path(folder, "in.json"), Path(folder, "out.json")
             source.write_text(json.dumps(configurations), encoding="utf-8")
-            command = [sys.executable, "-m", "dualdiv.inference.psl_worker", source, destination]
+            command = [sys.executable, "-m", "dualdiv.inference.psl_worker", str(source), str(destination)]
             try:
-                done = subprocess.run(
-                    command, cwd=folder, capture_output=True, text=True, errors="replace", timeout=limit
-                )
+                status = subprocess.run(command, cwd=folder, capture_output=True, timeout=limit).returncode
             except subprocess.TimeoutExpired:
                 raise NotReadyError(f"pslpython did not finish within {limit} seconds.") from None
-            if done.returncode:
-                cause = done.stderr.strip().rpartition("\n")[2]
-                raise InvalidInputError(f"pslpython could not run this program: {cause}")
-            return json.loads(destination.read_bytes())  # type: ignore[no-any-return]
+            if not destination.exists():
+                raise NotReadyError(f"pslpython stopped with status {status}. It may have run out of memory.")
+            outcome: dict[str, list[Any]] = json.loads(destination.read_bytes())
+        if "error" in outcome:
+            raise InvalidInputError(f"pslpython could not run this program: {outcome['error'][0]}")
+        return outcome["atoms"]
 
 
 def _configuration(plan: Plan, query: Query, items: Keys) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def _configuration(plan: Plan, query: Query, items: Keys) -> dict[str, Any]:
         for predicate, atoms in observed_atoms(plan, query, items).items()
     }
     predicates[LISTENS.name] = _declaration(LISTENS, "targets", [[reader_key(query), item] for item in items.tolist()])
-    return {"options": _OPTIONS, "rules": [rule.text for rule in plan.program.rules], "predicates": predicates}
+    return {"options": _OPTIONS, "rules": [rule.guarded.text for rule in plan.program.rules], "predicates": predicates}
 
 
 def _declaration(predicate: Predicate, partition: str, atoms: list[Any]) -> dict[str, Any]:

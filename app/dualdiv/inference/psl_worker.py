@@ -6,10 +6,18 @@ The JVM cannot be restarted or stopped from within Python, and PSL can hang, so 
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 if __name__ == "__main__":
     from pslpython import runtime
 
     source, destination = map(Path, sys.argv[1:])
-    configurations = json.loads(source.read_bytes())
-    destination.write_text(json.dumps([runtime.run(each)["atoms"] for each in configurations]), encoding="utf-8")
+    try:
+        outcome = {"atoms": [runtime.run(each)["atoms"] for each in json.loads(source.read_bytes())]}
+    except Exception as error:
+        # Java wraps the exception that says what was wrong.
+        cause: Any = error
+        while hasattr(cause, "getCause") and cause.getCause() is not None:
+            cause = cause.getCause()
+        outcome = {"error": [str(cause)]}
+    destination.write_text(json.dumps(outcome), encoding="utf-8")

@@ -1,6 +1,7 @@
 """What the reader has told us: `Prefers`, `Dislikes` and `Newcomer`."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dualdiv.facts.arrays import Keys, Values, kernel
 from dualdiv.facts.levels import DISLIKE, LIKE
@@ -50,7 +51,7 @@ def likes_listed_by(query: Query, items: Keys, link: Link) -> Parts:
 
 
 @kernel
-def _split(items: Keys, kinds: Keys) -> tuple[Keys, Keys, Values]:
+def _split(items: Keys, kinds: NDArray[np.int8]) -> tuple[Keys, Keys, Values]:
     liked, disliked = np.empty(len(items), np.int32), np.empty(len(items), np.int32)
     ones = np.empty(len(items), np.float32)
     like_count = dislike_count = 0

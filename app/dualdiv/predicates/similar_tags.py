@@ -24,7 +24,7 @@ def _neighbours(build: Build, jaccard: bool, k: int) -> Rows:
     units = facts.tag_vectors.values[facts.tags.entries(np.arange(facts.item_count, dtype=np.int32))]
     counts = np.bincount(owners, units > 0, facts.item_count)
     sizes = (counts if jaccard else counts > 0).astype(np.float32)
-    budget = max(_LEAST_BUDGET_PER_ITEM, _BUDGET // max(1, np.count_nonzero(counts)))
+    budget = max(_LEAST_BUDGET_PER_ITEM, _BUDGET // max(1, int(np.count_nonzero(counts))))
     return all_nearest(Space(facts.tag_vectors, facts.tagged, sizes, jaccard, budget, False), len(sizes), k, build.run)
 
 

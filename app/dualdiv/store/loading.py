@@ -1,7 +1,7 @@
 """Read the database into a `Dataset`: all of it, or the users and items that changed."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,4 +92,4 @@ def _records(connection: Connection, query: Select[Any], record: Any) -> list[An
 def _array(connection: Connection, query: Select[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     # The driver's own tuples go straight into NumPy, three times as fast as SQLAlchemy's rows would.
     with connection.execute(query) as result:
-        return np.fromiter(result.cursor, dtype)
+        return np.fromiter(cast(Iterable[Any], result.cursor), dtype)

@@ -1,0 +1,53 @@
+"""A real scheduler and worker processes, one of which is killed while it works."""
+
+import os
+import signal
+from functools import partial
+
+import numpy as np
+import pytest
+from distributed import LocalCluster
+
+from dualdiv import batch
+from dualdiv.building import build
+from dualdiv.cluster import cluster
+from dualdiv.options import ListOptions
+from dualdiv.store.snapshots import Snapshots
+from tests.api.servers import catalogue, fill_and_build
+
+
+@pytest.fixture(scope="module")
+def address():
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
+    ) as local:
+        yield local.scheduler_address
+
+
+def with_one_death(run, marker):
+    """The first worker to start a block dies."""
+
+    def die_once(function, shared, block):
+        try:
+            marker.touch(exist_ok=False)
+        except FileExistsError:
+            return function(shared, block)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    return lambda function, shared, blocks: run(partial(die_once, function), shared, blocks)
+
+
+def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(address, sqlite_settings, tmp_path):
+    fill_and_build(sqlite_settings, catalogue(user_count=300, item_count=2400))
+    build(sqlite_settings, keep_weights=True)
+    local = Snapshots(sqlite_settings.snapshot_dir).load().arrays["model"]
+    local_lists = b"".join(batch.json_lines(sqlite_settings, ListOptions()))
+    with cluster(address) as run:
+        build(sqlite_settings, keep_weights=True, run=with_one_death(run, tmp_path / "first"))
+        lists = b"".join(batch.json_lines(sqlite_settings, ListOptions(), run=with_one_death(run, tmp_path / "second")))
+    assert (tmp_path / "first").exists()
+    assert (tmp_path / "second").exists()
+    for name, array in Snapshots(sqlite_settings.snapshot_dir).load().arrays["model"].items():
+        assert np.array_equal(array, local[name]), name
+    assert lists.count(b"\n") == 300
+    assert lists == local_lists

@@ -1,0 +1,17 @@
+import pytest
+
+from tests.pipeline.stage import Stage
+
+
+@pytest.fixture
+def stage_of(sqlite_settings):
+    opened = []
+    yield lambda batch=None: opened.append(Stage(sqlite_settings, batch)) or opened[-1]
+    for stage in opened:
+        stage.service.close()
+
+
+@pytest.fixture
+def stage(stage_of):
+    """Items i0 to i239 in four scenes (by number modulo 4), and listeners u0 to u47 likewise."""
+    return stage_of()

@@ -1,0 +1,109 @@
+"""Both models on the real Last.fm set, checked against its raw files and against pslpython."""
+
+import re
+from collections import Counter, defaultdict
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from dualdiv.evaluation.loading import read_files
+from dualdiv.facts.facts import Facts
+from dualdiv.facts.profile import Profile
+from dualdiv.inference.agreement import TOLERANCE, compare_engines
+from dualdiv.inference.program import load_program
+from dualdiv.options import ListOptions
+from dualdiv.predicates.base import Query, Sizes
+from dualdiv.recommender import Recommender
+from dualdiv.training.train import train
+
+
+@pytest.fixture(scope="module")
+def raw(research_data):
+    def rows(name, encoding="utf-8"):
+        text = (research_data / "hetrec2011-lastfm-2k" / name).read_bytes().decode(encoding)
+        return [line.rstrip("\r").split("\t") for line in text.split("\n")[1:] if line.strip()]
+
+    raw = SimpleNamespace(plays=Counter(), **{name: defaultdict(set) for name in ("likes", "fans", "friends", "tags")})
+    raw.names = {row[0]: row[1].strip() for row in rows("artists.dat")}
+    for user, artist, plays in rows("user_artists.dat"):
+        raw.likes[user].add(artist)
+        raw.fans[artist].add(user)
+        raw.plays[artist] += int(plays)
+    for user, friend in rows("user_friends.dat"):
+        raw.friends[user].add(friend)
+    tag_names = {key: " ".join(name.lower().split()) for key, name in rows("tags.dat", "latin-1")}
+    for _, artist, tag, *_ in rows("user_taggedartists.dat"):
+        raw.tags[artist].add(tag_names[tag])
+    raw.thousandth = sorted(map(len, raw.fans.values()))[-1000]
+    return raw
+
+
+@pytest.fixture(scope="module")
+def dataset(research_data):
+    return read_files([research_data / "hetrec2011-lastfm-2k"])
+
+
+@pytest.fixture(scope="module", params=["paper", "hybrid"])
+def recommender(request, dataset):
+    facts = Facts.from_dataset(dataset)
+    return Recommender(facts, train(dataset, facts, load_program(request.param), sizes=Sizes(64)))
+
+
+def sample(facts, count):
+    return [
+        Profile.of_user(facts, user) for user in np.random.default_rng(1).permutation(facts.user_count)[:count].tolist()
+    ]
+
+
+def is_true(raw, user, item, said):
+    named, likes = [each["id"] for each in said["evidence"]], raw.likes[user]
+    match said["style"]:
+        case "similar_users":
+            return all(item in raw.likes[other] and likes & raw.likes[other] and other != user for other in named)
+        case "co_listening":
+            return all(artist in likes and raw.fans[artist] & raw.fans[item] for artist in named)
+        case "similar_tags":
+            return all(artist in likes and raw.tags[artist] & raw.tags[item] for artist in named)
+        case "shared_tags":
+            return all(tag in raw.tags[item] and any(tag in raw.tags[artist] for artist in likes) for tag in named)
+        case "friends":
+            return all(friend in raw.friends[user] and item in raw.likes[friend] for friend in named)
+        case "latent_taste":
+            return set(named) <= likes
+        case "popularity":
+            listeners, plays, unit = re.search(r"with (\d+) listeners and ([\d,.]+)(M?) plays", said["text"]).groups()
+            stored = round(raw.plays[item] / 1e6, 2) if unit else raw.plays[item]
+            return int(listeners) == len(raw.fans[item]) >= raw.thousandth and float(plays.replace(",", "")) == stored
+    return False  # The set has no provider's similarity, so that style would be invented.
+
+
+def test_every_sentence_for_200_users_is_true(recommender, raw):
+    styles = Counter()
+    for profile in sample(recommender.facts, 200):
+        user = recommender.facts.user_labels[profile.user][0]
+        listed = recommender.page(profile, ListOptions(explanations=8)).replies
+        assert len(listed) == 10
+        for item in listed:
+            assert item["id"] not in raw.likes[user]
+            assert item["name"] == raw.names[item["id"]]
+            assert sum(item["shares"].values()) == pytest.approx(1)
+            for said in item["explanations"]:
+                assert said["evidence"], said
+                assert said["share"] > 0
+                assert is_true(raw, user, item["id"], said), (user, said)
+                assert all(each["name"] in said["text"] for each in [item, *said["evidence"]])
+                styles[said["style"]] += 1
+    assert len(styles) == (6 if recommender.model.plan.is_paper else 7)
+    assert min(styles.values()) > 500
+
+
+def test_the_model_is_far_better_than_popularity(recommender):
+    assert recommender.model.validation["model"] > 2.5 * recommender.model.validation["popularity"]
+
+
+def test_the_engines_agree(recommender, java):
+    facts, model = recommender.facts, recommender.model
+    found = compare_engines([(model.plan, Query(facts, model.learned, each)) for each in sample(facts, 2)])
+    assert found.highest - found.lowest > 300 * TOLERANCE
+    assert found.largest_difference < TOLERANCE
