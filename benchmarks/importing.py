@@ -8,9 +8,6 @@ pandas appends the first million plays to a bare table: it checks nothing, match
 
 import argparse
 import os
-import subprocess
-import sys
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,23 +17,14 @@ from tempfile import TemporaryDirectory
 import psycopg
 from sqlalchemy import make_url
 
+from benchmarks.harness import measure
+
 _PEER_ROWS = 1_000_000
 _PEER = f"""
 import sys, pandas, sqlalchemy
 plays = pandas.read_csv(sys.argv[1], dtype={{"user_id": str, "item_id": str}}, nrows={_PEER_ROWS})
 plays.to_sql("peer", sqlalchemy.create_engine(sys.argv[2]), index=False, chunksize=100_000)
 """
-
-
-def measure(*arguments: object, **variables: str) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one Python process."""
-    clean = {name: value for name, value in os.environ.items() if not name.startswith("DUALDIV_")}
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], env=clean | variables, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"This failed: {arguments}")
-    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def count_rows(path: Path) -> int:

@@ -8,8 +8,6 @@ given by --database-url. The run fails on any error, on a stale list, or if the 
 
 import argparse
 import http.client
-import json
-import os
 import random
 import statistics
 import subprocess
@@ -18,35 +16,17 @@ import tempfile
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import psutil
 
-DUALDIV = [sys.executable, "-m", "dualdiv"]
+from benchmarks.harness import DUALDIV, Connection, environment_with, serving
+
 MIX = {"list": 72, "page": 6, "anonymous": 4, "similar": 3, "why": 3, "search": 2, "like": 5, "unlike": 2, "play": 3}
 MEMORY_SAMPLES = 20
 ALLOWED_GROWTH = 1.10
-
-
-class Connection:
-    """The standard library's client, which leaves more of the processor to the server than httpx would."""
-
-    def __init__(self, port: int) -> None:
-        self._http = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-
-    def send(self, method: str, path: str, body: Any = None) -> Any:
-        content = None if body is None else json.dumps(body)
-        self._http.request(method, path, content, {"Content-Type": "application/json"})
-        reply = self._http.getresponse()
-        content = reply.read()
-        if reply.status >= 300:
-            raise RuntimeError(f"{reply.status} {content[:200]!r}")
-        return json.loads(content) if content else None
 
 
 class Listener:
@@ -88,22 +68,6 @@ class Listener:
             case "play":
                 send("POST", f"{own}/plays", {"event_id": f"{self._random.getrandbits(64):x}", "item_id": item_id})
         return action
-
-
-@contextmanager
-def serving(environment: dict[str, str], workers: int) -> Iterator[tuple[psutil.Process, int]]:
-    log = Path(environment["DUALDIV_DATA_DIR"], "server.log")
-    command = [*DUALDIV, "serve", "--port", "0", "--workers", str(workers)]
-    with log.open("wb") as output, subprocess.Popen(command, env=environment, stderr=output) as server:
-        try:
-            while log.read_text().count('"event":"ready"') < workers:
-                if server.poll() is not None:
-                    sys.exit(log.read_text())
-                time.sleep(0.1)
-            url = json.loads(log.read_text().partition("\n")[0])["url"]
-            yield psutil.Process(server.pid), int(url.rpartition(":")[2])
-        finally:
-            server.terminate()
 
 
 def private_megabytes(server: psutil.Process) -> float:
@@ -175,11 +139,7 @@ def main() -> None:
     parser.add_argument("--database-url", default="")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("DUALDIV_")} | {
-            "DUALDIV_DATA_DIR": folder,
-            "DUALDIV_DATABASE_URL": options.database_url,
-            "DUALDIV_REBUILD_INTERVAL": "0",
-        }
+        environment = environment_with(DUALDIV_DATA_DIR=folder, DUALDIV_DATABASE_URL=options.database_url)
         for command in (["import", *options.data], ["build"]):
             subprocess.run([*DUALDIV, *command], env=environment, check=True, stdout=subprocess.DEVNULL)
         with serving(environment, options.workers) as (server, port):

@@ -13,13 +13,23 @@ def described(facts):
         return rows.keys[rows.row(key)].tolist(), rows.values[rows.row(key)].tolist()
 
     users = [
-        (facts.user_labels[key], facts.public[key], facts.like_counts[key], row(facts.friends, key))
-        + tuple(row(column, key) for column in facts.preferences.values())
+        (
+            facts.user_labels[key],
+            facts.public[key],
+            facts.like_counts[key],
+            row(facts.friends, key),
+            [row(column, key) for column in facts.preferences.values()],
+        )
         for key in range(facts.user_count)
     ]
     items = [
-        (facts.item_labels[key], facts.available[key], facts.listeners[key], facts.plays[key])
-        + tuple(row(column, key) for column in facts.similarities.values())
+        (
+            facts.item_labels[key],
+            facts.available[key],
+            facts.listeners[key],
+            facts.plays[key],
+            [row(column, key) for column in facts.similarities.values()],
+        )
         for key in range(facts.item_count)
     ]
     return users, items, facts.chart.tolist()
