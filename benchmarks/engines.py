@@ -36,7 +36,8 @@ def time_engines(dataset: Dataset, name: str, count: int) -> None:
         rank(*case, NO_FILTERS)  # Other users warm the kernels up.
     found = compare_engines(cases[:count])
     print(
-        f"{name}: native {1000 * found.native_seconds / count:.3f} ms a user, pslpython {found.psl_seconds / count:.2f} s "
+        f"{name}: native {1000 * found.native_seconds / count:.3f} ms a user, "
+        f"pslpython {found.psl_seconds / count:.2f} s "
         f"({found.psl_seconds / found.native_seconds:,.0f}x). {found.scores:,} scores from {found.lowest:.4f} to "
         f"{found.highest:.4f} differ by at most {found.largest_difference:.1e}."
     )

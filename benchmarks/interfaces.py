@@ -78,9 +78,8 @@ def time_commands(source: str, scratch: Path) -> tuple[Path, dict[str, Any]]:
     command("recommend USER", "recommend", user)
     peer_command = [sys.executable, "-m", "benchmarks.peer"]
     peer = json.loads(subprocess.check_output(peer_command, env=environment_with(DUALDIV_DATA_DIR=str(data))))
-    print(
-        f"  implicit's fit at rank {peer['factors']}: {peer['fit']:.2f} s. A first build takes {first_build / peer['fit']:.2f}x that."
-    )
+    ratio = first_build / peer["fit"]
+    print(f"  implicit's fit at rank {peer['factors']}: {peer['fit']:.2f} s. A first build takes {ratio:.2f}x that.")
     print(f"  implicit's bare recommend, with no HTTP: {1000 * peer['recommend']:.2f} ms.")
     return data, peer
 

@@ -30,6 +30,7 @@ class Example(NamedTuple):
 def learn_weights(plan: Plan, examples: list[Example]) -> list[float | None]:
     """A weight for each rule of the program. The prior, and any rule that never fires, keep theirs."""
     from scipy.optimize import minimize
+    from threadpoolctl import threadpool_limits
 
     weights = [rule.weight for rule in plan.program.rules]
     examples = [example for example in examples if example.is_hidden.any()]
@@ -72,7 +73,9 @@ def learn_weights(plan: Plan, examples: list[Example]) -> list[float | None]:
 
     start = np.concatenate((np.zeros(len(toward)), np.full(len(against), -2.0), [1.5]))
     limits = [(-8, 8)] * len(toward) + [tuple(np.log(_AGAINST_BOUNDS))] * len(against) + [(0.1, 10)]
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=limits, options={"maxiter": 80, "ftol": 1e-7})
+    # NumPy and SciPy each bring a BLAS, and their idle threads would spin against each other.
+    with threadpool_limits(1, "blas"):
+        found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=limits, options={"maxiter": 80, "ftol": 1e-7})
     _, shares, penalties, _ = unpack(found.x)
 
     # Ranking fixes the weights only up to scale. We keep the mean odds that the file's own weights give.
