@@ -24,10 +24,9 @@ class Writer:
         self._facts, self._wording = facts, wording
         self._and = f" {wording['words.and']} "
         self._quote = wording["words.tag"].format
+        by_count = ("counted", "one", "many", "many")
         self._forms = {
-            (style, count): wording.get(f"{audience}.{style}.{form}", "").format
-            for style in STYLES
-            for count, form in enumerate(("counted", "one", "many", "many"))
+            style: [wording.get(f"{audience}.{style}.{form}", "").format for form in by_count] for style in STYLES
         }
         self._evidence: dict[Style, Callable[[int], Evidence]] = dict.fromkeys(STYLES, self.item)
         self._evidence |= {"shared_tags": self._tag, "friends": self.user, "similar_users": self.user}
@@ -68,17 +67,17 @@ class Writer:
         return {"kind": "tag", "id": name, "name": name}
 
     def _explanation(self, style: Style, item: int, name: str, share: float, named: list[int]) -> Explanation:
-        count, detail = named[0], named[-1]
-        evidence = list(map(self._evidence[style], named[1 : count + 1]))
+        count, detail, describe = named[0], named[-1], self._evidence[style]
+        evidence, names = [], []
+        for key in named[1 : count + 1]:
+            evidence.append(found := describe(key))
+            names.append(self._quote(name=found["name"]) if style == "shared_tags" else found["name"])
         if style == "popularity":
             text = self._popularity(item, name)
         else:
-            names = [each["name"] for each in evidence]
-            if style == "shared_tags":
-                names = [self._quote(name=tag) for tag in names]
             listed = f"{', '.join(names[:-1])}{self._and}{names[-1]}" if count > 1 else "".join(names)
             provider = self._facts.providers[detail - 1] if style == "provider_similarity" else None
-            text = self._forms[style, count](item=name, names=listed, provider=provider, count=detail)
+            text = self._forms[style][count](item=name, names=listed, provider=provider, count=detail)
         return {"style": style, "text": text, "share": share, "evidence": evidence}
 
     def _popularity(self, item: int, name: str) -> str:

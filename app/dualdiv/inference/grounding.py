@@ -35,12 +35,15 @@ def _can_fire(rule: NativeRule, query: Query) -> bool:
 def ground(plan: Plan, rules: list[tuple[int, NativeRule]], query: Query, items: Keys) -> Groundings:
     counts, truths = _blank(len(plan.rules), len(items))
     scales = query.learned.scales
+    known: dict[object, Values] = {}
     for row, rule in rules:
         counts[row] = 1
         for path in rule.paths:
             counts[row] *= _count_paths(path, query, items)
         for signal, negated in rule.signals:
-            _conjoin(truths, row, signal.values(query, items), scales.get(signal.name, 1.0), signal.power, negated)
+            if (raw := known.get(signal.values)) is None:
+                raw = known[signal.values] = signal.values(query, items)
+            _conjoin(truths, row, raw, scales.get(signal.name, 1.0), signal.power, negated)
     return Groundings(counts, truths)
 
 
