@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.importing import measure
+from benchmarks.harness import measure
 from dualdiv.diversify.methods import diversify
 from dualdiv.evaluation.baselines import mf
 from dualdiv.evaluation.loading import read_files

@@ -87,4 +87,4 @@ def _formatted(column: str, cell: Cell) -> str:
         return "<0.001" if cell < 0.001 else f"{cell:.3f}"
     if column.startswith("Difference"):
         return f"{cell:+.1%}"
-    return f"{cell:.2f}" if column in ("Diversity", "λ", "β") or cell > 1 else f"{cell:.4f}"
+    return f"{cell:.2f}" if column.startswith(("Diversity", "λ", "β", "Count", "Length")) or cell > 1 else f"{cell:.4f}"
