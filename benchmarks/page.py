@@ -4,21 +4,15 @@
 
 It starts `dualdiv demo` in a temporary folder and drives the Chromium on PATH. The weight is every file of the page,
 uncompressed. A like is timed inside the page, from the click until the frame that shows the new list has been drawn.
-It exits with 1 if the weight or the median is past its limit.
+Cards below the screen follow a frame later. It exits with 1 if the weight or the median is past its limit.
 """
 
 import argparse
-import os
-import re
 import statistics
-import subprocess
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.harness import environment_with, serving
 from tests.web.browser import chromium, press, settled
 
 MAX_KILOBYTES = 150
@@ -50,33 +44,19 @@ _BARE_REQUESTS = """async ([user, item]) => {
 }"""
 
 
-@contextmanager
-def demo() -> Iterator[str]:
-    """The URL of a demo that is ready."""
-    with TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
-        clean = {name: value for name, value in os.environ.items() if not name.startswith("DUALDIV_")}
-        settings = {"DUALDIV_DATA_DIR": folder, "DUALDIV_REBUILD_INTERVAL": "0"}
-        command = [sys.executable, "-u", "-m", "dualdiv", "demo", "--port", "0"]
-        with subprocess.Popen(command, env=clean | settings, cwd=folder, stdout=log, stderr=log) as process:
-            try:
-                while '"event":"ready"' not in (output := Path(log.name).read_text()):
-                    if process.poll() is not None or '"level":"error"' in output:
-                        sys.exit(f"The demo did not start:\n{output}")
-                    time.sleep(0.2)
-                yield re.findall(r'"url":"(.+?)"', output)[0]
-            finally:
-                process.terminate()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--likes", type=int, default=40, help="how many likes to time")
     likes = parser.parse_args().likes
 
     shown, bare = [], []
-    with demo() as url, chromium() as browser:
+    with (
+        TemporaryDirectory() as folder,
+        serving(environment_with(DUALDIV_DATA_DIR=folder), demo=True) as (_, port),
+        chromium() as browser,
+    ):
         page = browser.new_page(viewport={"width": 1440, "height": 900})
-        page.goto(f"{url}/?user={_READER}")
+        page.goto(f"http://127.0.0.1:{port}/?user={_READER}")
         settled(page)
         loaded = page.evaluate(_WEIGH)
         for _ in range(likes):

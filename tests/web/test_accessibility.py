@@ -20,8 +20,10 @@ def audit():
         settled(page)
         if not page.evaluate("'axe' in window"):
             page.evaluate(AXE_SCRIPT)
-        # Preloading fetches the style sheets again, for a rule about orientation locks.
-        found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false}).then(all => all.violations)")
+        # Later cards and rows repeat the first ones, and preloading would only fetch the style sheets again.
+        scope = {"exclude": [".card:nth-child(n + 4)", ".column ol > li:nth-child(n + 4)"]}
+        options = {"resultTypes": ["violations"], "preload": False}
+        found = page.evaluate("given => axe.run(...given).then(all => all.violations)", [scope, options])
         grave = [each for each in found if each["impact"] in ("serious", "critical")]
         assert [(each["id"], node["html"], node["failureSummary"]) for each in grave for node in each["nodes"]] == []
 

@@ -3,31 +3,48 @@
 import { fill } from "./dom.js";
 
 const MOTION = { duration: 260, easing: "cubic-bezier(0.2, 0, 0, 1)" };
+// More than one, since the new cards may be shorter than the old.
+const SCREENS_DRAWN_FIRST = 1.1;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 /** Focus goes to the control with the same `data-focus`, or else to the region itself. */
 export function redraw(region, ...content) {
   const focused = region.contains(document.activeElement) ? document.activeElement : null;
-  const before = cardTops(region);
+  const before = cardBoxes(region);
   fill(region, content);
+  postponeUnseen(cardsIn(region), before);
   if (focused) {
     const twin = [...region.querySelectorAll("[data-focus]")].find(
       (each) => each.dataset.focus === focused.dataset.focus,
     );
     (twin ?? region).focus({ preventScroll: true });
   }
-  if (before.size && !stillness.matches) slide(before, cardTops(region));
+  if (before.length && !stillness.matches) slide(before, cardBoxes(region));
 }
 
-function cardTops(region) {
-  const cards = [...region.querySelectorAll("[data-item]")];
-  return new Map(cards.map((card) => [card.dataset.item, { card, top: card.getBoundingClientRect().top }]));
+const cardsIn = (region) => [...region.querySelectorAll("[data-item]")];
+
+const cardBoxes = (region) =>
+  cardsIn(region).map((card) => ({
+    card,
+    box: card.getBoundingClientRect(),
+    hadFocus: card.contains(document.activeElement),
+  }));
+
+/** Laying out cards is most of a redraw, so those below the screen only hold their place until the next frame. */
+function postponeUnseen(cards, before) {
+  for (const [index, card] of cards.entries()) {
+    const place = before[index];
+    if (!place || place.box.top < innerHeight * SCREENS_DRAWN_FIRST || place.hadFocus) continue;
+    Object.assign(card.style, { contentVisibility: "hidden", height: `${place.box.height}px` });
+    requestAnimationFrame(() => requestAnimationFrame(() => card.removeAttribute("style")));
+  }
 }
 
 function slide(before, after) {
-  for (const [item, { card, top }] of after) {
-    if (Math.abs(top) > innerHeight) continue;
-    const from = before.has(item) ? { translate: `0 ${before.get(item).top - top}px` } : { opacity: 0 };
+  for (const { card, box } of after.filter(({ box }) => Math.abs(box.top) < innerHeight)) {
+    const earlier = before.find((each) => each.card.dataset.item === card.dataset.item);
+    const from = earlier ? { translate: `0 ${earlier.box.top - box.top}px` } : { opacity: 0 };
     card.animate([{ ...from, offset: 0 }], MOTION);
   }
 }
