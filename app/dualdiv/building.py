@@ -19,10 +19,12 @@ from dualdiv.predicates.base import Sizes
 from dualdiv.replies import ModelSummary
 from dualdiv.settings import Settings
 from dualdiv.store import tables
+from dualdiv.store.builds import record_build
 from dualdiv.store.database import Database
 from dualdiv.store.loading import load_dataset, read_state
 from dualdiv.store.snapshots import Snapshot, Snapshots
-from dualdiv.training.train import train
+from dualdiv.training.holdout import is_enough_to_learn_from
+from dualdiv.training.train import train, uses_sizes
 
 # A build reuses the sizes until the data has grown or shrunk by this factor since they were tuned.
 _RETUNE_AT = 2
@@ -46,6 +48,7 @@ def build(
         previous = snapshots.notes() or {}
         program, keep_weights = _again(previous) if model is None else (load_program(model), keep_weights)
         report("Reading the database")
+        build_id = record_build(database)
         with database.read() as connection:
             state = read_state(connection)
             _check_memory(connection, state.next_item_key)
@@ -56,13 +59,14 @@ def build(
         tuned = None if retune else _reusable_tuning(previous, state.database_id, rows)
         facts = Facts.from_dataset(dataset)
         trained = train(dataset, facts, program, keep_weights, tuned and Sizes(**tuned["sizes"]), run, report)
-        if tuned is None and trained.learned.sizes != Sizes():
+        if tuned is None and uses_sizes(program) and is_enough_to_learn_from(dataset):
             tuned = {"sizes": trained.learned.sizes._asdict(), "preferences": rows}
 
         report("Writing the snapshot")
         fact_arrays, fact_notes = facts.to_arrays()
         notes = {
             "database_id": state.database_id,
+            "build_id": build_id,
             "version": state.version,
             "preferences": rows,
             "keep_weights": keep_weights,

@@ -14,6 +14,7 @@ from dualdiv.recommender import Recommender
 from dualdiv.replies import ModelSummary
 from dualdiv.settings import Settings
 from dualdiv.store import tables
+from dualdiv.store.builds import knows_build
 from dualdiv.store.database import Database
 from dualdiv.store.loading import load_changes, load_dataset, read_state
 from dualdiv.store.snapshots import Snapshots
@@ -71,12 +72,7 @@ class Live:
     def _catch_up(self, current: Current | None) -> Current:
         with self._database.read() as connection:
             state = read_state(connection)
-            # A snapshot from the future belongs to a database that has since been restored from a backup.
-            if (
-                not current
-                or current.notes["database_id"] != state.database_id
-                or current.notes["version"] > state.version
-            ):
+            if not (current and knows_build(connection, current.notes["build_id"])):
                 self._current = None
                 is_empty = connection.scalar(select(tables.items.c.key).limit(1)) is None
                 raise NotReadyError(NOTHING_IMPORTED if is_empty else _NOTHING_BUILT)

@@ -131,6 +131,6 @@ class Recommender:
             rule for rule in self.model.plan.rules if rule.is_prior or (rule.style in _ABOUT_ITEMS and not rule.traits)
         ]
         rules = tuple(program.rules[rule.index] for rule in kept)
-        return Recommender(
-            self.facts, replace(self.model, program=replace(program, rules=rules)), self.wording, audience="similar"
-        )
+        model = replace(self.model, program=replace(program, rules=rules))
+        model.plan.is_paper = False  # The paper's candidates come from a person's friends, and an item has none.
+        return Recommender(self.facts, model, self.wording, audience="similar")

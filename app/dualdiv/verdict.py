@@ -42,6 +42,7 @@ def judge(
     position = listed.index(item) + 1 if is_allowed and item in listed else None
     rank = int(place[0]) + 1 if is_allowed else None
     reason: Reason
+    wording = None
     if item in profile.items:
         reason = _KNOWN.get(profile.kinds[profile.items == item].item(), "already_seen")
     elif not is_allowed:
@@ -50,13 +51,19 @@ def judge(
         reason = "recommended"
     elif item in usual.items[: len(listed)]:
         reason = "moved_down_for_variety"
+    elif not _has_evidence(reply):
+        reason = "no_evidence"
+    elif item in usual.items or place[0] >= len(listed):
+        reason = "ranked_lower"
     else:
-        reason = "ranked_lower" if _has_evidence(reply) else "no_evidence"
+        reason, wording, rank = "filtered_out", "not_a_candidate", None
     return {
         "user_id": user_id,
         "item": reply,
         "reason": reason,
-        "text": recommender.wording[f"verdict.{reason}"].format(item=reply["name"], position=position, rank=rank),
+        "text": recommender.wording[f"verdict.{wording or reason}"].format(
+            item=reply["name"], position=position, rank=rank
+        ),
         "rank": rank,
         "position": position,
         "most_influential": _most_influential(recommender, wide, only),

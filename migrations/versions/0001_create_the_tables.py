@@ -11,6 +11,12 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "builds",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "changes",
         sa.Column("version", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("is_item", sa.Boolean(), nullable=False),

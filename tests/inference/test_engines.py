@@ -13,8 +13,10 @@ from dualdiv.facts.facts import Facts
 from dualdiv.facts.profile import Profile
 from dualdiv.inference import psl_engine
 from dualdiv.inference.agreement import TOLERANCE, compare_engines
+from dualdiv.inference.candidates import NO_FILTERS
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.program import parse_program
+from dualdiv.inference.ranking import rank
 from dualdiv.inference.solver import pulls, solve
 from dualdiv.predicates.base import Query, Sizes
 from dualdiv.training.train import train
@@ -94,3 +96,12 @@ def test_a_hung_pslpython_is_stopped(java, monkeypatch):
 
 def test_a_program_without_a_prior_is_not_native():
     assert "prior" in Plan(parse_program("1: Candidate(U, A) -> Listens(U, A) ^2", "mine.psl")).obstacles[0]
+
+
+def test_a_friends_listens_is_observed_as_their_likes(java):
+    rule = "2: Candidate(U, A) & SimFriends(U, V) & {}(V, A) -> Listens(U, A) ^2\n3: !Listens(U, A) ^2"
+    native, collective = (Plan(parse_program(rule.format(name), "mine.psl")) for name in ("Prefers", "Listens"))
+    expected = rank(native, cases_for(1)[0][1], NO_FILTERS)
+    assert expected.scores.max() > 0.3
+    (found,) = psl_engine.PslEngine().solve_all([(collective, expected.query, expected.items)])
+    assert found == pytest.approx(expected.scores, abs=TOLERANCE)

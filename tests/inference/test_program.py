@@ -22,6 +22,9 @@ PRIOR = "1.0: !Listens(U, A) ^2"
         ("1: Candidate(U, A) & -> Listens(U, A) ^2", "found nothing"),
         ("1: Candidate(U, A) => Listens(U, A) ^2", "expected one atom"),
         ("1: PopularArtist(A) -> Listens(U, A) ^2", "nothing in the body binds U"),
+        ("1: SimFriends(U, V) & SimFriends(V, W) & Prefers(W, A) -> Listens(U, A) ^2", "only for the reader"),
+        ("1: Prefers(U, B) & Prefers(V, B) & Prefers(V, A) -> Listens(U, A) ^2", "V must come from SimFriends"),
+        ("1: Prefers(U, B) & SimArtistsCF(+B, A) -> Listens(U, A) ^2", "must be variables"),
         ("1: Candidate(U, A) -> Prefers(U, A) ^2", "does not mention Listens"),
     ],
 )
@@ -51,7 +54,6 @@ def test_a_file_reads_the_same_however_it_was_saved_or_spelled(tmp_path):
         ("Dislikes(U, A) -> !Listens(U, A) .", "hard constraint"),
         ("1: Candidate(U, A) & Popularity(A) -> !Listens(U, A) ^2", "soft body"),
         ("1: Candidate(U, A) & Tag(A, T) -> Listens(U, A) ^2", "simple paths"),
-        ("1: SimFriends(U, V) & SimFriends(V, W) & Prefers(W, A) -> Listens(U, A) ^2", "only for the reader"),
     ],
 )
 def test_a_rule_outside_the_native_fragment_says_why(rule, cause):

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from dualdiv.building import build
@@ -145,3 +148,25 @@ def test_a_snapshot_of_another_database_is_not_served(stage):
         file.unlink()
     with pytest.raises(NotReadyError, match="dualdiv import"):
         Service(stage.settings).check_ready()
+
+
+def test_a_snapshot_newer_than_a_restored_backup_is_never_served(stage):
+    with (
+        closing(sqlite3.connect(":memory:")) as backup,
+        closing(stage.service.database.engine.raw_connection()) as live,
+    ):
+        live.driver_connection.backup(backup)
+        stage.user("ghost", likes=["i1"])
+        build(stage.settings, keep_weights=True)
+        backup.backup(live.driver_connection)
+    stage.user("heir", likes=["i2", "i6", "i10"])
+    with pytest.raises(NotReadyError, match="dualdiv build"):
+        stage.items("heir")
+
+
+def test_popularity_keeps_its_order_when_all_likes_came_after_the_build(stage_of):
+    stage = stage_of(catalogue(user_count=0))
+    for number in range(4):
+        stage.user(f"fan{number}", likes=["i9", "i7", "i5", "i3"][: number + 1])
+    stage.user("new")
+    assert stage.ids("new", n=4, diversify="none") == ["i9", "i7", "i5", "i3"]

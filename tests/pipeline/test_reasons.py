@@ -4,6 +4,7 @@ from dualdiv.building import build
 from dualdiv.errors import InvalidInputError
 from dualdiv.explain.sentences import amount
 from dualdiv.explain.wording import load_wording
+from dualdiv.options import ListOptions
 from dualdiv.store import preferences, users
 
 
@@ -106,3 +107,22 @@ def test_a_bad_template_names_its_cause(tmp_path, line, cause):
     (tmp_path / "mine.toml").write_text(line)
     with pytest.raises(InvalidInputError, match=cause):
         load_wording("music", tmp_path / "mine.toml")
+
+
+def test_no_sentence_rests_on_one_private_person_or_on_the_reader(stage):
+    for item in ("a", "b"):
+        stage.item(item)
+    stage.user("private", likes=["a", "b"])
+    stage.user("reader", likes=["a", "b"], public=True)
+    build(stage.settings, keep_weights=True)
+    assert stage.score("reader", "b") > 0
+    assert not stage.said("reader", "b")
+
+
+def test_under_the_paper_model_an_item_outside_its_candidates_is_not_called_worse(stage):
+    build(stage.settings, "paper", keep_weights=True)
+    stage.user("reader", likes=["i196", "i204"])
+    verdict = stage.why("reader", "i200")
+    assert (verdict["reason"], verdict["rank"]) == ("filtered_out", None)
+    assert "not among the candidates" in verdict["text"]
+    assert {"i196", "i204"} <= {item["id"] for item in stage.service.similar("i200", ListOptions())["items"]}

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from dualdiv.cli.display import percent, print_json
-from dualdiv.cli.list_options import EngineFlag, with_list_options
+from dualdiv.cli.list_options import EngineFlag, valid_id, with_list_options
 from dualdiv.names import printable
 from dualdiv.options import ListOptions
 from dualdiv.settings import Settings
@@ -13,8 +13,8 @@ from dualdiv.settings import Settings
 
 @with_list_options
 def command(
-    user: Annotated[str, typer.Argument(help="A user's id.")],
-    item: Annotated[str, typer.Argument(help="Any item's id.")],
+    user: Annotated[str, typer.Argument(help="A user's id.", callback=valid_id)],
+    item: Annotated[str, typer.Argument(help="Any item's id.", callback=valid_id)],
     *,
     json: Annotated[bool, typer.Option("--json", help="Print the REST reply.")] = False,
     engine: EngineFlag = "native",

@@ -6,12 +6,20 @@ from functools import wraps
 from typing import Annotated, Any
 
 import typer
+from pydantic import TypeAdapter, ValidationError
 
-from dualdiv.options import ListOptions
+from dualdiv.options import Id, ListOptions
 from dualdiv.vocabulary import Engine
 
 EngineFlag = Annotated[Engine, typer.Option(help="`psl` runs pslpython, which needs Java and takes seconds a list.")]
 SchedulerFlag = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Share the work out on a Dask cluster.")]
+
+
+def valid_id(text: str | None) -> str | None:
+    try:
+        return text if text is None else TypeAdapter(Id).validate_python(text)
+    except ValidationError as error:
+        raise typer.BadParameter(error.errors()[0]["msg"]) from None
 
 
 def with_list_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from dualdiv.cli.display import print_items, print_json
-from dualdiv.cli.list_options import EngineFlag, SchedulerFlag, with_list_options
+from dualdiv.cli.list_options import EngineFlag, SchedulerFlag, valid_id, with_list_options
 from dualdiv.errors import InvalidInputError
 from dualdiv.options import ListOptions
 from dualdiv.settings import Settings
@@ -17,7 +17,7 @@ from dualdiv.vocabulary import Engine
 
 @with_list_options
 def command(
-    user: Annotated[str | None, typer.Argument(help="A user's id.")] = None,
+    user: Annotated[str | None, typer.Argument(help="A user's id.", callback=valid_id)] = None,
     *,
     everyone: Annotated[
         bool, typer.Option("--all", help="Every user, as JSON Lines unless --output says otherwise.")

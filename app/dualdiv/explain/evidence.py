@@ -22,8 +22,8 @@ CROWD = 3
 _WORTH_NAMING = 0.25
 _LISTENERS_SEARCHED = 2000
 
-_PROVIDER, _CO_LISTENING, _SIMILAR_TAGS, _POPULARITY, _SIMILAR_USERS = map(
-    STYLES.index, ("provider_similarity", "co_listening", "similar_tags", "popularity", "similar_users")
+_PROVIDER, _CO_LISTENING, _SIMILAR_TAGS, _POPULARITY, _SIMILAR_USERS, _LATENT_TASTE = map(
+    STYLES.index, ("provider_similarity", "co_listening", "similar_tags", "popularity", "similar_users", "latent_taste")
 )
 OTHER = len(STYLES)
 
@@ -60,12 +60,7 @@ class Voices:
         )
         named, loudest, offered = _nothing_named(len(items))
         facts = query.facts
-        witnesses = {
-            _PROVIDER: facts.similarities["provider"],
-            _SIMILAR_TAGS: facts.tags,
-            _SIMILAR_USERS: facts.friends,
-            _CO_LISTENING: facts.likers,
-        }
+        witnesses = {_PROVIDER: facts.similarities["provider"], _SIMILAR_USERS: facts.friends}
         for place, (speaker, style) in enumerate(self._speakers):
             if heard >> place & 1 and not silenced >> style & 1:
                 assert speaker.parts is not None
@@ -74,7 +69,7 @@ class Voices:
                     _keep_popular(parts, items, facts.listeners, facts.provider_listeners, facts.chart_floor)
                 _name(
                     style, items, sources, parts, loudness[place], loudest, named, offered,
-                    query.profile.user, witnesses.get(style, facts.likes), facts.likes, facts.public,
+                    query.profile.user, witnesses.get(style, facts.tags), facts.likers, facts.likes, facts.public,
                 )  # fmt: skip
         return Reasons(shares, named, offered)
 
@@ -130,10 +125,14 @@ def _name(
     offered: NDArray[np.uint8],
     reader: int,
     witness: Rows,
+    likers: Rows,
     likes: Rows,
     public: NDArray[np.bool_],
 ) -> None:
-    """Fill in `named` and `offered` for one speaker, unless a louder one of the same style already has."""
+    """Fill in `named` and `offered` for one speaker, unless a louder one of the same style already has.
+
+    `witness` holds the rows that this style is checked against: providers, friends, or else tags.
+    """
     found = np.zeros(MAX_NAMES + 2, np.int32)
     for index, item in enumerate(items):
         if loudness[index] <= loudest[index, style]:
@@ -148,7 +147,13 @@ def _name(
                 break
             parts[index, top], source, allowed = 0, sources[top], True
             if style == _CO_LISTENING:
-                allowed = _liked_together(source, item, witness, likes, public)
+                allowed = _liked_together(source, item, reader, likers, likes, public)
+            elif style == _LATENT_TASTE:
+                # The factors of an item that one or two private people like would say what else those people like.
+                allowed = _share_a_tag(source, item, witness) or (
+                    _openly_liked(source, reader, likers, likes, public)
+                    and _openly_liked(item, reader, likers, likes, public)
+                )
             elif style == _SIMILAR_TAGS:
                 allowed = _share_a_tag(source, item, witness)
             elif style == _PROVIDER:
@@ -170,8 +175,8 @@ def _name(
 
 
 @kernel
-def _liked_together(first: int, second: int, likers: Rows, likes: Rows, public: NDArray[np.bool_]) -> bool:
-    """Whether one public person, or a crowd of private ones, likes both."""
+def _liked_together(first: int, second: int, reader: int, likers: Rows, likes: Rows, public: NDArray[np.bool_]) -> bool:
+    """Whether one public person, or a crowd of private ones, likes both. The reader does not count."""
     start, end = bounds(likers, first, NO_LIMIT)
     other_start, other_end = bounds(likers, second, NO_LIMIT)
     if other_end - other_start < end - start:
@@ -179,11 +184,19 @@ def _liked_together(first: int, second: int, likers: Rows, likes: Rows, public: 
     support = 0
     for at in range(start, min(end, start + _LISTENERS_SEARCHED)):
         person = likers.keys[at]
-        if has_entry(likes, person, second) and has_entry(likes, person, first):
+        if person != reader and has_entry(likes, person, second) and has_entry(likes, person, first):
             support += CROWD if public[person] else 1
             if support >= CROWD:
                 return True
     return False
+
+
+@kernel
+def _openly_liked(item: int, reader: int, likers: Rows, likes: Rows, public: NDArray[np.bool_]) -> bool:
+    start, end = bounds(likers, item, _LISTENERS_SEARCHED)
+    if end - start == 1 and likers.keys[start] == reader:
+        return True
+    return _liked_together(item, item, reader, likers, likes, public)
 
 
 @kernel

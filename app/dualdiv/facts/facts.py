@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.facts.arrays import NO_KEYS, Arrays, Keys, Values, scratch
-from dualdiv.facts.dataset import Dataset
+from dualdiv.facts.dataset import UNRATED, Dataset
 from dualdiv.facts.labels import Labels
 from dualdiv.facts.levels import IGNORED, LIKE, weigh
 from dualdiv.facts.rows import Rows, RowTable, spans_of
@@ -89,7 +89,8 @@ class Facts:
         """Replace all that is known of these sorted keys. One that `changes` lacks has been deleted."""
         # Names come first, so that another thread never meets a key that has none.
         self.user_labels.put(_user_labels(changes))
-        self.item_labels.put((item.key, [item.id, item.name, [], item.provider]) for item in changes.items)
+        new_items = (item for item in changes.items if item.key >= self.item_count)
+        self.item_labels.put((item.key, [item.id, item.name, [], item.provider]) for item in new_items)
         self._replace_rows(changes, users, items)
         self.item_labels.put(self._item_labels(changes))
         self.changed_items = np.union1d(self.changed_items, items) if len(items) else self.changed_items
@@ -118,26 +119,34 @@ class Facts:
         table = self._tables["preferences"]
         old = self.likes.entries(users)
         old = old[self.likes.values[old] > 0]
-        self._count_likes(self.likes.keys[old], table.columns["plays"].values[old], sign=-1)
+        removed = self.likes.keys[old], table.columns["plays"].values[old]
 
         owners, items, plays, ratings = (
             np.ascontiguousarray(dataset.preferences[field]) for field in ("user", "item", "plays", "rating")
         )
         kinds = dataset.preferences["kind"].copy()
         kinds[dataset.preferences["ignored"] & (kinds == LIKE)] = IGNORED
+        ratings = np.where(dataset.preferences["ignored"], np.float32(UNRATED), ratings)
         levels, votes = weigh(owners, kinds, plays, ratings)
         liked = kinds == LIKE
         table.replace(
             users, owners, items, like=levels * liked, level=levels, vote=votes, kind=kinds, plays=plays, rating=ratings
         )
-        self._count_likes(items[liked], plays[liked], sign=1)
+        self._recount(removed, (items[liked], plays[liked]))
         places = np.searchsorted(users, owners)
         self.like_counts[users] = np.bincount(places, liked, len(users))
         self.vote_norms[users] = np.sqrt(np.bincount(places, votes**2, len(users)))
 
-    def _count_likes(self, items: Keys, plays: NDArray[Any], sign: int) -> None:
-        np.add.at(self.listeners, items, sign)
-        np.add.at(self.plays, items, sign * plays)
+    def _recount(self, removed: tuple[Keys, NDArray[Any]], added: tuple[Keys, NDArray[Any]]) -> None:
+        """Each is items and plays. Only the difference is applied, so that no request sees a count dip."""
+        touched = np.union1d(removed[0], added[0])
+        listeners, plays = np.zeros((2, len(touched)), np.int64)
+        for sign, (items, counts) in ((-1, removed), (1, added)):
+            places = np.searchsorted(touched, items)
+            np.add.at(listeners, places, sign)
+            np.add.at(plays, places, sign * counts)
+        self.listeners[touched] += listeners
+        self.plays[touched] += plays
 
     def _replace_items(self, dataset: Dataset, items: Keys) -> None:
         keys = [item.key for item in dataset.items]
@@ -226,7 +235,7 @@ class Facts:
         floor = np.partition(audience, -size - 1)[-size - 1] if len(audience) else 0
         popular = np.flatnonzero(audience > floor).astype(np.int32)
         self.chart: Keys = popular[np.argsort(-audience[popular], stable=True)]
-        self.chart_floor = int(floor)
+        self.chart_floor, self.largest_audience = int(floor), int(audience.max(initial=0))
 
     def _expose_tables(self) -> None:
         self.preferences = self._tables["preferences"].columns

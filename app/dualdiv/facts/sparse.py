@@ -29,21 +29,21 @@ EMPTY = Sparse.ones(NO_KEYS)
 @kernel
 def push(sources: Sparse, rows: Rows, limit: int, binary: bool, scratch: Values) -> tuple[Keys, Values]:
     """Σ over sources of value × that source's row, as keys and totals."""
-    room = 0
-    for source in sources.keys:
+    # Each row is located once: were it replaced by a longer one meanwhile, `reached` would be too short.
+    room, extents = 0, np.empty((len(sources.keys), 2), np.int64)
+    for index, source in enumerate(sources.keys):
         start, end = bounds(rows, source, limit)
+        extents[index, 0], extents[index, 1] = start, end
         room += end - start
     reached = np.empty(min(room, len(scratch)) + 1, np.int32)
     count = 0
-    for index, source in enumerate(sources.keys):
-        weight = sources.values[index]
-        start, end = bounds(rows, source, limit)
-        for at in range(np.uint64(start), np.uint64(end)):
+    for index, weight in enumerate(sources.values):
+        for at in range(np.uint64(extents[index, 0]), np.uint64(extents[index, 1])):
             key = np.uint32(rows.keys[at])
             amount = weight * (np.float32(rows.values[at] > 0) if binary else rows.values[at])
             # Whether a key is new cannot be predicted, so it is always stored and only sometimes kept.
             reached[np.uint32(count)] = key
-            count += (scratch[key] == 0) & (amount > 0) & (count < len(reached) - 1)
+            count += (scratch[key] == 0) & (amount > 0)
             scratch[key] += amount
     totals = np.empty(count, np.float32)
     for index in range(count):

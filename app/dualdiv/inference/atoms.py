@@ -4,7 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_KEYS, Keys
+from dualdiv.facts.arrays import NO_KEYS, NO_LIMIT, Keys
+from dualdiv.facts.rows import Rows
 from dualdiv.inference.grounding import frontiers, truths_of
 from dualdiv.inference.plan import Plan
 from dualdiv.predicates.base import Link, Predicate, Query, Signal, Trait
@@ -15,9 +16,15 @@ Atom = list[float]
 
 
 def observed_atoms(plan: Plan, query: Query, items: Keys) -> dict[Predicate, list[Atom]]:
-    owners = _row_owners(plan, query, items)
-    observed = [predicate for predicate in plan.program.predicates if predicate is not LISTENS]
-    return {predicate: _atoms(predicate, query, items, owners[predicate]) for predicate in {*observed, CANDIDATE}}
+    """For other people, Listens is observed: it is what they like."""
+    links = [predicate for predicate in plan.program.predicates if isinstance(predicate, Link)]
+    people = [link.of_reader(query).keys for link in links if link.of_reader and link.sorts[1] == "user"]
+    owners = _row_owners(plan, query, items, links, people)
+    observed = dict.fromkeys(each for each in (*plan.program.predicates, CANDIDATE) if each is not LISTENS)
+    atoms = {predicate: _atoms(predicate, query, items, owners[predicate]) for predicate in observed}
+    atoms[LISTENS] = _listed(query.facts.likes, people, NO_LIMIT) if plan.obstacles else []
+    atoms[CANDIDATE] += atoms[LISTENS]
+    return atoms
 
 
 def reader_key(query: Query) -> int:
@@ -25,11 +32,11 @@ def reader_key(query: Query) -> int:
     return query.profile.user if query.profile.user >= 0 else len(query.facts.public)
 
 
-def _row_owners(plan: Plan, query: Query, items: Keys) -> dict[Predicate, list[Keys]]:
+def _row_owners(
+    plan: Plan, query: Query, items: Keys, links: list[Link], people: list[Keys]
+) -> dict[Predicate, list[Keys]]:
     """Whose rows each link needs: those of the candidates, of the reader's items and people, and along native paths."""
-    links = [predicate for predicate in plan.program.predicates if isinstance(predicate, Link)]
-    people = [link.of_reader(query).keys for link in links if link.of_reader and link.sorts[1] == "user"]
-    owners: dict[Predicate, list[Keys]] = defaultdict(lambda: [NO_KEYS])
+    owners: dict[Predicate, list[Keys]] = defaultdict(list)
     for link in links:
         owners[link] += people if link.sorts[0] == "user" else [items, query.profile.items]
     for path in (path for rule in plan.rules for path in rule.paths):
@@ -53,9 +60,12 @@ def _atoms(predicate: Predicate, query: Query, items: Keys, owners: list[Keys]) 
     atoms: list[Atom] = []
     if predicate.of_reader:
         atoms += [[reader, key, 1] for key in predicate.of_reader(query).keys.tolist()]
-    if predicate.rows:
-        rows = predicate.rows(query)
-        for owner in np.unique(np.concatenate(owners)).tolist():
-            at = rows.row(owner, predicate.limit)
-            atoms += [[owner, key, 1] for key in rows.keys[at][rows.values[at] > 0].tolist()]
+    return atoms + _listed(predicate.rows(query), owners, predicate.limit) if predicate.rows else atoms
+
+
+def _listed(rows: Rows, owners: list[Keys], limit: int) -> list[Atom]:
+    atoms: list[Atom] = []
+    for owner in np.unique(np.concatenate([NO_KEYS, *owners])).tolist():
+        at = rows.row(owner, limit)
+        atoms += [[owner, key, 1] for key in rows.keys[at][rows.values[at] > 0].tolist()]
     return atoms

@@ -126,8 +126,6 @@ def _paths(links: list[Literal], user: str, item: str) -> tuple[Path, ...]:
             backwards = onward[0].variables[0] != here
             here = onward[0].variables[0 if backwards else 1]
         chain = tuple(step.predicate for step in steps if isinstance(step.predicate, Link))
-        if partial := [link.name for link in chain[1:] if link.rows is None]:
-            raise _NotNativeError(f"{partial[0]} is known only for the reader")
         paths.append(Path(chain, backwards))
     if unused:
         raise _NotNativeError(f"its links do not form simple paths from {user} to {item}")

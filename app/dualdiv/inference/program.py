@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dualdiv.errors import InvalidInputError
-from dualdiv.predicates.base import Predicate
+from dualdiv.predicates.base import Link, Predicate
 from dualdiv.predicates.registry import CANDIDATE, LISTENS, PREDICATES
 
 _MAX_WEIGHT = 1e9
@@ -18,7 +18,7 @@ _COMMENT = re.compile(r"#|//")
 _FRAME = re.compile(r"(?:(?P<weight>[^:(]*):)?(?P<formula>.*?)(?:\^\s*(?P<power>\S*)|(?P<stop>\.))?")
 _ATOM = re.compile(r"(?P<negations>[!~\s]*)(?P<name>[A-Za-z]\w*)\s*\((?P<terms>[^()]*)\)\s*")
 _COMPARISON = re.compile(r"\s*\(?\s*[A-Za-z]\w*\s*(!=|~=|==|-|%)\s*[A-Za-z]\w*\s*\)?\s*")
-_VARIABLE = re.compile(r"\+?[A-Za-z]\w*")
+_VARIABLE = re.compile(r"[A-Za-z]\w*")
 
 
 class Literal(NamedTuple):
@@ -114,6 +114,7 @@ def _parse_rule(text: str, line: int, description: str) -> Rule:
         raise InvalidInputError("its brackets do not match.")
     rule = Rule(line, description, weight, formula, frame["power"] == "2", *_parse_formula(formula))
     _check_variables(rule)
+    _check_people(rule)
     return rule
 
 
@@ -128,7 +129,7 @@ def _parse_formula(formula: str) -> tuple[tuple[Literal, ...], tuple[Literal, ..
     if len(sides) > 3:
         raise InvalidInputError("it has more than one arrow.")
     if len(sides) == 1 and re.search(r"<=|>=|(?<![!~=])=(?![=>])", formula):
-        return tuple(_parse_literal(atom[0]) for atom in _ATOM.finditer(formula)), (), False
+        return tuple(_parse_literal(atom[0].replace("+", "")) for atom in _ATOM.finditer(formula)), (), False
     body, arrow, head = sides if len(sides) == 3 else (None, "->", formula)
     if arrow.startswith("<"):
         body, head = head, str(body)
@@ -154,7 +155,7 @@ def _parse_literal(text: str) -> Literal:
     if not all(map(_VARIABLE.fullmatch, terms)):
         raise InvalidInputError(f"the arguments of {predicate.name} must be variables, not ({atom['terms']}).")
     negated = len("".join(atom["negations"].split())) % 2 == 1
-    return Literal(predicate, tuple(term.removeprefix("+") for term in terms), negated)
+    return Literal(predicate, tuple(terms), negated)
 
 
 def _check_variables(rule: Rule) -> None:
@@ -169,3 +170,19 @@ def _check_variables(rule: Rule) -> None:
     binders = [each for each in rule.body if not each.negated] + [each for each in rule.head if each.negated]
     if unbound := sorted(set(sorts).difference(*(literal.variables for literal in binders))):
         raise InvalidInputError(f"nothing in the body binds {unbound[0]}. Start the body with Candidate(U, A).")
+
+
+def _check_people(rule: Rule) -> None:
+    """A request knows all about its reader, but only the likes of their friends and neighbours."""
+    literals = (*rule.head, *rule.body)
+    reader = next(literal.variables[0] for literal in literals if literal.predicate is LISTENS)
+    known = {each.variables[1] for each in rule.body if each.predicate.sorts == ("user", "user") and not each.negated}
+    for predicate, (first, *_), _ in literals:
+        if predicate.sorts[0] != "user" or first == reader:
+            continue
+        if not (predicate in (LISTENS, CANDIDATE) or (isinstance(predicate, Link) and predicate.rows)):
+            raise InvalidInputError(f"{predicate.name} is known only for the reader, {reader}, and not for {first}.")
+        if first not in known:
+            raise InvalidInputError(
+                f"{first} must come from SimFriends({reader}, {first}) or SimUsersCF({reader}, {first})."
+            )

@@ -17,7 +17,7 @@ from dualdiv.facts.arrays import Keys, Scores
 from dualdiv.inference.atoms import observed_atoms, reader_key
 from dualdiv.inference.grounding import Groundings
 from dualdiv.inference.plan import Plan
-from dualdiv.predicates.base import Predicate, Query
+from dualdiv.predicates.base import Query
 from dualdiv.predicates.registry import LISTENS
 
 SECONDS_PER_READER = 120
@@ -54,7 +54,9 @@ class PslEngine:
         solved = []
         for _, _, items in problems:
             values = {int(atom["arguments"][1]): atom["value"] for atom in next(answers)} if len(items) else {}
-            solved.append(np.array([values[item] for item in items.tolist()], np.float64))
+            solved.append(
+                np.array([values[item] for item in items.tolist()], np.float64).round(9)
+            )  # Its zeros are 1e-20.
         return solved
 
     def _run(self, configurations: list[dict[str, Any]]) -> list[Any]:
@@ -79,12 +81,12 @@ class PslEngine:
 
 def _configuration(plan: Plan, query: Query, items: Keys) -> dict[str, Any]:
     predicates = {
-        predicate.name: _declaration(predicate, "observations", atoms)
+        predicate.name: {"types": ["UniqueIntID"] * len(predicate.sorts), "observations": _as_text(atoms)}
         for predicate, atoms in observed_atoms(plan, query, items).items()
     }
-    predicates[LISTENS.name] = _declaration(LISTENS, "targets", [[reader_key(query), item] for item in items.tolist()])
+    predicates[LISTENS.name]["targets"] = _as_text([[reader_key(query), item] for item in items.tolist()])
     return {"options": _OPTIONS, "rules": [rule.guarded.text for rule in plan.program.rules], "predicates": predicates}
 
 
-def _declaration(predicate: Predicate, partition: str, atoms: list[Any]) -> dict[str, Any]:
-    return {"types": ["UniqueIntID"] * len(predicate.sorts), partition: [list(map(str, atom)) for atom in atoms]}
+def _as_text(atoms: list[Any]) -> list[Any]:
+    return [list(map(str, atom)) for atom in atoms]

@@ -13,15 +13,16 @@ def _is_popular(query: Query, items: Keys) -> Values:
 
 
 def _fame(query: Query, items: Keys) -> Values:
-    return _root_of_audience(items, query.facts.listeners, query.facts.provider_listeners)
+    facts = query.facts
+    return _root_of_audience(items, facts.listeners, facts.provider_listeners, facts.largest_audience)
 
 
 @kernel
-def _root_of_audience(items: Keys, listeners: NDArray[np.int64], provided: NDArray[np.int64]) -> Values:
-    """Never 0, so that any item has a score."""
+def _root_of_audience(items: Keys, listeners: NDArray[np.int64], provided: NDArray[np.int64], largest: int) -> Values:
+    """Never 0, so that any item has a score; and relative to today's largest, so that growth cannot flatten it."""
     roots = np.empty(len(items), np.float32)
     for index, item in enumerate(items):
-        roots[index] = np.sqrt((provided[item] if provided[item] > 0 else listeners[item]) + 0.5)
+        roots[index] = np.sqrt(((provided[item] if provided[item] > 0 else listeners[item]) + 0.5) / (largest + 0.5))
     return roots
 
 

@@ -27,6 +27,10 @@ state = Table(
     Column("next_item_key", Integer, nullable=False),
 )
 
+builds = Table(
+    "builds", metadata, Column("id", Text, primary_key=True), Column("started_at", BigInteger, nullable=False)
+)
+
 changes = Table(
     "changes",
     metadata,

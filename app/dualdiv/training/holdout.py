@@ -28,12 +28,21 @@ class Holdout:
     newcomers: dict[int, Keys]
 
 
+def is_enough_to_learn_from(dataset: Dataset) -> bool:
+    return len(_eligible(dataset)[1]) >= _LEAST_USERS
+
+
+def _eligible(dataset: Dataset) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
+    """Which rows are likes, and which users have one to hide and one to keep."""
+    is_like = (dataset.preferences["kind"] == LIKE) & ~dataset.preferences["ignored"]
+    return is_like, np.flatnonzero(np.bincount(dataset.preferences["user"][is_like]) >= 2)
+
+
 def hold_out(dataset: Dataset) -> Holdout | None:
     """None if there is too little to learn from. The same rows, in the same order, always give the same split."""
-    rows = dataset.preferences
-    is_like = (rows["kind"] == LIKE) & ~rows["ignored"]
-    random = np.random.default_rng(0)
-    users = random.permutation(np.flatnonzero(np.bincount(rows["user"][is_like]) >= 2))
+    rows, random = dataset.preferences, np.random.default_rng(0)
+    is_like, users = _eligible(dataset)
+    users = random.permutation(users)
     if len(users) < _LEAST_USERS:
         return None
     newcomer_count = min(_MAX_NEWCOMERS, int(_NEWCOMER_SHARE * len(users)))

@@ -8,6 +8,8 @@ CREATE TABLE state (
 );
 INSERT INTO state VALUES ('saved', 'music', 12, 11, 2, 2);
 
+CREATE TABLE builds (id TEXT NOT NULL PRIMARY KEY, started_at BIGINT NOT NULL);
+
 CREATE TABLE changes (
     version BIGINT NOT NULL, is_item BOOLEAN NOT NULL, key INTEGER NOT NULL, PRIMARY KEY (version, is_item, key)
 );
