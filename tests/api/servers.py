@@ -15,6 +15,7 @@ import httpx
 import uvicorn
 
 from dualdiv.api.app import create_app
+from dualdiv.api.server import PROTOCOL
 from dualdiv.api.settings import ServerSettings
 from dualdiv.building import build
 from dualdiv.store import items, preferences, users
@@ -91,7 +92,8 @@ class Client(httpx.Client):
 def serving(settings, wait=True, demo=False, **server_settings):
     server_settings = {"access_log": False, "rebuild_interval": 0, **server_settings}
     app = create_app(settings, ServerSettings(**server_settings), demo=demo)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_keep_alive=600))
+    config = uvicorn.Config(app, log_config=None, access_log=False, http=PROTOCOL, ws="none", timeout_keep_alive=600)
+    server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))

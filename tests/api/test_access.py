@@ -53,7 +53,11 @@ def test_a_token_reaches_its_user_and_the_catalogue_and_nothing_else(api, new_us
 
         browser.ok("DELETE", f"/v1/users/{user}")
         browser.fails(404, "PUT", f"/v1/users/{user}")
-        browser.fails(404, "POST", f"/v1/users/{user}/imports", content=b"artist\nBand 1\n")
+        browser.fails(404, "POST", f"/v1/users/{user}/imports", content=b"Band 1,Album,Track,19 Sep 2024 11:25\n")
+        for part in ("preferences/i1", "friends/u1", "muted/friends"):
+            browser.fails(404, "PUT", f"/v1/users/{user}/{part}")
+        browser.fails(404, "POST", f"/v1/users/{user}/plays", {"item_id": "i1"})
+        api.fails(404, "GET", f"/v1/users/{user}")
 
 
 def test_linking_to_a_private_user_tells_a_token_nothing_until_they_link_back(api, new_user, holder_of):

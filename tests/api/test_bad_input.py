@@ -2,6 +2,8 @@
 
 import json
 import random
+import socket
+from http.client import HTTPResponse
 from urllib.parse import quote
 
 import pytest
@@ -71,7 +73,10 @@ def test_a_bad_url_names_the_cause(api, status, path, cause):
         ("PUT /v1/users/u1/preferences/i1", b'{"plays": 1' + b"0" * 5000 + b"}", "JSON"),
         ("PUT /v1/users/u1/preferences/i1", b'{"plays": 1.5}', "plays"),
         ("POST /v1/recommendations", b'{"n": true}', "n:"),
-        ("POST /v1/users/u1/plays", b'{"item_id": "i1"}', "event_id"),
+        ("POST /v1/users/u1/plays", b'{"event_id": "1"}', "item_id"),
+        ("POST /v1/users/u1/plays", b'{"item_id": "i1", "song": "x"}', "song: There is no such field"),
+        ("POST /v1/recommendations", b'{"tag": "jazz"}', "tag: Input should be an array"),
+        ("PUT /v1/users/u1/preferences/i1", b'{"rating": 9}', "rating"),
         ("PUT /v1/items/i1", b'{"tags": [" "]}', "blank"),
         ("PUT /v1/items/i1", b'{"similar": [{"id": "i1", "provider": "P", "score": 1}]}', "itself"),
         ("POST /v1/batch", json.dumps({"users": [{"id": "u1"}] * (MAX_BATCH_ROWS + 1)}), str(MAX_BATCH_ROWS)),
@@ -97,3 +102,16 @@ def test_a_form_is_not_taken_for_json(api):
 def test_a_wrong_method_lists_the_right_ones(api):
     reply = api.post("/v1/users/u1")
     assert (reply.status_code, reply.headers["allow"]) == (405, "DELETE, GET, HEAD, PUT")
+
+
+@pytest.mark.parametrize(
+    ("target", "status", "code"),
+    [(b"/v1/items?q=" + b"x" * 2**16, 413, "too_large"), (b"/v1/users/not encoded", 400, "bad_request")],
+    ids=["long", "space"],
+)
+def test_a_request_that_the_parser_refuses_gets_the_same_error_shape(api, target, status, code):
+    with socket.create_connection((api.base_url.host, api.base_url.port)) as connection:
+        connection.sendall(b"GET " + target + b" HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        with HTTPResponse(connection) as reply:
+            reply.begin()
+            assert (reply.status, json.load(reply)["error"]["code"]) == (status, code)

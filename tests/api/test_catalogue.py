@@ -21,6 +21,12 @@ def test_search_ranks_exact_then_prefix_then_better_known(api, new_item, new_use
     assert names(api, "mum hidden", include_hidden=True) == ["Mum Hidden"]
 
 
+def test_user_search_ignores_case_and_accents(api, new_user):
+    user = new_user(name="Éva Ørsted")
+    for text in ("éva", "eva ØRSTED", user):
+        assert [each["id"] for each in api.ok("GET", "/v1/users", q=text)["users"]] == [user]
+
+
 def test_search_text_is_not_a_pattern(api, new_item):
     new_item(name="100% a_b\\c/d")
     for text in ("%", "_", "\\", "/"):
@@ -33,8 +39,8 @@ def test_search_text_is_not_a_pattern(api, new_item):
     [("users", "", 48), ("users", "LISTENER 1", 11), ("items", "", 240), ("items", "band 2", 78)],
 )
 def test_pages_cover_everything_once(api, resource, text, total):
-    seen, cursor = [], "0"
-    while cursor:
+    seen, cursor = [], ""
+    while cursor is not None:
         page = api.ok("GET", f"/v1/{resource}", q=text, limit=24, cursor=cursor)
         seen += [each["id"] for each in page[resource]]
         cursor = page["next_cursor"]

@@ -123,3 +123,8 @@ def test_similar_items_are_explained(api):
     similar = api.ok("GET", "/v1/items/i0/similar", n=5)["items"]
     assert len(similar) == 5
     assert all(item["id"] != "i0" and item["explanations"] for item in similar)
+
+
+def test_an_anonymous_list_takes_options_from_the_query_too_and_the_body_wins(api):
+    items = api.ok("POST", "/v1/recommendations", {"likes": ["i1"], "explanations": 0}, n=3, explanations=2)["items"]
+    assert [item["explanations"] for item in items] == [[], [], []]

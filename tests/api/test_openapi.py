@@ -30,6 +30,8 @@ def test_replies_keep_to_the_document(settings):
     fill_and_build(settings, catalogue(12, 48))
     with serving(settings, api_key=KEY) as api:
         schema = schemathesis.openapi.from_dict(api.ok("GET", "/openapi.json"))
+        # Every call carries the key, so a case whose fault is a missing key would be no fault.
+        schema.config.generation.update(with_security_parameters=False)
         operations = [result.ok() for result in schema.get_all_operations()]
         # Deletes go last, so that the other routes meet stored ids.
         for operation in sorted(operations, key=lambda each: (each.method == "delete", -len(each.path))):

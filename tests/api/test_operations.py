@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+from filelock import FileLock
 from sqlalchemy import make_url
 
 from dualdiv.api.server import serve
@@ -92,6 +93,14 @@ def test_enough_changes_bring_a_rebuild_and_a_failed_one_keeps_the_snapshot(sqli
         assert api.ok("GET", "/v1/model") == model
         assert len(api.listed("u1")) == 10
     assert "rows have changed" in capfd.readouterr().err
+
+
+def test_a_rebuild_that_meets_a_manual_one_has_not_failed(sqlite_settings, capfd):
+    fill_and_build(sqlite_settings)
+    with FileLock(sqlite_settings.snapshot_dir / "build.lock"), serving(sqlite_settings, rebuild_interval=0.05) as api:
+        api.ok("DELETE", "/v1/users/u2")
+        outcome = eventually(lambda: re.search("rebuild (left|failed|finished)", capfd.readouterr().err))
+        assert (outcome[1], rebuilds(api, "failed"), rebuilds(api, "built")) == ("left", 0, 0)
 
 
 @on_sqlite

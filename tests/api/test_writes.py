@@ -3,6 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import pytest
+
 from dualdiv.store.database import Database
 from dualdiv.store.edits import MAX_BATCH_ROWS
 
@@ -40,6 +42,56 @@ def test_a_new_preference_takes_its_kind_from_its_rating(api, new_user):
         ("i5", {"rating": 2, "kind": "like"}, "like"),
     ]:
         assert api.ok("PUT", f"/v1/users/{user}/preferences/{item}", body)["kind"] == kind
+
+
+def test_a_new_rating_changes_the_kind(api, new_user):
+    path = f"/v1/users/{new_user('i1')}/preferences/i1"
+    bodies = {"rating": 1}, {"plays": 4}, {"rating": None}, {"rating": 5}
+    assert [api.ok("PUT", path, body)["kind"] for body in bodies] == ["dislike", "dislike", "dislike", "like"]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body"),
+    [
+        ("PUT", "/v1/users/newcomer/preferences/i1", {"kind": "like"}),
+        ("POST", "/v1/users/newcomer/plays", {"item_id": "i1"}),
+        ("PUT", "/v1/users/newcomer/friends/u1", None),
+        ("PUT", "/v1/users/newcomer/muted/friends", None),
+        ("POST", "/v1/batch", {"preferences": [{"user_id": "newcomer", "item_id": "i1"}]}),
+    ],
+)
+def test_a_first_write_adds_a_private_user(api, method, path, body):
+    api.ok(method, path, body)
+    assert api.ok("GET", "/v1/users/newcomer")["public"] is False
+    assert len(api.listed("newcomer")) == 10
+    api.ok("DELETE", "/v1/users/newcomer")
+
+
+def test_a_refused_first_write_adds_no_user(api):
+    for part in ("preferences/missing", "friends/missing"):
+        assert "'missing'" in api.fails(404, "PUT", f"/v1/users/newcomer/{part}")
+    api.fails(404, "GET", "/v1/users/newcomer")
+
+
+def test_a_play_needs_an_id_only_to_be_retried(api, new_user):
+    user = new_user()
+    for headers, counted in [({}, True), ({}, True), *(({"Idempotency-Key": "k"}, each) for each in (True, False))]:
+        assert api.post(f"/v1/users/{user}/plays", json={"item_id": "i1"}, headers=headers).json()["counted"] is counted
+    assert preferences(api, user)["i1"]["plays"] == 3
+
+
+def test_a_third_play_makes_a_like_of_what_was_merely_seen(api, new_user):
+    user = new_user()
+    api.ok("PUT", f"/v1/users/{user}/preferences/i1", {"kind": "seen", "plays": 1})
+    api.ok("PUT", f"/v1/users/{user}/preferences/i2", {"rating": 3, "plays": 1})
+    for kind in ("seen", "like"):
+        for item in ("i1", "i2"):
+            api.ok("POST", f"/v1/users/{user}/plays", {"item_id": item})
+        assert {item: each["kind"] for item, each in preferences(api, user).items()} == {"i1": kind, "i2": "seen"}
+
+
+def test_an_upload_sent_as_a_form_is_told_so(api):
+    assert "--data-binary" in api.fails(422, "POST", "/v1/users/u1/imports", files={"file": b"[]"})
 
 
 def test_plays_add_up_once_each_however_often_they_are_sent(api, new_user):
@@ -104,7 +156,7 @@ def test_deletes_can_be_retried(api, new_user, new_item):
 
     api.ok("DELETE", f"/v1/users/{user}")
     api.ok("DELETE", f"/v1/users/{user}")
-    api.fails(404, "PUT", f"/v1/users/{user}/preferences/i1")
+    api.fails(404, "DELETE", f"/v1/users/{user}/preferences/i1")
     api.fails(404, "GET", f"/v1/users/{user}/recommendations")
 
 

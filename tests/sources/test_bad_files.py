@@ -109,3 +109,8 @@ def test_paths_that_hold_nothing_to_read(load, write, tmp_path):
 def test_an_archive_past_the_limit_is_refused(pack, write):
     with ExitStack() as opened, pytest.raises(InvalidInputError, match="limit of 1 MB"):
         files_under(write("a", pack(b"x" * 2**21)), "a", opened, limit=2**20)
+
+
+def test_files_joined_end_to_end_do_not_make_a_user_of_the_header(load, store, write):
+    load(write("joined.csv", "\ufeffuser_id,item_id\nann,x\n\ufeffuser_id,item_id\nbob,item_id\n"))
+    assert stored.plays(store) == {("ann", "x"): 1, ("bob", "item_id"): 1}

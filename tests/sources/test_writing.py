@@ -90,6 +90,25 @@ def test_names_match_by_musicbrainz_id_first(database):
     assert (len(written.matched), written.added["items"]) == (2, 1)
 
 
+@pytest.mark.parametrize(
+    "catalogue", [[], [("1", "Nirvana", "us")], [("1", "Nirvana", None)], [("name:Nirvana", "Nirvana", "us")]]
+)
+def test_namesakes_with_different_musicbrainz_ids_stay_apart(database, catalogue):
+    write_batches(database, [Batch(items=frame("item name mbid", *catalogue))])
+    items = frame("item name mbid", ("name:Nirvana (2)", "Nirvana", "us"), ("name:Nirvana", "nirvana", "uk"))
+    rows = frame("user item plays", ("u", "name:Nirvana (2)", 9), ("u", "name:Nirvana", 4))
+    for _ in range(2):
+        write_batches(database, [Batch(items=items, preferences=rows, by_name=True)])
+        played = "SELECT mbid, p.plays FROM items LEFT JOIN preferences p ON key = item_key ORDER BY p.plays"
+        assert stored.query(database, played) == [("uk", 4), ("us", 9)]
+
+
+def test_a_catalogue_does_not_take_over_a_namesake_with_another_musicbrainz_id(database):
+    write_batches(database, [Batch(items=frame("item name mbid", ("name:Nirvana", "Nirvana", "uk")), by_name=True)])
+    write_batches(database, [Batch(items=frame("item name mbid", ("1", "Nirvana", "us")))])
+    assert stored.query(database, "SELECT id, mbid FROM items ORDER BY key") == [("name:Nirvana", "uk"), ("1", "us")]
+
+
 def test_another_sources_ids_are_refused_and_nothing_changes(database):
     def catalogue(*names):
         return Batch(items=frame("item name", *zip("123", names, strict=True)))

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from dualdiv.building import build
-from dualdiv.errors import InvalidInputError
+from dualdiv.errors import InvalidInputError, NotFoundError, NotReadyError
 from dualdiv.options import ListOptions
 from dualdiv.service import Service
 from dualdiv.sources.batch import Batch
@@ -63,6 +63,24 @@ def test_syncing_again_follows_ended_friendships_and_closed_profiles(lastfm, hom
     assert home.users()["lastfm:sam"] is False
     logged = home.rows("SELECT name FROM changes JOIN users USING (key) WHERE version > :version", version=version)
     assert set(logged) == {("Lisa",), ("sam",), ("quiet",)}
+
+
+def test_a_listener_whose_profile_has_closed_becomes_private(lastfm, home_on_each_database):
+    home = home_on_each_database
+    home.sync("lastfm", "lisa")
+    before = home.users()
+    lastfm.service.private.add("Lisa")
+    with pytest.raises(NotReadyError, match="private"):
+        home.sync("lastfm", "lisa")
+    assert before["lastfm:Lisa"] and home.users() == before | {"lastfm:Lisa": False}
+
+
+def test_a_listener_whose_account_is_gone_becomes_private(lastfm, home):
+    home.sync("lastfm", "lisa")
+    lastfm.answer_next((404, {"error": 6, "message": "User not found"}))
+    with pytest.raises(NotFoundError):
+        home.sync("lastfm", "lisa")
+    assert home.users()["lastfm:Lisa"] is False
 
 
 def test_names_that_cannot_be_stored_or_printed(lastfm, home):

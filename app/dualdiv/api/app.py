@@ -70,7 +70,7 @@ def _middleware(worker: Worker, settings: ServerSettings) -> list[Middleware]:
         CORSMiddleware,
         allow_origins=settings.cors_origins,
         allow_methods=("GET", "POST", "PUT", "DELETE"),
-        allow_headers=("Authorization", "X-API-Key", "X-Request-ID"),
+        allow_headers=("Authorization", "Idempotency-Key", "X-API-Key", "X-Request-ID"),
         expose_headers=("Retry-After", "X-Request-ID"),
     )
     return [

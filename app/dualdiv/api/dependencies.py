@@ -1,6 +1,7 @@
 """What routes take and give: decoded ids, list options, the service, the caller, and JSON replies."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 from urllib.parse import unquote
 
 import orjson
@@ -13,6 +14,10 @@ from dualdiv.api.worker import Worker
 from dualdiv.options import Id, ListOptions
 from dualdiv.service import Service
 from dualdiv.store.edits import whole
+from dualdiv.store.transaction import Transaction
+from dualdiv.store.users import admit_users
+
+T = TypeVar("T")
 
 
 def decode_id(segment: str) -> str:
@@ -47,7 +52,7 @@ OptionsQuery = Annotated[ListOptions, Query()]
 
 SearchText = Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")]
 PageSize = Annotated[int, Query(ge=1, le=1000, description="How many to return.")]
-PageCursor = Annotated[str, Query(pattern=r"^[0-9]{1,9}$", description="The `next_cursor` of the page before.")]
+PageCursor = Annotated[str, Query(pattern=r"^[0-9]{0,9}$", description="The `next_cursor` of the page before.")]
 
 
 class OptionsBody(ListOptions):
@@ -61,6 +66,16 @@ class OptionsBody(ListOptions):
         if not isinstance(body, dict):
             return body
         return {name: tuple(value) if isinstance(value, list) else whole(value) for name, value in body.items()}
+
+
+async def write_for(user_id: str, caller: Caller, worker: Worker, change: Callable[[Transaction], T]) -> T:
+    """The key holder's first write for an id adds that user. A token outlives an erasure, and must not undo it."""
+
+    def admit_and_change(transaction: Transaction) -> T:
+        admit_users(transaction, [user_id], add_new=caller.is_trusted)
+        return change(transaction)
+
+    return await worker.write(admit_and_change)
 
 
 def json_reply(content: object, status: int = 200) -> Response:

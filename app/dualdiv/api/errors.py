@@ -20,6 +20,12 @@ FAILURE = "dualdiv.failure"
 
 _SHOWN_PROBLEMS = 5
 _CODES = {401: "unauthorized", 413: "too_large", 415: "not_json"}
+# pydantic speaks of Python's types, and the caller sent JSON.
+_PLAINER = {
+    "tuple_type": "Input should be an array",
+    "dict_type": "Input should be an object",
+    "extra_forbidden": "There is no such field or option; /docs lists them",
+}
 _OWN_ERRORS: dict[type[Exception], tuple[int, str]] = {
     InvalidInputError: (422, "invalid_input"),
     NotFoundError: (404, "not_found"),
@@ -64,17 +70,17 @@ async def reply_to_error(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _refusal(request, error)
     if isinstance(error, RequestValidationError):
-        return _reply(422, "invalid_input", "; ".join(map(_describe, error.errors()[:_SHOWN_PROBLEMS])))
+        return error_reply(422, "invalid_input", "; ".join(map(_describe, error.errors()[:_SHOWN_PROBLEMS])))
     if isinstance(error, ClientDisconnect):
-        return _reply(400, "bad_request", "The connection closed before the body was complete.")
+        return error_reply(400, "bad_request", "The connection closed before the body was complete.")
     for kind, (status, code) in _OWN_ERRORS.items():
         if isinstance(error, kind):
-            return _reply(status, code, str(error))
+            return error_reply(status, code, str(error))
     request.scope[FAILURE] = error
     if isinstance(error, DatabaseUnavailableError):
         # The driver's message names hosts and accounts, and anyone may ask /health/ready.
-        return _reply(503, "database_unavailable", "The database cannot be used. The server's log has the cause.")
-    return _reply(500, "internal_error", "This is a bug. The server's log has the cause, under this X-Request-ID.")
+        return error_reply(503, "database_unavailable", "The database cannot be used. The server's log has the cause.")
+    return error_reply(500, "internal_error", "This is a bug. The server's log has the cause, under this X-Request-ID.")
 
 
 class ErrorReplies:
@@ -104,7 +110,7 @@ def _refusal(request: Request, error: HTTPException) -> Response:
         methods = {method for route in routes for method in route.methods or ()} or {"GET"}
         headers = {"Allow": ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))}
         message = f"This route takes {headers['Allow']}."
-    return _reply(status, _CODES.get(status, HTTPStatus(status).name.lower()), message, headers)
+    return error_reply(status, _CODES.get(status, HTTPStatus(status).name.lower()), message, headers)
 
 
 def _describe(problem: Mapping[str, Any]) -> str:
@@ -112,9 +118,10 @@ def _describe(problem: Mapping[str, Any]) -> str:
     parts = [str(part)[:100] for part in problem["loc"][1:] if "[" not in str(part)]
     has_nul = problem["type"] == "string_pattern_mismatch" and "\0" in problem["input"]
     message = "Text cannot hold a NUL character" if has_nul else problem["msg"].removeprefix("Value error, ")
+    message = _PLAINER.get(problem["type"], message)
     return f"{'.'.join(parts or problem['loc'][:1])}: {message}"
 
 
-def _reply(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> Response:
+def error_reply(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> Response:
     body = orjson.dumps({"error": {"code": code, "message": message}})
     return Response(body, status, {"Retry-After": "2"} if status == 503 else headers, "application/json")

@@ -21,6 +21,7 @@ _MAX_AGE = timedelta(days=1)
 # After a build, rest this many times as long as it took, so that a busy service is not always building.
 _REST = 4
 _LONGEST_RETRY_SECONDS = 3600
+_ANOTHER_BUILD = b"Another build is running"
 
 
 class Rebuilder:
@@ -65,6 +66,7 @@ class Rebuilder:
             return "a user may have been erased" if may_have_erased_user(connection, changed) else None
 
     def _build(self, reason: str) -> bool:
+        """False if it failed."""
         log("info", "rebuild started", reason=reason)
         # -P keeps a folder named dualdiv in the working directory from standing in for the package.
         command = [sys.executable, "-P", "-m", "dualdiv", "build", "--again"]
@@ -80,6 +82,10 @@ class Rebuilder:
             complaint = self._wait_for(child)
         if self._stopping.is_set():
             return False
+        if _ANOTHER_BUILD in complaint:
+            # That build may have read the database before the latest changes, so the next check decides afresh.
+            log("info", "rebuild left to one that is already running")
+            return True
         if child.returncode:
             error = complaint.decode(errors="replace").strip().rpartition("\n")[2]
             log("error", "rebuild failed; the old snapshot still serves", exit_code=child.returncode, error=error)

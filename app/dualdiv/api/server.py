@@ -25,6 +25,7 @@ from dualdiv.store.database import Database
 from dualdiv.vocabulary import Engine
 
 SHUTDOWN_SECONDS = 20
+PROTOCOL = "dualdiv.api.protocol:Protocol"
 
 
 def serve(
@@ -45,6 +46,7 @@ def serve(
             factory=True,
             workers=workers,
             lifespan="on",
+            http=PROTOCOL,
             ws="none",
             log_config=LOG_CONFIG,
             access_log=False,

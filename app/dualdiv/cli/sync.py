@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import typer
@@ -19,7 +20,7 @@ from dualdiv.sources.sync.listenbrainz import open_listenbrainz
 from dualdiv.sources.sync.provider import Provider, is_storable
 from dualdiv.sources.sync.resume import resume_cache
 from dualdiv.sources.sync.settings import SyncSettings
-from dualdiv.sources.sync.storing import store
+from dualdiv.sources.sync.storing import make_private, store
 from dualdiv.sources.writing import Written
 from dualdiv.store.database import Database
 
@@ -52,8 +53,9 @@ def command(
             resume_cache(settings.data_dir, service, name) as cache,
             open_lastfm(access, cache) if service == "lastfm" else open_listenbrainz(access, cache, name) as provider,
         ):
+            limits = Limits(artists, friends, friend_artists, chart)
             try:
-                found = Gatherer(provider, Limits(artists, friends, friend_artists, chart), _progress).gather(name)
+                found = Gatherer(provider, limits, _progress, partial(make_private, database, provider)).gather(name)
             except KeyboardInterrupt:
                 typer.echo(f"Interrupted. {RESUME_HINT}", err=True)
                 raise

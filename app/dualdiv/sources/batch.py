@@ -35,8 +35,6 @@ ITEM_COLUMNS = ("item", "other")
 
 # Starts the id of an item that came with only a name. Such an item takes a catalogue's id when one arrives.
 MADE_UP = "name:"
-# Fewer plays than this, in a whole listening history, are no sign of liking.
-LEAST_PLAYS_OF_A_FAVOURITE = 3
 
 
 @dataclass(eq=False)

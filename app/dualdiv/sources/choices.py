@@ -9,7 +9,6 @@ from dualdiv.names import MAX_ID_LENGTH, printable
 from dualdiv.sources.formats.columns import HEADINGS
 from dualdiv.vocabulary import Domain
 
-STARS = 5.0
 _LONGEST_PREFIX = 32
 
 

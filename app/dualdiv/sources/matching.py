@@ -1,5 +1,6 @@
 """Decide which stored item each incoming one is, by id, MusicBrainz id or name."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 
@@ -26,9 +27,10 @@ def match_by_id(incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     catalogue, keys = _Catalogue(waiting), matched["key"].to_list()
     free = set(waiting["key"])
     offers = matched.with_row_index().filter(pl.col("key").is_null(), pl.col("name").is_not_null())
-    for find, column in ((catalogue.by_mbid.get, "mbid"), (catalogue.named, "name")):
-        for position, value in offers.select("index", column).iter_rows():
-            if keys[position] is None and (key := find(value)) in free:
+    for by_name in (False, True):
+        for position, name, mbid in offers.select("index", "name", "mbid").iter_rows():
+            key = catalogue.named(name, mbid) if by_name else catalogue.by_mbid.get(mbid)
+            if keys[position] is None and key in free:
                 keys[position] = key
                 free.remove(key)
     return matched.with_columns(key=pl.Series(keys, dtype=pl.Int32))
@@ -40,12 +42,16 @@ def match_by_name(incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     catalogue = _Catalogue(stored)
     stored_keys: dict[str, int] = dict(stored.select("id", "key").iter_rows())
     rows = incoming.select("id", "name", "mbid").rows()
-    keys = [catalogue.by_mbid.get(mbid, catalogue.named(name)) for _, name, mbid in rows]
+    for _, name, mbid in rows:
+        catalogue.learn_mbid(name, mbid)
+    keys = [catalogue.by_mbid.get(mbid, catalogue.named(name, mbid)) for _, name, mbid in rows]
     # A column headed "artist" may hold ids. One band called 311 does not make it so.
     holds_ids = sum(label in stored_keys for label, _, _ in rows) > sum(key is not None for key in keys)
-    for position, (label, _, _) in enumerate(rows):
-        if label in stored_keys and (holds_ids or (keys[position] is None and label.startswith(MADE_UP))):
-            keys[position] = stored_keys[label]
+    for position, (label, _, mbid) in enumerate(rows):
+        if (key := stored_keys.get(label)) is not None:
+            renamed = keys[position] is None and catalogue.may_be(key, mbid)
+            if renamed if label.startswith(MADE_UP) else holds_ids:
+                keys[position] = key
 
     stored_ids = {key: item_id for item_id, key in stored_keys.items()}
     new = _NewItems(set(stored_keys))
@@ -75,13 +81,23 @@ class _Catalogue:
     """Where several items share a name or a MusicBrainz id, the earliest stands for it."""
 
     def __init__(self, items: pl.DataFrame) -> None:
-        latest_first = items.reverse()
-        self.by_mbid: dict[str, int] = dict(latest_first.select("mbid", "key").drop_nulls().iter_rows())
-        self._by_name = {_comparable(name): key for name, key in latest_first.select("name", "key").iter_rows()}
+        self._mbids: dict[int, str] = dict(items.select("key", "mbid").drop_nulls().iter_rows())
+        self.by_mbid = {mbid: key for key, mbid in reversed(self._mbids.items())}
+        self._namesakes: defaultdict[str, list[int]] = defaultdict(list)
+        for name, key in items.select("name", "key").iter_rows():
+            self._namesakes[_comparable(name)].append(key)
 
-    def named(self, name: str) -> int | None:
-        key: int | None = self._by_name.get(_comparable(name))
-        return key
+    def may_be(self, key: int, mbid: str | None) -> bool:
+        """Two MusicBrainz ids are two artists, whatever they are called."""
+        return mbid is None or self._mbids.get(key, mbid) == mbid
+
+    def named(self, name: str, mbid: str | None) -> int | None:
+        return next((key for key in self._namesakes.get(_comparable(name), ()) if self.may_be(key, mbid)), None)
+
+    def learn_mbid(self, name: str, mbid: str | None) -> None:
+        """An item without a MusicBrainz id takes the first that comes with its name, and then fits no other."""
+        if mbid is not None and mbid not in self.by_mbid and (key := self.named(name, mbid)) is not None:
+            self._mbids[key], self.by_mbid[mbid] = mbid, key
 
 
 class _NewItems:
@@ -92,10 +108,7 @@ class _NewItems:
 
     def id_for(self, proposal: str, name: str, mbid: str | None) -> str:
         comparable = _comparable(name)
-        item_id = self._by_mbid.get(mbid) if mbid else None
-        # A data set's two MusicBrainz ids are two artists. In one person's history they are usually a mislabel.
-        if item_id is None and (not mbid or proposal.startswith(MADE_UP)):
-            item_id = self._by_name.get(comparable)
+        item_id = self._by_mbid.get(mbid) if mbid else self._by_name.get(comparable)
         if item_id is None:
             item_id = next(each for each in _candidate_ids(proposal, name) if each not in self._taken)
             self._taken.add(item_id)

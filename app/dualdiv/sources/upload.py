@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from dualdiv.errors import InvalidInputError
 from dualdiv.store.database import Database
+from dualdiv.store.users import admit_users
 
 MAX_UNPACKED_UPLOAD_BYTES = 512 * 2**20
 MAX_UPLOADED_ARTISTS = 50_000
@@ -24,13 +25,15 @@ class UploadSummary(TypedDict):
     skipped: int
 
 
-def import_upload(database: Database, user_id: str, path: Path, *, add_items: bool) -> UploadSummary:
+def import_upload(
+    database: Database, user_id: str, path: Path, *, add_items: bool, add_user: bool = True
+) -> UploadSummary:
     """Without `add_items`, artists that the catalogue lacks are counted and left out."""
     # These bring in polars, which a worker should not pay for until someone uploads.
     from dualdiv.sources.formats.files import files_under
     from dualdiv.sources.formats.histories import read_histories, recognise_history
     from dualdiv.sources.report import Report
-    from dualdiv.sources.writing import write_batches
+    from dualdiv.sources.writing import write_within
 
     report = Report()
     with ExitStack() as opened:
@@ -42,7 +45,10 @@ def import_upload(database: Database, user_id: str, path: Path, *, add_items: bo
     report.refuse_if_empty()
     if sum(batch.items.height for batch in batches) > MAX_UPLOADED_ARTISTS:
         raise InvalidInputError(f"The upload names more than the limit of {MAX_UPLOADED_ARTISTS:,} artists.")
-    written = write_batches(database, [replace(batch, add_items=add_items) for batch in batches], wait=2)
+    with database.write() as transaction:
+        # Asked only now, because the user may have been erased while the file was being read.
+        admit_users(transaction, [user_id], add_new=add_user)
+        written = write_within(transaction, [replace(batch, add_items=add_items) for batch in batches])
     return UploadSummary(
         format=histories[0].format,
         plays=sum(file.kept for file in report.files),

@@ -38,18 +38,26 @@ def write_batches(
     batches: Sequence[Batch],
     *,
     same_ids: bool = False,
-    wait: float = 30.0,
     advance: Callable[[int], None] = lambda rows: None,
 ) -> Written:
     """`same_ids` skips the checks for ids that another source uses. `advance` is told of rows as they are done."""
+    with database.write(wait=30) as transaction:
+        return write_within(transaction, batches, same_ids, advance)
+
+
+def write_within(
+    transaction: Transaction,
+    batches: Sequence[Batch],
+    same_ids: bool = False,
+    advance: Callable[[int], None] = lambda rows: None,
+) -> Written:
     written = Written()
-    with database.write(wait) as transaction:
-        for domain in [batch.domain for batch in batches if batch.domain] or [transaction.domain or "music"]:
-            transaction.claim_domain(domain)
-        first_new_user = transaction.new_user_keys(0).start
-        # Catalogues go first, so that names have something to match.
-        for batch in sorted(batches, key=lambda each: each.by_name):
-            _BatchWriter(transaction, batch, written, same_ids, advance, first_new_user).write()
+    for domain in [batch.domain for batch in batches if batch.domain] or [transaction.domain or "music"]:
+        transaction.claim_domain(domain)
+    first_new_user = transaction.new_user_keys(0).start
+    # Catalogues go first, so that names have something to match.
+    for batch in sorted(batches, key=lambda each: each.by_name):
+        _BatchWriter(transaction, batch, written, same_ids, advance, first_new_user).write()
     return written
 
 

@@ -1,6 +1,6 @@
 """The shapes and limits of writes. A field that an edit leaves out keeps its stored value, and null clears it."""
 
-from typing import Annotated, Literal, Required
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import BeforeValidator, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
@@ -14,6 +14,7 @@ MAX_PREFERENCES = 100_000
 MAX_FRIENDS = 10_000
 MAX_TAGS = 1000
 MAX_SIMILAR = 1000
+STARS = 5.0
 
 
 def whole(value: object) -> object:
@@ -64,21 +65,25 @@ class ItemEdit(TypedDict, total=False):
 
 @exact
 class PreferenceEdit(TypedDict, total=False):
-    """An `ignored` like is kept, but neither scored nor named."""
+    """`rating` is out of 5. An `ignored` like is kept, but neither scored nor named."""
 
     kind: KindName
     plays: Count | None
-    rating: Annotated[float, Field(ge=-1000, le=1000)] | None
+    rating: Annotated[float, Field(ge=0, le=STARS)] | None
     ignored: bool
 
 
 @exact
-class Play(TypedDict, total=False):
+class _Plays(TypedDict):
+    item_id: Id
+    plays: NotRequired[Annotated[int, Field(ge=1, le=10**6), BeforeValidator(whole)]]
+
+
+@exact
+class Play(_Plays):
     """`event_id` is any text that this user's other plays do not have. It makes a retry count for nothing."""
 
-    event_id: Required[Id]
-    item_id: Required[Id]
-    plays: Annotated[int, Field(ge=1, le=10**6), BeforeValidator(whole)]
+    event_id: NotRequired[Id]
 
 
 @exact
@@ -104,8 +109,9 @@ class FriendRow(TypedDict):
 
 
 @exact
-class PlayRow(Play):
+class PlayRow(_Plays):
     user_id: Id
+    event_id: Id
 
 
 @exact

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from sqlalchemy import delete, func
+from sqlalchemy import case, delete, func
 
 from dualdiv.store.edits import MAX_PREFERENCES, PlayRow, PreferenceRow
 from dualdiv.store.rows import Values, find_keys, insert_into, only, refuse_more_than, require_key, require_keys, upsert
@@ -15,6 +15,8 @@ from dualdiv.vocabulary import Kind
 
 LEAST_LIKED_RATING = 4
 HIGHEST_DISLIKED_RATING = 2
+# Fewer plays than this, in a whole listening history, are no sign of liking.
+LEAST_PLAYS_OF_A_FAVOURITE = 3
 RECEIPT_DAYS = 30
 
 
@@ -27,14 +29,16 @@ def put_preferences(transaction: Transaction, edits: Sequence[PreferenceRow]) ->
         row: Values = {"user_key": user_keys[edit["user_id"]], "item_key": item_keys[edit["item_id"]]}
         if "kind" in edit:
             row["kind"] = Kind[edit["kind"].upper()].value
+        elif (rating := edit.get("rating")) is not None:
+            row["kind"] = _kind_of_rating(rating).value
         rows.append(row | only(edit, "plays", "rating", "ignored"))
-    changed = upsert(connection, preferences, rows, lambda row: {"kind": _implied_kind(row.get("rating")).value})
+    changed = upsert(connection, preferences, rows, lambda row: {"kind": Kind.LIKE.value})
     refuse_more_than(MAX_PREFERENCES, connection, preferences, changed)
     return log_users(transaction, changed)
 
 
-def _implied_kind(rating: float | None) -> Kind:
-    if rating is None or rating >= LEAST_LIKED_RATING:
+def _kind_of_rating(rating: float) -> Kind:
+    if rating >= LEAST_LIKED_RATING:
         return Kind.LIKE
     return Kind.DISLIKE if rating <= HIGHEST_DISLIKED_RATING else Kind.SEEN
 
@@ -49,7 +53,7 @@ def delete_preference(transaction: Transaction, user_id: str, item_id: str) -> N
 
 
 def add_plays(transaction: Transaction, events: Sequence[PlayRow]) -> int:
-    """Returns how many events were new. A first play makes a like; a stored dislike or `seen` keeps its kind."""
+    """Returns how many events were new. A first play makes a like, and a dislike or a rating keeps its kind."""
     connection = transaction.connection
     user_keys = require_keys(connection, users, [event["user_id"] for event in events])
     item_keys = require_keys(connection, items, [event["item_id"] for event in events])
@@ -65,10 +69,13 @@ def add_plays(transaction: Transaction, events: Sequence[PlayRow]) -> int:
         totals[user_key, item_keys[event["item_id"]]] += event.get("plays", 1)
     statement = insert_into(connection, preferences)
     added = func.coalesce(preferences.c.plays, 0) + statement.excluded.plays
+    merely_seen = (preferences.c.kind == Kind.SEEN.value) & preferences.c.rating.is_(None)
+    kind = case((merely_seen & (added >= LEAST_PLAYS_OF_A_FAVOURITE), Kind.LIKE.value), else_=preferences.c.kind)
+    adding = statement.on_conflict_do_update(
+        index_elements=preferences.primary_key, set_={"plays": added, "kind": kind}
+    )
     changed = connection.scalars(
-        statement.on_conflict_do_update(index_elements=preferences.primary_key, set_={"plays": added}).returning(
-            preferences.c.user_key
-        ),
+        adding.returning(preferences.c.user_key),
         [
             {"user_key": user_key, "item_key": item_key, "kind": Kind.LIKE.value, "plays": plays}
             for (user_key, item_key), plays in totals.items()

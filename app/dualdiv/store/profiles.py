@@ -1,11 +1,13 @@
 """Read what is stored about users."""
 
 from datetime import UTC, date, datetime, timedelta
+from itertools import islice
 from typing import Any, cast
 
 from sqlalchemy import ColumnElement, Connection, and_, func, or_, select
 from typing_extensions import TypedDict
 
+from dualdiv.names import search_name
 from dualdiv.store.edits import KindName
 from dualdiv.store.rows import require_key
 from dualdiv.store.tables import friends, history, items, play_receipts, preferences, users
@@ -118,12 +120,25 @@ def list_users(connection: Connection, text: str, start: int, limit: int) -> Use
     likes = select(func.count()).where(preferences.c.user_key == users.c.key, preferences.c.kind == Kind.LIKE.value)
     query = select(users, likes.scalar_subquery().label("likes")).where(users.c.key >= start)
     if text:
-        query = query.where(or_(users.c.id == text, users.c.name.icontains(text, autoescape=True)))
+        query = query.where(users.c.key.in_(_matching_keys(connection, text, start, limit + 1)))
     rows = connection.execute(query.order_by(users.c.key).limit(limit + 1)).all()
     return {
         "users": [{"id": row.id, "name": row.name, "public": row.public, "likes": row.likes} for row in rows[:limit]],
         "next_cursor": str(rows[limit].key) if len(rows) > limit else None,
     }
+
+
+def _matching_keys(connection: Connection, text: str, start: int, count: int) -> list[int]:
+    """Names are compared here, because SQLite knows the case of ASCII letters only, and neither database accents."""
+    wanted = search_name(text)
+    query = select(users.c.key, users.c.id, users.c.name).where(or_(users.c.id == text, users.c.name.is_not(None)))
+    query = query.where(users.c.key >= start).order_by(users.c.key).execution_options(yield_per=1000)
+
+    def matches(id_: str, name: str) -> bool:
+        return id_ == text or (bool(wanted) and wanted in search_name(name))
+
+    with connection.execute(query) as rows:
+        return list(islice((key for key, id_, name in rows if matches(id_, name)), count))
 
 
 def _friends(connection: Connection, key: int, private_links: bool) -> list[Friend]:

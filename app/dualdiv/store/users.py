@@ -25,6 +25,15 @@ def put_users(transaction: Transaction, edits: Sequence[UserRow]) -> int:
     return log_users(transaction, upsert(transaction.connection, users, rows, lambda row: {"public": False}))
 
 
+def admit_users(transaction: Transaction, ids: Sequence[str], add_new: bool) -> int:
+    """Make sure that these users exist, by adding the missing ones as private users or by refusing them."""
+    if not add_new:
+        require_keys(transaction.connection, users, ids)
+        return 0
+    stored = find_keys(transaction.connection, users, ids)
+    return put_users(transaction, [{"id": id_} for id_ in ids if id_ not in stored])
+
+
 def mute_style(transaction: Transaction, user_id: str, style: Style, muted: bool) -> None:
     key = require_key(transaction.connection, users, user_id)
     bit = 1 << STYLES.index(style)

@@ -1,14 +1,16 @@
 """Likes, dislikes and plays, one at a time or in a batch."""
 
 from typing import Annotated
+from uuid import uuid4
 
-from fastapi import APIRouter, Body, Response
+from fastapi import APIRouter, Body, Header, Response
 from typing_extensions import TypedDict
 
-from dualdiv.api.dependencies import ItemId, UserId, WorkerDep, json_reply
+from dualdiv.api.dependencies import CallerDep, ItemId, UserId, WorkerDep, json_reply, write_for
 from dualdiv.errors import InvalidInputError
+from dualdiv.options import Id
 from dualdiv.store import items, preferences, profiles, users
-from dualdiv.store.edits import Batch, Play, PreferenceEdit
+from dualdiv.store.edits import Batch, Play, PlayRow, PreferenceEdit
 from dualdiv.store.transaction import Transaction
 
 _BATCH_EXAMPLE: Batch = {
@@ -42,14 +44,15 @@ async def put_preference(
     item: ItemId,
     edit: Annotated[PreferenceEdit, Body(default_factory=dict, examples=[{"kind": "like"}, {"ignored": True}])],
     worker: WorkerDep,
+    caller: CallerDep,
 ) -> Response:
-    """Change only the fields that the body holds. A new preference without `kind` or `rating` is a like."""
+    """Change only the fields that the body holds. Without `kind`, a `rating` decides it, or a new one is a like."""
 
     def change(transaction: Transaction) -> profiles.Preference:
         preferences.put_preferences(transaction, [{"user_id": user, "item_id": item, **edit}])
         return profiles.read_preference(transaction.connection, user, item)
 
-    return json_reply(await worker.write(change))
+    return json_reply(await write_for(user, caller, worker, change))
 
 
 @router.delete("/v1/users/{user}/preferences/{item}", status_code=204)
@@ -60,10 +63,16 @@ async def delete_preference(user: UserId, item: ItemId, worker: WorkerDep) -> No
 
 @router.post("/v1/users/{user}/plays")
 async def add_play(
-    user: UserId, play: Annotated[Play, Body(examples=[{"event_id": "7f3a9c", "item_id": "bjork"}])], worker: WorkerDep
+    user: UserId,
+    play: Annotated[Play, Body(examples=[{"event_id": "7f3a9c", "item_id": "bjork"}])],
+    worker: WorkerDep,
+    caller: CallerDep,
+    idempotency_key: Annotated[Id | None, Header(description="Stands in for `event_id`.")] = None,
 ) -> PlayResult:
-    """Add to an item's plays. A first play makes a like; a stored dislike or `seen` keeps its kind."""
-    counted = await worker.write(lambda transaction: preferences.add_plays(transaction, [{"user_id": user, **play}]))
+    """Add to an item's plays. A first play makes a like, and a third turns an unrated `seen` into one."""
+    event_id = play.get("event_id") or idempotency_key or uuid4().hex
+    event = PlayRow(user_id=user, item_id=play["item_id"], plays=play.get("plays", 1), event_id=event_id)
+    counted = await write_for(user, caller, worker, lambda transaction: preferences.add_plays(transaction, [event]))
     return {"counted": counted > 0}
 
 
@@ -71,10 +80,14 @@ async def add_play(
 async def write_batch(batch: Annotated[Batch, Body(examples=[_BATCH_EXAMPLE])], worker: WorkerDep) -> BatchResult:
     """Many writes in one transaction: all of them happen, or none does."""
     _refuse_setting_and_adding_plays(batch)
+    owners = [row["user_id"] for row in batch.get("preferences", [])]
+    owners += [row["user_id"] for row in batch.get("friends", [])]
+    owners += [row["user_id"] for row in batch.get("plays", [])]
 
     def change(transaction: Transaction) -> BatchResult:
+        described = users.put_users(transaction, batch.get("users", []))
         return {
-            "users": users.put_users(transaction, batch.get("users", [])),
+            "users": described + users.admit_users(transaction, owners, add_new=True),
             "items": items.put_items(transaction, batch.get("items", [])),
             "preferences": preferences.put_preferences(transaction, batch.get("preferences", [])),
             "friends": users.put_friends(transaction, batch.get("friends", [])),

@@ -18,7 +18,7 @@ def list_items(
     service: ServiceDep,
     q: SearchText = "",
     limit: PageSize = 50,
-    cursor: PageCursor = "0",
+    cursor: PageCursor = "",
     include_hidden: bool = False,
 ) -> Response:
     """Items in the order that they were added or, with `q`, the best matches by name, whatever its case and accents."""
@@ -30,11 +30,12 @@ def list_items(
             # The catalogue can be searched before the first build.
             return [0] * len(keys)
 
+    start = int(cursor or 0)
     if q.strip():
-        page = catalogue.search_items(service.database, q, int(cursor), limit, include_hidden, listener_counts)
+        page = catalogue.search_items(service.database, q, start, limit, include_hidden, listener_counts)
         return json_reply(page)
     with service.database.read() as connection:
-        return json_reply(catalogue.list_items(connection, int(cursor), limit, include_hidden))
+        return json_reply(catalogue.list_items(connection, start, limit, include_hidden))
 
 
 @router.get("/v1/items/{item}", response_model=catalogue.Item)

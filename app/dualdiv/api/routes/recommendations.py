@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 from pydantic import ConfigDict, Field
 
 from dualdiv.api.dependencies import ItemId, OptionsBody, OptionsQuery, ServiceDep, UserId, json_reply
-from dualdiv.options import Id, ListOptions
+from dualdiv.options import Id
 from dualdiv.replies import Recommendations, SimilarItems, Verdict
 
 LIST_PATH = "/v1/users/{user}/recommendations"
@@ -54,9 +54,9 @@ def recommend(user: UserId, options: OptionsQuery, service: ServiceDep) -> Respo
 
 
 @router.post("/v1/recommendations", response_model=Recommendations)
-def recommend_anonymously(profile: AnonymousProfile, service: ServiceDep) -> Response:
+def recommend_anonymously(profile: AnonymousProfile, query: OptionsQuery, service: ServiceDep) -> Response:
     """A list for someone who is not stored. Ids that match no item come back under `unknown`."""
-    options = ListOptions(**profile.model_dump(exclude={"likes", "dislikes"}, exclude_unset=True))
+    options = query.model_copy(update=profile.model_dump(exclude={"likes", "dislikes"}, exclude_unset=True))
     return json_reply(service.recommend_for(profile.likes, profile.dislikes, options))
 
 

@@ -1,6 +1,7 @@
 """A listener's own export, sent as the request's body."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from anyio import open_file, to_thread
@@ -8,9 +9,8 @@ from fastapi import APIRouter, Request
 
 from dualdiv.api.bodies import MAX_UPLOAD_MB, UPLOAD_PATH, chunks_up_to
 from dualdiv.api.dependencies import CallerDep, UserId, WorkerDep
+from dualdiv.errors import InvalidInputError
 from dualdiv.sources.upload import UploadSummary, import_upload
-from dualdiv.store import tables
-from dualdiv.store.rows import require_key
 
 _FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
@@ -25,14 +25,10 @@ async def upload_export(
 
     Artists that the catalogue lacks are added to it, unless `add_items` is false or the caller has only a token.
     """
-    database = worker.service.database
-
-    def read(path: Path) -> UploadSummary:
-        if not caller.is_trusted:
-            with database.read() as connection:
-                require_key(connection, tables.users, user)
-        return import_upload(database, user, path, add_items=add_items and caller.is_trusted)
-
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise InvalidInputError("Send the file itself as the body, not a form: `curl --data-binary @FILE`.")
+    trusted = caller.is_trusted
+    read = partial(import_upload, worker.service.database, user, add_items=add_items and trusted, add_user=trusted)
     with tempfile.TemporaryDirectory(prefix="dualdiv-upload-") as folder:
         path = Path(folder, "upload")
         async with await open_file(path, "wb") as file:

@@ -13,10 +13,11 @@ from dualdiv.api.dependencies import (
     UserId,
     WorkerDep,
     json_reply,
+    write_for,
 )
 from dualdiv.store import profiles, tables, users
 from dualdiv.store.edits import UserEdit
-from dualdiv.store.rows import find_keys, require_key
+from dualdiv.store.rows import find_keys
 from dualdiv.store.transaction import Transaction
 from dualdiv.vocabulary import Style
 
@@ -24,10 +25,10 @@ router = APIRouter(tags=["Users"])
 
 
 @router.get("/v1/users", response_model=profiles.UserPage)
-def list_users(service: ServiceDep, q: SearchText = "", limit: PageSize = 50, cursor: PageCursor = "0") -> Response:
+def list_users(service: ServiceDep, q: SearchText = "", limit: PageSize = 50, cursor: PageCursor = "") -> Response:
     """Users in the order that they were added. `q` is an id, or part of a name."""
     with service.database.read() as connection:
-        return json_reply(profiles.list_users(connection, q, int(cursor), limit))
+        return json_reply(profiles.list_users(connection, q, int(cursor or 0), limit))
 
 
 @router.get("/v1/users/{user}", response_model=profiles.Profile)
@@ -46,13 +47,10 @@ async def put_user(
     """Create a user, or change only the fields that the body holds."""
 
     def change(transaction: Transaction) -> profiles.Profile:
-        if not caller.is_trusted:
-            # A token outlives its user's erasure, and must not bring them back.
-            require_key(transaction.connection, tables.users, user)
         users.put_users(transaction, [{"id": user, **edit}])
         return profiles.read_profile(transaction.connection, user, private_links=caller.is_trusted)
 
-    return json_reply(await worker.write(change))
+    return json_reply(await write_for(user, caller, worker, change))
 
 
 @router.delete("/v1/users/{user}", status_code=204)
@@ -71,9 +69,9 @@ def download_user(user: UserId, service: ServiceDep, caller: CallerDep) -> Respo
 
 
 @router.put("/v1/users/{user}/muted/{style}", status_code=204)
-async def mute_style(user: UserId, style: Style, worker: WorkerDep) -> None:
+async def mute_style(user: UserId, style: Style, worker: WorkerDep, caller: CallerDep) -> None:
     """Stop showing this kind of reason. Scores do not change."""
-    await worker.write(lambda transaction: users.mute_style(transaction, user, style, muted=True))
+    await write_for(user, caller, worker, lambda transaction: users.mute_style(transaction, user, style, muted=True))
 
 
 @router.delete("/v1/users/{user}/muted/{style}", status_code=204)
@@ -86,12 +84,11 @@ async def add_friend(user: UserId, other: UserId, worker: WorkerDep, caller: Cal
     """Link one way. A friendship is mutual once the other user has linked back."""
 
     def change(transaction: Transaction) -> None:
-        require_key(transaction.connection, tables.users, user)
         # A 404 would let a token find out which ids exist.
         if caller.is_trusted or find_keys(transaction.connection, tables.users, [other]):
             users.put_friends(transaction, [{"user_id": user, "friend_id": other}])
 
-    await worker.write(change)
+    await write_for(user, caller, worker, change)
 
 
 @router.delete("/v1/users/{user}/friends/{other}", status_code=204)

@@ -13,13 +13,14 @@ from typing import Any
 import polars as pl
 
 from dualdiv.names import match_name
-from dualdiv.sources.batch import LEAST_PLAYS_OF_A_FAVOURITE, MADE_UP, Batch
+from dualdiv.sources.batch import MADE_UP, Batch
 from dualdiv.sources.formats.cells import SECONDS_A_DAY, check
 from dualdiv.sources.formats.columns import find_header, find_roles
 from dualdiv.sources.formats.delimited import Layout, read_delimited
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.formats.records import Records, as_frame, is_json, json_keys, read_json
 from dualdiv.sources.report import FileReport, Report
+from dualdiv.store.preferences import LEAST_PLAYS_OF_A_FAVOURITE
 
 SHORTEST_PLAY_MS = 30_000
 _PLAY = {"item_name": pl.String(), "mbid": pl.String(), "time": pl.Int64()}

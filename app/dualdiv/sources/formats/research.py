@@ -8,12 +8,12 @@ import polars as pl
 
 from dualdiv.errors import InvalidInputError
 from dualdiv.sources.batch import Batch
-from dualdiv.sources.choices import STARS
 from dualdiv.sources.formats.cells import check
 from dualdiv.sources.formats.columns import find_header
 from dualdiv.sources.formats.delimited import Layout, read_delimited
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.report import LINE, Report
+from dualdiv.store.edits import STARS
 
 Folder = Mapping[str, File]
 

@@ -9,10 +9,11 @@ import polars as pl
 from dualdiv.errors import InvalidInputError
 from dualdiv.names import MAX_TAG_LENGTH
 from dualdiv.sources.batch import ID, SCHEMAS, Batch, conform, with_frames
-from dualdiv.sources.choices import STARS, Choices
+from dualdiv.sources.choices import Choices
 from dualdiv.sources.formats.cells import A_TIME, SECONDS_A_DAY, check, seconds
 from dualdiv.sources.formats.tabular import Table
 from dualdiv.sources.report import LINE, FileReport, Report
+from dualdiv.store.edits import STARS
 
 _REQUIRED = ("user", "item", "friend", "other", "other_name", "tag", "event_id", "day", "score")
 _NO_GENRE = "(no genres listed)"

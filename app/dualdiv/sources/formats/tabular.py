@@ -8,13 +8,13 @@ from functools import partial
 import polars as pl
 
 from dualdiv.errors import InvalidInputError
-from dualdiv.sources.batch import LEAST_PLAYS_OF_A_FAVOURITE
 from dualdiv.sources.choices import Choices
 from dualdiv.sources.formats import records
 from dualdiv.sources.formats.columns import classify, find_header, plain
 from dualdiv.sources.formats.delimited import Layout, read_delimited
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.report import FileReport
+from dualdiv.store.preferences import LEAST_PLAYS_OF_A_FAVOURITE
 from dualdiv.vocabulary import Domain
 
 Reader = Callable[[FileReport], Iterator[pl.DataFrame]]
@@ -69,7 +69,7 @@ def recognise_table(file: File, choices: Choices, exact: bool = False) -> Table 
             if cells.count(cells[position]) > 1:
                 raise InvalidInputError(f"{file.label} has two columns headed {headings[position]!r}. Rename one.")
         layout = replace(header.layout(columns), exact=exact, newline="\n" if exact else None)
-        read = partial(read_delimited, file, layout)
+        read = partial(read_delimited, file, layout) if exact else partial(_read_below_header, file, layout, named)
     elif records.is_parquet(file):
         read = partial(records.read_parquet, file, headings=named)
     else:
@@ -78,6 +78,16 @@ def recognise_table(file: File, choices: Choices, exact: bool = False) -> Table 
     domains = [domain for domain, words in _DOMAIN_WORDS.items() if any(re.search(words, cell) for cell in used)]
     unread = [heading for heading in headings if heading and heading not in named.values()]
     return Table(file, content, frozenset(columns), read, headings, unread, next(iter(domains), None), exact=exact)
+
+
+def _read_below_header(
+    file: File, layout: Layout, headings: Mapping[str, str], report: FileReport
+) -> Iterator[pl.DataFrame]:
+    """Files that were joined end to end repeat their header, which is not a user called `user_id`."""
+    cells = (pl.col(role).str.strip_chars(" \t\ufeff") == heading for role, heading in headings.items())
+    is_header = pl.all_horizontal(cells)
+    for rows in read_delimited(file, layout, report):
+        yield report.without(rows, is_header, "the header again", is_fault=False)
 
 
 def _read_json(file: File, keys: Mapping[str, str], report: FileReport) -> Iterator[pl.DataFrame]:

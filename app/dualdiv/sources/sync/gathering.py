@@ -34,7 +34,6 @@ class Gathered:
     plays: dict[str, dict[Artist, int]] = field(default_factory=dict)
     all_friends: list[str] | None = None
     has_more_friends: bool = False
-    private_friends: list[str] = field(default_factory=list)
     artists: list[Artist] = field(default_factory=list)
     details: dict[Artist, Details] = field(default_factory=dict)
     similar: dict[Artist, dict[Artist, float]] = field(default_factory=dict)
@@ -47,12 +46,15 @@ class Gathered:
 
 
 class Gatherer:
+    """`on_closed` hears at once of each profile that is private or gone, since the sync may never finish."""
+
     _found: Gathered
 
-    def __init__(self, provider: Provider, limits: Limits, track: Track) -> None:
+    def __init__(self, provider: Provider, limits: Limits, track: Track, on_closed: Callable[[str], None]) -> None:
         self._provider = provider
         self._limits = limits
         self._track = track
+        self._on_closed = on_closed
         self._failures_in_a_row = 0
 
     def gather(self, typed_name: str) -> Gathered:
@@ -75,6 +77,7 @@ class Gatherer:
         return found
 
     def _required(self, answer: Value | Gap, name: str) -> Value:
+        self._note_if_closed(answer, name)
         if answer is Gap.NOT_FOUND:
             raise NotFoundError(f"{self._provider.name} has no user called {name!r}.")
         if isinstance(answer, Gap):
@@ -100,8 +103,11 @@ class Gatherer:
                 found.skipped[f"friends ({plays})"].append(friend)
             elif plays is not None:
                 found.plays[friend] = _storable(plays)
-            if plays is Gap.PRIVATE:
-                found.private_friends.append(friend)
+            self._note_if_closed(plays, friend)
+
+    def _note_if_closed(self, answer: object, name: str) -> None:
+        if answer is Gap.PRIVATE or answer is Gap.NOT_FOUND:
+            self._on_closed(name)
 
     def _chart(self) -> list[Artist]:
         chart = self._provider.chart(self._limits.chart)

@@ -3,21 +3,32 @@
 import polars as pl
 from sqlalchemy import delete, func, select, update
 
-from dualdiv.sources.batch import LEAST_PLAYS_OF_A_FAVOURITE, MADE_UP, Batch
+from dualdiv.sources.batch import MADE_UP, Batch
 from dualdiv.sources.sync.gathering import Gathered
 from dualdiv.sources.sync.provider import Artist, Provider
-from dualdiv.sources.writing import Written, write_batches
+from dualdiv.sources.writing import Written, write_within
 from dualdiv.store import tables
 from dualdiv.store.database import Database
+from dualdiv.store.preferences import LEAST_PLAYS_OF_A_FAVOURITE
 from dualdiv.store.transaction import Transaction
+from dualdiv.store.users import log_users
 
 
 def store(database: Database, provider: Provider, found: Gathered) -> Written:
-    written = write_batches(database, [_batch(provider, found)], same_ids=True)
     with database.write(wait=30) as transaction:
-        _make_private(transaction, [provider.id_prefix + name for name in found.private_friends])
+        written = write_within(transaction, [_batch(provider, found)], same_ids=True)
         _drop_former_friends(transaction, provider, found)
     return written
+
+
+def make_private(database: Database, provider: Provider, name: str) -> None:
+    """Someone who has closed or deleted their profile since an earlier sync is no longer named to strangers."""
+    users = tables.users
+    # A service that no longer knows a name cannot say how it was spelled.
+    named = func.lower(users.c.id) == func.lower(provider.id_prefix + name)
+    closing = update(users).where(named, users.c.public).values(public=False).returning(users.c.key)
+    with database.write(wait=30) as transaction:
+        log_users(transaction, transaction.connection.scalars(closing).all())
 
 
 def _batch(provider: Provider, found: Gathered) -> Batch:
@@ -80,14 +91,6 @@ def _labels(artists: list[Artist]) -> dict[Artist, str]:
     return {artist: label for label, artist in by_label.items()}
 
 
-def _make_private(transaction: Transaction, ids: list[str]) -> None:
-    """Someone who has closed their profile since an earlier sync is no longer named to strangers."""
-    users = tables.users
-    closing = update(users).where(users.c.id.in_(ids), users.c.public).values(public=False).returning(users.c.key)
-    if keys := transaction.connection.scalars(closing).all():
-        transaction.changed(users=keys, rows=len(keys))
-
-
 def _drop_former_friends(transaction: Transaction, provider: Provider, found: Gathered) -> None:
     if found.all_friends is None:
         return
@@ -99,5 +102,6 @@ def _drop_former_friends(transaction: Transaction, provider: Provider, found: Ga
     ended = (friends.c.user_key == listener) & friends.c.friend_key.in_(others)
     if provider.friendship_is_mutual:
         ended |= (friends.c.friend_key == listener) & friends.c.user_key.in_(others)
-    if keys := transaction.connection.scalars(delete(friends).where(ended).returning(friends.c.user_key)).all():
-        transaction.changed(users=keys, rows=len(keys))
+    log_users(
+        transaction, transaction.connection.scalars(delete(friends).where(ended).returning(friends.c.user_key)).all()
+    )
