@@ -10,13 +10,21 @@ import httpx
 
 from dualdiv.vocabulary import STYLES
 
-COMMAND = [sys.executable, "-m", "dualdiv", "demo", "--port", "0"]
+ARGUMENTS = ["demo", "--port", "0"]
+COMMAND = [sys.executable, "-m", "dualdiv", *ARGUMENTS]
+# The search for the model's sizes is most of a first build, and nothing here depends on what it finds.
+UNTUNED = """
+from dualdiv.cli.main import main
+from dualdiv.training import train
+train.tune = lambda *_: train.Sizes(factors=16)
+main()
+"""
 
 
 @contextmanager
-def running_demo(**variables):
+def running_demo(command, **variables):
     """Yields what the demo printed, up to and including its curl line."""
-    with subprocess.Popen(COMMAND, env=os.environ | variables, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE, text=True) as process:
         try:
             printed = []
             while not (printed and "curl" in printed[-1]):
@@ -33,7 +41,10 @@ def test_the_demo_builds_once_shows_every_style_and_leaves_the_users_data_alone(
     own.write_text("not to be opened")
     variables = {"DUALDIV_DATA_DIR": str(tmp_path), "DUALDIV_DATABASE_URL": "not to be read", "DUALDIV_ACCESS_LOG": "0"}
 
-    with running_demo(**variables) as printed, httpx.Client(timeout=120, trust_env=False) as http:
+    with (
+        running_demo([sys.executable, "-c", UNTUNED, *ARGUMENTS], **variables) as printed,
+        httpx.Client(timeout=120, trust_env=False) as http,
+    ):
         assert "Building" in printed[0]
         assert "model-labelled" in "".join(printed) and "simulated" in "".join(printed)
         url = shlex.split(printed[-1])[-1]
@@ -45,7 +56,7 @@ def test_the_demo_builds_once_shows_every_style_and_leaves_the_users_data_alone(
     assert "model-labelled" in said["provider_similarity"]
     assert "Last.fm" not in json.dumps(lists)
 
-    with running_demo(**variables, DUALDIV_API_KEY="secret-key") as printed:
+    with running_demo(COMMAND, **variables, DUALDIV_API_KEY="secret-key") as printed:
         assert "Building" not in "".join(printed) and "secret-key" not in "".join(printed)
         *_, header, url = shlex.split(printed[-1])
         headers = dict([header.replace("$DUALDIV_API_KEY", "secret-key").split(": ")])

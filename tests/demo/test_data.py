@@ -5,18 +5,8 @@ from statistics import mean
 import pytest
 
 from dualdiv.names import normal_tag
-from dualdiv.sources.demo.catalogue import read_catalogue, slug
+from dualdiv.sources.demo.catalogue import slug
 from dualdiv.sources.demo.simulation import simulate
-
-
-@pytest.fixture(scope="module")
-def artists():
-    return read_catalogue()
-
-
-@pytest.fixture(scope="module")
-def listeners(artists):
-    return simulate(artists)
 
 
 def test_every_artist_has_its_own_id_tags_and_similar_artists(artists):

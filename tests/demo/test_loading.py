@@ -14,7 +14,8 @@ def count(database, table, *where):
         return connection.scalar(select(func.count()).select_from(table).where(*where))
 
 
-def test_loads_once_and_keeps_later_changes(settings, database):
+def test_loads_once_and_keeps_later_changes(settings, database, listeners, monkeypatch):
+    monkeypatch.setattr("dualdiv.sources.demo.batch.simulate", lambda artists: listeners)
     assert load_demo(database)
     assert count(database, tables.users, tables.users.c.public) == 2000
     assert count(database, tables.items, tables.items.c.listeners.is_not(None)) == 0
