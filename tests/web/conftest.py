@@ -41,9 +41,12 @@ def reader(api):
 
 # Not for the session: while Playwright is open, no other test in the process can start an event loop.
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as opened:
-        yield opened
+def window(api):
+    with chromium() as browser:
+        context = browser.new_context(base_url=str(api.base_url), permissions=["clipboard-read", "clipboard-write"])
+        context.set_default_timeout(PATIENCE_MS)
+        context.new_page()  # Keeps the window open between tests, since opening one costs far more than a tab.
+        yield context
 
 
 @pytest.fixture
@@ -53,30 +56,28 @@ def failed_requests():
 
 
 @pytest.fixture
-def visit(browser, api, failed_requests):
-    """Opens an address in a browser with nothing stored."""
-    contexts, faults = [], []
+def visit(window, api, failed_requests):
+    """Opens an address in a new tab, with nothing stored."""
+    page, origins, faults = window.new_page(), ["data:"], []
 
     def note(message):
         if message.type == "error":
             (failed_requests if message.text.startswith("Failed to load resource") else faults).append(message.text)
 
-    def open_page(address, server=api, width=1440, **options):
-        origin = str(server.base_url).rstrip("/")
-        viewport = {"width": width, "height": 900}
-        context = browser.new_context(base_url=origin, viewport=viewport, **{"reduced_motion": "reduce", **options})
-        contexts.append(context)
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("request", lambda sent: sent.url.startswith((f"{origin}/", "data:")) or faults.append(sent.url))
-        page = context.new_page()
-        page.on("console", note)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.goto(address)
+    page.on("console", note)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda sent: sent.url.startswith(tuple(origins)) or faults.append(sent.url))
+
+    def open_page(address, server=api, width=1440, color_scheme="light", reduced_motion="reduce"):
+        origins.append(str(server.base_url.join("/")))
+        page.set_viewport_size({"width": width, "height": 900})
+        page.emulate_media(color_scheme=color_scheme, reduced_motion=reduced_motion)
+        page.goto(str(server.base_url.join(address)))
         if address != "/docs":
             settled(page)
         return page
 
     yield open_page
-    for context in contexts:
-        context.close()
+    page.evaluate("localStorage.clear()")
+    page.close()
     assert faults + failed_requests == []

@@ -114,6 +114,7 @@ def test_each_kind_of_feedback_changes_the_list_and_can_be_undone(visit, api, re
         lists.append(items_of(api, reader))
         assert lists[-1] != lists[-2]
         expect_list(page, lists[-1])
+        expect(page.locator(".sentence").last).to_be_visible()
         return {each["name"]: each for each in stored[-1]["preferences"]}
 
     name = lists[-1][0]["name"]
@@ -165,7 +166,7 @@ def test_more_pages_on_and_a_like_keeps_the_length(visit, api, reader):
 
 
 def test_options_are_kept_in_the_url_and_copied_as_curl(visit, api, reader):
-    page = visit(f"/?user={reader}", permissions=["clipboard-read", "clipboard-write"])
+    page = visit(f"/?user={reader}")
     schema = api.ok("GET", "/openapi.json")["components"]["schemas"]["AnonymousProfile"]["properties"]
     offered = page.locator("#diversify option").evaluate_all("options => options.map(each => each.value)")
     assert set(offered) == {"", *schema["diversify"]["anyOf"][0]["enum"]}
@@ -221,7 +222,7 @@ def test_a_server_with_a_key_asks_for_it_or_for_a_token(visit, music, reader):
         page.keyboard.press("Enter")
 
     with serving(music, api_key=KEY) as keyed:
-        page = visit(f"/?user={reader}", keyed, permissions=["clipboard-read", "clipboard-write"])
+        page = visit(f"/?user={reader}", keyed)
         expect(page.locator("#demo-note")).to_be_hidden()
         enter("wrong ключ")
         expect(page.get_by_role("alert")).to_have_text("That key or token is wrong, or has expired.")

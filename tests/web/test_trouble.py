@@ -79,9 +79,9 @@ def test_names_stay_text_and_inside_the_page_and_films_are_films(visit, hostile_
         check()
 
 
-def test_the_policy_stops_a_script_that_got_into_the_page(browser, api):
-    with closing(browser.new_page()) as page:
-        page.goto(str(api.base_url))
+def test_the_policy_stops_a_script_that_got_into_the_page(window):
+    with closing(window.new_page()) as page:
+        page.goto("/")
         with pytest.raises(Error, match="Content Security Policy"):
             page.add_script_tag(content="document.title = 'ran'")
         assert page.title() == "DualDiv"
