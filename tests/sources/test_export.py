@@ -1,4 +1,5 @@
 import csv
+from collections import defaultdict
 from contextlib import closing
 
 import pytest
@@ -19,7 +20,7 @@ AWKWARD = ["=1+1", "'=1+1", "-3", "@x", " =x", " padded ", 'a,"b"\r\nc', "cr\r",
 
 def fill(database):
     """Every column gets values that a careless format would change."""
-    rows = {table: [] for table in tables.metadata.sorted_tables if table not in (tables.state, tables.changes)}
+    rows = defaultdict(list)
     with database.write() as transaction:
         transaction.claim_domain("films")
         keys = transaction.new_user_keys(len(AWKWARD))

@@ -111,3 +111,8 @@ def test_a_prefix_keeps_a_source_apart_but_shares_its_artists(store, load, write
         load(other, prefix="b:")
         assert stored.plays(store) == {("1", "1"): 5, ("1", "2"): 6, ("b:1", "b:1"): 7, ("b:1", "1"): 8}
         assert stored.names(store) == {"1": "Air", "2": "Blur", "b:1": "Cher"}
+
+
+def test_a_row_that_is_not_liked_is_no_like(load, store, write):
+    load(write("thumbs.csv", "user_id,item_id,Liked\nann,x,TRUE\nann,y,0\n"))
+    assert stored.preferences(store) == {("ann", "x"): ("like", None, None), ("ann", "y"): ("seen", None, None)}

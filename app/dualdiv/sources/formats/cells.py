@@ -61,6 +61,7 @@ def _flag(cells: pl.Series) -> pl.Series:
 
 def _kind(cells: pl.Series) -> pl.Series:
     kinds = {kind.name.lower(): kind.value for kind in Kind}
+    kinds |= {word: (Kind.LIKE if is_liked else Kind.SEEN).value for word, is_liked in _FLAGS.items()}
     return cells.str.to_lowercase().replace_strict(kinds, default=None, return_dtype=pl.Int8)
 
 
@@ -83,7 +84,7 @@ _VALUES: dict[str, tuple[Callable[[pl.Series], pl.Series], str]] = {
     "rating": (partial(number, least=-_LARGEST_COUNT), "a number"),
     **dict.fromkeys(["public", "hidden", "ignored"], (_flag, "true or false")),
     **dict.fromkeys(["time", "day"], (seconds, A_TIME)),
-    "kind": (_kind, "like, dislike or seen"),
+    "kind": (_kind, "like, dislike, seen, true or false"),
     "muted": (_styles, "a list of styles"),
 }
 _LONGEST = dict.fromkeys(["name", "item_name", "other_name"], MAX_NAME_LENGTH) | {"tag": MAX_TAG_LENGTH, "tags": 2**16}

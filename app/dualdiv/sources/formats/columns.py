@@ -119,6 +119,9 @@ def classify(
         roles["item"] = cells.index(other_ids[0])
     if "name" in roles and ("user" not in roles or roles.keys() & {"item", "mbid"}):
         roles.setdefault("item_name", roles["name"])
+    if "liked" in cells and "kind" not in chosen and roles.keys().isdisjoint(("plays", "rating", "kind")):
+        # Left unread, it would let the rows that say no count as plays.
+        roles["kind"] = cells.index("liked")
     content = _content(set(roles), has_owner)
     if content is None:
         return None
