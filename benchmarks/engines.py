@@ -12,15 +12,18 @@ from pathlib import Path
 import numpy as np
 
 from dualdiv.evaluation.loading import read_files
+from dualdiv.facts.blocks import run_in_threads
 from dualdiv.facts.dataset import Dataset
+from dualdiv.facts.ease import Weights, approximate_weights, exact_weights
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.profile import Profile
 from dualdiv.inference.agreement import compare_engines
 from dualdiv.inference.candidates import NO_FILTERS
 from dualdiv.inference.program import load_program
 from dualdiv.inference.ranking import rank
-from dualdiv.predicates.base import Build, Learned, Query, Sizes
-from dualdiv.predicates.co_listening import learn_regression
+from dualdiv.predicates import latent_taste
+from dualdiv.predicates.base import Build, Query, Sizes
+from dualdiv.predicates.co_listening import MAIN_TASTES
 from dualdiv.training.holdout import hold_out, ndcg
 from dualdiv.training.train import train
 
@@ -64,12 +67,16 @@ def compare_with_ease(dataset: Dataset) -> None:
         solved = (strengths.T @ np.linalg.inv(gram + ridge * np.eye(len(gram), dtype=np.float32))).T
         return gram[users] @ solved / (1 - np.asarray(strengths.multiply(solved).sum(0)))
 
-    weights = Learned(learn_regression(Build(facts, Sizes())), Sizes(), {}, 0).rows["co_listening"]
-    ours = accuracy((strengths[users] @ weights.to_csr((facts.item_count,) * 2)).toarray())
+    def through(weights: Weights) -> float:
+        toward, against = (rows.to_csr((facts.item_count,) * 2) for rows in weights)
+        return accuracy((strengths[users] @ (toward - against)).toarray())
+
+    directions = latent_taste.fit(Build(facts, Sizes())).user_factors[:, :MAIN_TASTES]
+    stand_in = through(approximate_weights(strengths, directions, run_in_threads))
+    kept = through(exact_weights(strengths, run_in_threads))
     best, ridge = max((accuracy(exact(ridge)), ridge) for ridge in _RIDGES)
-    print(
-        f"nDCG@10 alone: stand-in {ours:.4f}, exact EASE at its best ridge ({ridge}) {best:.4f} ({ours / best:.2f}x)."
-    )
+    print(f"nDCG@10 alone: dense EASE at its best ridge ({ridge}) {best:.4f}, the exact weights that a build keeps")
+    print(f"{kept:.4f} ({kept / best:.2f}x), the stand-in {stand_in:.4f} ({stand_in / best:.2f}x).")
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from dualdiv.inference.program import load_program
 from dualdiv.predicates import latent_taste
 from dualdiv.predicates.base import Build, Learned, Query, Sizes
 from dualdiv.predicates.preferences import strengths
+from dualdiv.training import tuning
 from dualdiv.training.holdout import hold_out
 from dualdiv.training.train import train
 from tests.facts.datasets import random_dataset
@@ -62,3 +63,10 @@ def test_folding_in_solves_the_least_squares_problem_of_the_fit():
     taste = np.linalg.solve(factors.T @ factors + sizes.ridge * np.eye(12) + own.T * extra @ own, (1 + extra) @ own)
     found = latent_taste.PREDICATES[0].values(query, np.arange(facts.item_count, dtype=np.int32))
     assert found == pytest.approx(factors @ taste, abs=5e-3)
+
+
+def test_tuning_climbs_to_the_best_step_in_either_direction_and_ignores_noise():
+    for best_ridge in (20 * 1.4**3, 20 / 1.4**2):
+        found = tuning._climb(Sizes(ridge=20), tuning._ridge, lambda s, b=best_ridge: 10 - abs(np.log(s.ridge / b)))
+        assert found.ridge == pytest.approx(best_ridge)
+    assert tuning._climb(Sizes(), tuning._ridge, lambda sizes: 1 + 1e-6 * sizes.ridge) == Sizes()

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from dualdiv.facts.arrays import NO_LIMIT, Keys, Values, kernel, scratch
-from dualdiv.facts.nearest import Space, nearest
+from dualdiv.facts.nearest import Space, best, nearest
 from dualdiv.facts.rows import Rows, bounds, spans_of
-from dualdiv.facts.sparse import Sparse
+from dualdiv.facts.sparse import EMPTY, Sparse
 
 # (function, what every block needs, blocks) -> each block's result, in order.
 BlockRunner = Callable[[Callable[[Any, Any], Any], Any, list[Any]], Iterable[Any]]
@@ -41,6 +41,12 @@ def join_rows(blocks: Iterable[tuple[Keys, Keys, Values]]) -> Rows:
     """Stack blocks of (row lengths, keys, values)."""
     lengths, keys, values = map(np.concatenate, zip(*blocks, strict=True))
     return Rows(spans_of(lengths), keys, values)
+
+
+def best_of_each(rows: Iterable[Sparse], k: int) -> tuple[Keys, Keys, Values]:
+    """A block for `join_rows`."""
+    keys, values = zip(EMPTY, *(best(row, k) for row in rows), strict=True)
+    return np.array([len(each) for each in keys[1:]], np.int32), np.concatenate(keys), np.concatenate(values)
 
 
 def _nearest_block(shared: tuple[Space, int], block: range) -> tuple[Keys, Keys, Values]:

@@ -3,10 +3,9 @@
 import numpy as np
 
 from dualdiv.facts.arrays import Keys, Values
-from dualdiv.facts.blocks import BlockRunner, join_rows
-from dualdiv.facts.nearest import best
+from dualdiv.facts.blocks import BlockRunner, best_of_each, join_rows
 from dualdiv.facts.rows import Rows
-from dualdiv.facts.sparse import EMPTY, Sparse
+from dualdiv.facts.sparse import Sparse
 
 # Up to about 20,000 vectors every pair is tried. Past that, a group of like vectors tries those nearest its centre.
 _PAIRS = 400_000_000
@@ -53,6 +52,4 @@ def _products_block(shared: tuple[Values, Keys, int, int], group: Keys) -> tuple
     others = others.astype(np.int32)
     products = own @ vectors[others].T
     products[np.arange(len(group)), np.searchsorted(others, group)] = 0
-    rows = [EMPTY, *(best(Sparse(others, row), k) for row in products)]
-    keys, values = zip(*rows, strict=True)
-    return np.array([len(each) for each in keys[1:]], np.int32), np.concatenate(keys), np.concatenate(values)
+    return best_of_each((Sparse(others, row) for row in products), k)

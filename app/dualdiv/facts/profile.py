@@ -46,7 +46,7 @@ class Profile:
             columns["rating"].values[at],
             columns["level"].values[at],
             columns["vote"].values[at],
-            _visible_friends(user, facts.friends, facts.public),
+            visible_friends(user, facts.friends, facts.public),
             facts.muted.item(user),
         )
 
@@ -79,7 +79,7 @@ def _weigh(kinds: NDArray[Any], plays: NDArray[Any], ratings: Values) -> tuple[V
 
 
 @kernel
-def _visible_friends(user: int, friends: Rows, public: NDArray[np.bool_]) -> Keys:
+def visible_friends(user: int, friends: Rows, public: NDArray[np.bool_]) -> Keys:
     start, end = bounds(friends, user, NO_LIMIT)
     visible, count = np.empty(min(end - start, MAX_FRIENDS), np.int32), 0
     for friend in friends.keys[start:end]:

@@ -5,16 +5,18 @@ from numpy.typing import NDArray
 
 from dualdiv.facts.arrays import NO_LIMIT, Keys, Values, kernel
 from dualdiv.facts.nearest import best
+from dualdiv.facts.profile import visible_friends
+from dualdiv.facts.rows import Rows
 from dualdiv.facts.sparse import Sparse, pull, pushed_parts
 from dualdiv.predicates import latent_taste
 from dualdiv.predicates.base import Link, Parts, Query, Signal, once, spread
 from dualdiv.predicates.preferences import liked_strengths
 
 # A friend who shares no like with the reader still counts for this much of a perfect match.
-_ANY_FRIEND = 0.02
+_ANY_FRIEND = 0.1
 # Added to a count before dividing by it, so that one or two people do not look like a consensus.
 _SMOOTHING = 2
-_FAVOURITES = 50
+_FAVOURITES = 200
 
 
 def friends(query: Query) -> Sparse:
@@ -50,12 +52,25 @@ def _discount_fame(items: Keys, totals: Values, listeners: NDArray[np.int64]) ->
 
 
 @once
-def _equal_votes(query: Query) -> Sparse:
-    people = query.profile.friends
-    return Sparse(people, np.full(len(people), 1 / (len(people) + _SMOOTHING), np.float32))
+def _votes(query: Query) -> Sparse:
+    facts, people = query.facts, query.profile.friends
+    return Sparse(people, _by_choosiness(people, facts.friends, facts.public, facts.like_counts))
 
 
-_VOTE = spread("FriendsVote", "friends", _equal_votes, lambda query: query.facts.likes)
+@kernel
+def _by_choosiness(people: Keys, friends: Rows, public: NDArray[np.bool_], like_counts: Values) -> Values:
+    """Weights that sum to nearly 1. Someone who befriends everyone says less about any one friend."""
+    weights, total = np.zeros(len(people), np.float32), 0.4
+    for index, person in enumerate(people):
+        if like_counts[person] > 0:
+            weights[index] = 1 / np.sqrt(len(visible_friends(person, friends, public)) + _SMOOTHING)
+            total += weights[index]
+    for index in range(len(people)):
+        weights[index] /= total
+    return weights
+
+
+_VOTE = spread("FriendsVote", "friends", _votes, lambda query: query.facts.likes)
 
 
 def _friends_taste(query: Query, items: Keys) -> Values:

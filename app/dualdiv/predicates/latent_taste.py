@@ -17,7 +17,7 @@ from dualdiv.predicates.base import Build, Parts, Query, Signal, Sizes, once
 from dualdiv.predicates.preferences import only_likes, strengths
 
 ITERATIONS = 8
-_COMMON_TAGS = 1500
+_COMMON_TAGS = 5000
 _NEIGHBOURS = 50
 
 

@@ -1,13 +1,17 @@
 """What the reader has told us: `Prefers`, `Dislikes` and `Newcomer`."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import Keys, Values, kernel
+from dualdiv.facts.arrays import Arrays, Keys, Values, kernel
 from dualdiv.facts.levels import DISLIKE, LIKE
 from dualdiv.facts.nearest import best
+from dualdiv.facts.rows import Rows
 from dualdiv.facts.sparse import Sparse, pulled_parts, values_at
-from dualdiv.predicates.base import Link, Parts, Query, Trait, once
+from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, Link, Parts, Query, Trait, once
+from dualdiv.vocabulary import Style
 
 NEWCOMER_LIKES = 8
 # Soft predicates read only this many of a profile's strongest items, which bounds the cost of a request.
@@ -44,10 +48,27 @@ def only_likes(query: Query, vector: Sparse) -> Sparse:
     return Sparse(vector.keys[is_liked], vector.values[is_liked])
 
 
-def likes_listed_by(query: Query, items: Keys, link: Link) -> Parts:
-    """The reader's likes in each item's row. All of them add the same, so the closest are the ones to name."""
-    assert link.rows is not None
-    return likes(query).keys, pulled_parts(items, likes(query), link.rows(query), link.limit, False, query.scratch)
+def neighbour_link(
+    name: str, style: Style, rows: Callable[[Query], Rows], learn: Callable[[Build], Arrays] | None = None
+) -> Link:
+    """One of the paper's `SimArtists(A, B)`: B is among the first entries of A's row."""
+
+    def parts(query: Query, items: Keys) -> Parts:
+        # Every like in the row adds the same, so the closest are the ones to name.
+        return likes(query).keys, pulled_parts(items, likes(query), rows(query), PAPER_NEIGHBOURS, False, query.scratch)
+
+    path = ("Prefers", f"<{name}")
+    return Link(
+        name=name,
+        sorts=("item", "item"),
+        style=style,
+        rows=rows,
+        limit=PAPER_NEIGHBOURS,
+        path=path,
+        parts=parts,
+        learn=learn,
+        in_paper=True,
+    )
 
 
 @kernel

@@ -6,8 +6,8 @@ from dualdiv.facts.arrays import Arrays
 from dualdiv.facts.blocks import all_nearest
 from dualdiv.facts.nearest import Space
 from dualdiv.facts.rows import Rows
-from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, Link, spread
-from dualdiv.predicates.preferences import liked_strengths, likes_listed_by
+from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, spread
+from dualdiv.predicates.preferences import liked_strengths, neighbour_link
 
 _SOFT_NEIGHBOURS = 30
 # Common tags have long lists, so an exact search costs items². A build visits about this many entries in all, which
@@ -38,19 +38,10 @@ def _learn_cosine(build: Build) -> Arrays:
     return rows._replace(values=rows.values**2 * trust[rows.keys]).to_arrays("tag_cosine")
 
 
-_LINK: Link = Link(
-    name="SimArtistsContent",
-    sorts=("item", "item"),
-    style="similar_tags",
-    rows=lambda query: query.learned.rows["tag_jaccard"],
-    path=("Prefers", "<SimArtistsContent"),
-    parts=lambda query, items: likes_listed_by(query, items, _LINK),
-    learn=_learn_jaccard,
-    in_paper=True,
-)
-
 PREDICATES = (
-    _LINK,
+    neighbour_link(
+        "SimArtistsContent", "similar_tags", lambda query: query.learned.rows["tag_jaccard"], _learn_jaccard
+    ),
     spread(
         "SimilarTags",
         "similar_tags",

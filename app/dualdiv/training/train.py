@@ -25,7 +25,8 @@ from dualdiv.training.tuning import tune
 # The raw value at which a soft predicate becomes fully true is this quantile of its values on candidates.
 _FULLY_TRUE = 0.9999
 _USERS_FOR_SCALES = 1000
-_NEWCOMER_IMPORTANCE = 1.0
+# A newcomer has many hidden likes, and their own rules to fit them with.
+_NEWCOMER_IMPORTANCE = 0.3
 # If less than this was hidden, the fit without it is as good as one with it, and a second fit is saved.
 _NEGLIGIBLE_SHARE = 0.01
 
