@@ -6,6 +6,9 @@ from typing import Literal, get_args
 Domain = Literal["music", "films"]
 Engine = Literal["native", "psl"]
 
+# Ratings are stored from 0 to this.
+STARS = 5.0
+
 # Most persuasive first (Kouki et al. 2019): a style's position is its tie-break and its bit in a mask.
 Style = Literal[
     "provider_similarity",

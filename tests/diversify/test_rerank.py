@@ -99,3 +99,10 @@ def test_a_token_reaches_no_other_users_data(server):
         for route in ("tastes", "comparison"):
             holder.fails(403, "GET", f"/v1/users/u1/{route}")
             assert holder.ok("GET", f"/v1/users/u0/{route}")["user_id"] == "u0"
+
+
+def test_list_options_may_be_in_the_query_and_the_body_wins(server):
+    many = {item["id"]: 1 for item in server.ok("GET", "/v1/items", limit=30)["items"]}
+    assert len(server.ok("POST", "/v1/rerank", body(many), beta=0.4)["items"]) == 30
+    assert len(server.ok("POST", "/v1/rerank", body(many), n=2)["items"]) == 2
+    assert len(server.ok("POST", "/v1/rerank", body(many, n=3), n=2)["items"]) == 3

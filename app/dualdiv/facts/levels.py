@@ -4,13 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.facts.arrays import Keys, Values, kernel
-from dualdiv.vocabulary import Kind
+from dualdiv.vocabulary import STARS, Kind
 
 # The kind that a like has here once its owner asks for it not to be used.
 IGNORED = 0
 LIKE, DISLIKE = int(Kind.LIKE), int(Kind.DISLIKE)
 
-_STARS = 5.0
 _STARS_OF_AN_UNRATED_LIKE = 4.0
 _LOWEST_LEVEL = 0.01
 
@@ -25,16 +24,16 @@ def weigh(users: Keys, kinds: NDArray[np.int8], plays: NDArray[np.int64], rating
     levels, votes = np.zeros(len(users), np.float32), np.zeros(len(users), np.float32)
     start = 0
     while start < len(users):
-        end, most_plays, top_rating = start, 1, _STARS
+        end, most_plays = start, 1
         while end < len(users) and users[end] == users[start]:
             if kinds[end] == LIKE:
-                most_plays, top_rating = max(most_plays, plays[end]), max(top_rating, ratings[end])
+                most_plays = max(most_plays, plays[end])
             end += 1
         longest = np.log1p(most_plays)
         for at in range(start, end):
             if kinds[at] != IGNORED and ratings[at] >= 0:
                 votes[at] = ratings[at]
-                levels[at] = 0 if kinds[at] == DISLIKE else min(1, max(_LOWEST_LEVEL, ratings[at] / top_rating))
+                levels[at] = 0 if kinds[at] == DISLIKE else max(_LOWEST_LEVEL, ratings[at] / STARS)
             elif kinds[at] == LIKE:
                 votes[at] = _STARS_OF_AN_UNRATED_LIKE
                 levels[at] = np.log1p(plays[at]) / longest if plays[at] > 0 else 1

@@ -7,14 +7,13 @@ from typing_extensions import TypedDict
 
 from dualdiv.names import MAX_NAME_LENGTH
 from dualdiv.options import Id, Tag
-from dualdiv.vocabulary import Style
+from dualdiv.vocabulary import STARS, Style
 
 MAX_BATCH_ROWS = 10_000
 MAX_PREFERENCES = 100_000
 MAX_FRIENDS = 10_000
 MAX_TAGS = 1000
 MAX_SIMILAR = 1000
-STARS = 5.0
 
 
 def whole(value: object) -> object:

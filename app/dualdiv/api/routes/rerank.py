@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 from pydantic import ConfigDict
 
-from dualdiv.api.dependencies import OptionsBody, ServiceDep, json_reply
+from dualdiv.api.dependencies import OptionsBody, OptionsQuery, ServiceDep, json_reply
 from dualdiv.reranking import Reranked, RerankRequest, rerank
 
 _EXAMPLE: dict[str, Any] = {
@@ -23,6 +23,7 @@ class RerankBody(RerankRequest, OptionsBody):
 
 
 @router.post("/v1/rerank", response_model=Reranked)
-def rerank_candidates(body: RerankBody, service: ServiceDep) -> Response:
+def rerank_candidates(body: RerankBody, query: OptionsQuery, service: ServiceDep) -> Response:
     """Scores may come from any recommender, on any scale. It can read any user, so a user's token cannot call it."""
-    return json_reply(rerank(service, body))
+    from_query = query.model_dump(exclude={"cursor", *body.model_fields_set}, exclude_unset=True)
+    return json_reply(rerank(service, body.model_copy(update=from_query)))

@@ -13,7 +13,7 @@ from dualdiv.sources.formats.columns import find_header
 from dualdiv.sources.formats.delimited import Layout, read_delimited
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.report import LINE, Report
-from dualdiv.store.edits import STARS
+from dualdiv.vocabulary import STARS
 
 Folder = Mapping[str, File]
 

@@ -13,7 +13,7 @@ from dualdiv.sources.choices import Choices
 from dualdiv.sources.formats.cells import A_TIME, SECONDS_A_DAY, check, seconds
 from dualdiv.sources.formats.tabular import Table
 from dualdiv.sources.report import LINE, FileReport, Report
-from dualdiv.store.edits import STARS
+from dualdiv.vocabulary import STARS
 
 _REQUIRED = ("user", "item", "friend", "other", "other_name", "tag", "event_id", "day", "score")
 _NO_GENRE = "(no genres listed)"
