@@ -108,11 +108,10 @@ class Service:
         live = self.recommender()
         if not live.model.plan.obstacles:
             recommender, facts = Recommender(live.facts, live.model, live.wording), live.facts
-            for profile in (
-                Profile.of_user(facts, int(facts.like_counts.argmax())),
-                Profile.anonymous(facts.chart[:1]),
-            ):
-                recommender.page(profile.without_like(-1), ListOptions())
+            busiest = Profile.of_user(facts, int(facts.like_counts.argmax()))
+            recommender.page(busiest.without_like(-1), ListOptions())
+            filtered = ListOptions(styles="dualdiv", exclude_tag=tuple(facts.tag_names[:1]))
+            recommender.page(Profile.anonymous(facts.chart[:1]), filtered)
 
     def close(self) -> None:
         self._probe.close()

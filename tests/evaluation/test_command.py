@@ -56,7 +56,7 @@ def test_stored_data_gives_what_its_files_give_even_without_matplotlib(run, tmp_
     printed = run("evaluate", *QUICK, "--output", "stored")
     assert (tmp_path / "stored/own.json").read_bytes() == (tmp_path / "files/own.json").read_bytes()
     page = (tmp_path / "stored/own.html").read_text()
-    assert "dualdiv[plots]" in printed and "dualdiv[plots]" in page and "Figures for spad" in page
+    assert ".[plots]" in printed and ".[plots]" in page and "Figures for spad" in page
 
 
 def test_with_no_data_it_names_the_command_to_run(run):

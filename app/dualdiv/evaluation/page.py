@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from dualdiv.evaluation.report import Report, Row, Table
 from dualdiv.options import Method
 
-NO_PLOTS = "The plots need matplotlib: pip install 'dualdiv[plots]'. The report holds their figures as tables."
+NO_PLOTS = "The plots need matplotlib: pip install '.[plots]'. The report holds their figures as tables."
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff; max-width: 72rem; margin: 2rem auto;

@@ -1,0 +1,60 @@
+"""The examples on the model's page run, and the manual's links and tables are whole."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from dualdiv.cli.main import COMMANDS
+from dualdiv.explain.wording import load_wording
+from dualdiv.predicates.registry import PREDICATES
+from dualdiv.sources.demo import load_demo
+from dualdiv.store.database import Database
+from dualdiv.vocabulary import STYLES
+
+ROOT = Path(__file__).parents[2]
+PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+README, MODEL = PAGES[ROOT / "README.md"], PAGES[ROOT / "docs/model.md"]
+
+
+def example(page, language):
+    return re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1]
+
+
+def test_the_rule_writing_example_runs_with_the_example_template(sqlite_settings, tmp_path):
+    with closing(Database(sqlite_settings)) as database:
+        load_demo(database)
+    (tmp_path / "mine.toml").write_text(example(MODEL, "toml"), encoding="utf-8")
+    assert "on repeat" in load_wording("music", tmp_path / "mine.toml")["reader.friends.one"]
+    variables = {"DUALDIV_DATA_DIR": str(sqlite_settings.data_dir), "DUALDIV_TEMPLATES": "mine.toml", "COLUMNS": "200"}
+    variables["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    printed = subprocess.check_output(
+        ["sh", "-ec", example(MODEL, "sh")], cwd=tmp_path, env=os.environ | variables, text=True
+    )
+    assert "Built mine.psl" in printed
+    assert "on repeat" in printed
+
+
+def test_every_predicate_style_command_and_page_is_listed():
+    for name in [*(f"`{each.name}(" for each in PREDICATES.values()), *(f"| `{style}` |" for style in STYLES)]:
+        assert name in MODEL
+    for name in [
+        *(f"`dualdiv {command}" for command in COMMANDS),
+        *(f"(docs/{page.name})" for page in ROOT.glob("docs/*.md")),
+    ]:
+        assert name in README
+
+
+def test_every_link_within_the_project_leads_somewhere():
+    for page, text in PAGES.items():
+        for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+            target = (page.parent / file).resolve() if file else page
+            assert target.exists(), (page.name, file)
+            if heading:
+                headings = re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE)
+                assert heading in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (
+                    page.name,
+                    heading,
+                )
