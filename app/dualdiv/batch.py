@@ -27,7 +27,7 @@ from dualdiv.store import tables
 from dualdiv.store.database import Database
 from dualdiv.vocabulary import Engine
 
-_USERS_PER_BLOCK = 128
+_USERS_PER_BLOCK = 64
 
 
 class _Job(NamedTuple):
