@@ -19,6 +19,7 @@ KEPT = 50
 _LARGEST_INVERSE = 4096
 _MOST_ITEMS = 30_000
 _PAIRS_CONSIDERED = 200
+_RIDGE_OVER_WEAKEST_TASTE = 6
 _ITEMS_PER_BLOCK = 512
 
 _Block = tuple[Keys, Keys, Values]
@@ -86,13 +87,18 @@ def approximate_weights(by_user: Any, directions: Values, run: BlockRunner) -> W
 
 def _main_tastes(by_item: Any, directions: Values) -> tuple[Values, float]:
     """Item vectors whose products are the explained co-occurrence, and the value of K outside their span."""
-    spreads, axes = np.linalg.eigh((directions.T @ directions).astype(np.float64))
-    solid = spreads > 1e-5 * spreads.max(initial=0)
-    projected = by_item @ (directions @ (axes[:, solid] / np.sqrt(spreads[solid])).astype(np.float32))
+    # One step of power iteration turns rough directions into nearly the leading singular vectors.
+    projected = by_item @ _orthonormal(by_item.T @ (by_item @ _orthonormal(directions)))
     variances, axes = np.linalg.eigh((projected.T @ projected).astype(np.float64))
-    ridge = 2 * max(float(variances[0]) if len(variances) else 0, 1.0)
+    ridge = _RIDGE_OVER_WEAKEST_TASTE * max(float(variances[0]) if len(variances) else 0, 1.0)
     shrinkage = np.sqrt(variances.clip(0) / (variances.clip(0) + ridge))
     return np.ascontiguousarray(projected @ (axes * shrinkage).astype(np.float32)), ridge
+
+
+def _orthonormal(columns: Values) -> Values:
+    spreads, axes = np.linalg.eigh((columns.T @ columns).astype(np.float64))
+    solid = spreads > 1e-7 * spreads.max(initial=0)
+    return columns @ (axes[:, solid] / np.sqrt(spreads[solid])).astype(np.float32)
 
 
 def _approximate_block(shared: tuple[Rows, Values, Values, Values], block: range) -> tuple[_Block, _Block]:

@@ -27,8 +27,8 @@ _OPTIONS = {
     "runtime.log.level": "OFF",
     "runtime.inference.output.results": False,
     "runtime.db.intids": True,
-    "admmreasoner.epsilonrel": 1e-6,
-    "admmreasoner.epsilonabs": 1e-8,
+    "admmreasoner.epsilonrel": 3e-7,
+    "admmreasoner.epsilonabs": 3e-9,
     "admmreasoner.maxiterations": 20000,
 }
 
