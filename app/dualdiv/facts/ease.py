@@ -98,7 +98,7 @@ def _main_tastes(by_item: Any, directions: Values) -> tuple[Values, float]:
 def _orthonormal(columns: Values) -> Values:
     spreads, axes = np.linalg.eigh((columns.T @ columns).astype(np.float64))
     solid = spreads > 1e-7 * spreads.max(initial=0)
-    return columns @ (axes[:, solid] / np.sqrt(spreads[solid])).astype(np.float32)
+    return np.asarray(columns @ (axes[:, solid] / np.sqrt(spreads[solid])).astype(np.float32))
 
 
 def _approximate_block(shared: tuple[Rows, Values, Values, Values], block: range) -> tuple[_Block, _Block]:
