@@ -28,7 +28,7 @@ from dualdiv.training.train import train, uses_sizes
 
 # A build reuses the sizes until the data has grown or shrunk by this factor since they were tuned.
 _RETUNE_AT = 2
-# The least that a build has been seen to need. Refusing on these never stops one that would have fitted.
+# About half of what a build of 17 million rows needed, so that only one that cannot fit is refused.
 _BYTES_PER_PREFERENCE = 120
 _BYTES_PER_ITEM = 1000
 

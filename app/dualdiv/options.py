@@ -10,6 +10,8 @@ from dualdiv.vocabulary import STYLES
 Method = Literal["tags", "none", "xquad", "spad", "cad", "mmr"]
 StyleSelection = Literal["dualdiv_sets", "dualdiv", "persuasive", "random"]
 
+MAX_ANONYMOUS_IDS = 50_000
+
 _WITHOUT_NUL = r"^[^\x00]*$"
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH, pattern=_WITHOUT_NUL)]
 Tag = Annotated[str, Field(min_length=1, max_length=MAX_TAG_LENGTH, pattern=_WITHOUT_NUL)]

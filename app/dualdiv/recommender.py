@@ -54,15 +54,18 @@ class Recommender:
         self._voices = Voices(model.plan)
 
     def page(self, profile: Profile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
-        served = decode_cursor(options.cursor, self.facts.item_count)
-        ranking = self.rank(profile, self.filters(options, excluded), served.items, SHORTLIST + len(served.items))
+        ranking, served = self.resume(profile, options, excluded)
         return self.page_from(ranking, options, served)
+
+    def resume(self, profile: Profile, options: ListOptions, excluded: Keys) -> tuple[Ranking, Served]:
+        """The ranking that the next page is drawn from, and what the cursor says has been served."""
+        served = decode_cursor(options.cursor, self.facts.item_count)
+        return self.rank(profile, self.filters(options, excluded), served.items, SHORTLIST + len(served.items)), served
 
     def similar(self, item: int, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
         """The list for someone who likes only this item, from the rules that relate one item to another."""
         about, profile = self._about_items, Profile.anonymous(np.array([item], np.int32))
-        served = decode_cursor(options.cursor, self.facts.item_count)
-        ranking = about.rank(profile, self.filters(options, excluded), served.items, SHORTLIST + len(served.items))
+        ranking, served = about.resume(profile, options, excluded)
         related = (ranking.scores > 0) | np.isin(ranking.items, served.items)
         kept: dict[str, Any] = {
             name: getattr(ranking, name)[related] for name in ("items", "scores", "relevance", "columns")
@@ -123,6 +126,11 @@ class Recommender:
     def _tag_keys(self, tags: tuple[str, ...]) -> Keys:
         keys = (self.facts.tag_keys.get(normal_tag(tag)) for tag in tags)
         return np.array([key for key in keys if key is not None], np.int32)
+
+    @cached_property
+    def native(self) -> "Recommender":
+        """The same model on the native engine, whichever engine this one uses."""
+        return Recommender(self.facts, self.model, self.wording)
 
     @cached_property
     def _about_items(self) -> "Recommender":

@@ -8,15 +8,13 @@ from typing_extensions import TypedDict
 
 from dualdiv.diversify.methods import diversify
 from dualdiv.facts.arrays import NO_KEYS, Scores
-from dualdiv.facts.profile import Profile
 from dualdiv.inference.candidates import admitted
-from dualdiv.options import Id, ListOptions
+from dualdiv.options import MAX_ANONYMOUS_IDS, Id, ListOptions
 from dualdiv.predicates.base import Query
 from dualdiv.replies import RecommendedItem
-from dualdiv.service import Service
+from dualdiv.service import Service, anonymous_profile
 
 MAX_CANDIDATES = 1000
-MAX_PROFILE_IDS = 50_000
 
 
 class Candidate(BaseModel):
@@ -29,8 +27,8 @@ class Candidate(BaseModel):
 class RerankRequest(ListOptions):
     candidates: tuple[Candidate, ...] = Field(max_length=MAX_CANDIDATES)
     user_id: Id | None = Field(None, description="A stored user. For anyone else, send `likes` and `dislikes`.")
-    likes: tuple[Id, ...] = Field((), max_length=MAX_PROFILE_IDS)
-    dislikes: tuple[Id, ...] = Field((), max_length=MAX_PROFILE_IDS)
+    likes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS)
+    dislikes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS)
     n: int = Field(100, ge=1, le=100, description="How many items to return.")
     cursor: None = Field(None, description="There is only one page.")
 
@@ -61,8 +59,7 @@ def rerank(service: Service, request: RerankRequest) -> Reranked:
     given = [*(candidate.id for candidate in request.candidates), *request.likes, *request.dislikes]
     known, excluded = service.item_keys(given), service.keys_of(request.exclude)
     if request.user_id is None:
-        groups = ([known[each] for each in ids if each in known] for ids in (request.likes, request.dislikes))
-        recommender, profile = service.recommender(), Profile.anonymous(*(np.array(keys, "i4") for keys in groups))
+        recommender, profile = service.recommender(), anonymous_profile(known, request.likes, request.dislikes)
     else:
         recommender, profile = service.reader(request.user_id)
     facts, model = recommender.facts, recommender.model

@@ -55,8 +55,7 @@ class Service:
 
     def recommend_for(self, likes: Sequence[str], dislikes: Sequence[str], options: ListOptions) -> Recommendations:
         known, excluded = self.item_keys([*likes, *dislikes]), self.keys_of(options.exclude)
-        liked, disliked = (np.array([known[each] for each in ids if each in known], "i4") for ids in (likes, dislikes))
-        reply = reply_for(None, self.recommender(), Profile.anonymous(liked, disliked), options, excluded)
+        reply = reply_for(None, self.recommender(), anonymous_profile(known, likes, dislikes), options, excluded)
         reply["unknown"] = [each for each in dict.fromkeys([*likes, *dislikes]) if each not in known]
         return reply
 
@@ -107,7 +106,7 @@ class Service:
         self.check_ready()
         live = self.recommender()
         if not live.model.plan.obstacles:
-            recommender, facts = Recommender(live.facts, live.model, live.wording), live.facts
+            recommender, facts = live.native, live.facts
             busiest = Profile.of_user(facts, int(facts.like_counts.argmax()))
             recommender.page(busiest.without_like(-1), ListOptions())
             filtered = ListOptions(styles="dualdiv", exclude_tag=tuple(facts.tag_names[:1]))
@@ -122,6 +121,12 @@ class Service:
 
     def keys_of(self, ids: Sequence[str]) -> Keys:
         return np.fromiter(self.item_keys(ids).values(), np.int32) if ids else NO_KEYS
+
+
+def anonymous_profile(known: dict[str, int], likes: Sequence[str], dislikes: Sequence[str]) -> Profile:
+    """From those of the ids that are in `known`, as `Service.item_keys` gives it."""
+    liked, disliked = (np.array([known[each] for each in ids if each in known], "i4") for ids in (likes, dislikes))
+    return Profile.anonymous(liked, disliked)
 
 
 def reply_for(

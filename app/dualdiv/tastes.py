@@ -59,7 +59,7 @@ def find_tastes(service: Service, user_id: str, options: TasteOptions) -> Tastes
         reserved = np.array([item for item, owner in claims.items() if owner > index], np.int32)
         page = recommender.page(reader, options, np.concatenate((excluded, reserved)))
         excluded = np.concatenate((excluded, page.items))
-        named = [_as_evidence(facts, item) for item in taste.tolist()]
+        named = [recommender.writer.item(item) for item in taste.tolist()]
         used = {tag for shelf in shelves for tag in shelf["tags"]}
         tags = [tag for tag in _telling_tags(facts, taste, likes) if tag not in used][:_NAMES_IN_A_LABEL]
         label = " · ".join(tags or [like["name"] for like in named[:_NAMES_IN_A_LABEL]])
@@ -103,8 +103,3 @@ def _telling_tags(facts: Facts, taste: Keys, likes: Keys) -> list[str]:
     least = max(np.count_nonzero(inside.any(axis=1)) / 2, len(taste) / 4)
     fitting = np.flatnonzero(((inside > 0).sum(axis=0) >= least) & (lead > 0))
     return [facts.tag_names[tag] for tag in tags[fitting[np.argsort(-lead[fitting], stable=True)]].tolist()]
-
-
-def _as_evidence(facts: Facts, item: int) -> Evidence:
-    item_id, name, *_ = facts.item_labels[item]
-    return {"kind": "item", "id": item_id, "name": name}

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from dualdiv.cursor import decode_cursor
 from dualdiv.facts.arrays import Keys
 from dualdiv.facts.levels import DISLIKE, IGNORED, LIKE
 from dualdiv.facts.nearest import best
 from dualdiv.facts.profile import Profile
 from dualdiv.facts.sparse import Sparse, values_at
-from dualdiv.inference.candidates import SHORTLIST, admitted
+from dualdiv.inference.candidates import admitted
 from dualdiv.inference.ranking import Ranking
 from dualdiv.options import ListOptions
 from dualdiv.recommender import Recommender
@@ -27,8 +26,7 @@ def judge(
     recommender: Recommender, user_id: str, profile: Profile, item: int, options: ListOptions, excluded: Keys
 ) -> Verdict:
     filters, only = recommender.filters(options, excluded), np.array([item], np.int32)
-    served = decode_cursor(options.cursor, recommender.facts.item_count)
-    usual = recommender.rank(profile, filters, served.items, SHORTLIST + len(served.items))
+    usual, served = recommender.resume(profile, options, excluded)
     listed = [*served.items.tolist(), *usual.items[recommender.pick(usual, options, served)].tolist()]
     is_allowed = len(admitted(usual.query, only, filters)) > 0
 
@@ -80,8 +78,7 @@ def _has_evidence(reply: RecommendedItem) -> bool:
 def _most_influential(recommender: Recommender, ranking: Ranking, only: Keys) -> Removal | None:
     if recommender.model.plan.obstacles:
         return None  # Each trial would take pslpython seconds.
-    profile, writer = ranking.query.profile, recommender.writer
-    native = Recommender(recommender.facts, recommender.model, recommender.wording)
+    profile, writer, native = ranking.query.profile, recommender.writer, recommender.native
     score = native.rank(profile, include=only, size=0).scores.item()
     likes = _likeliest(recommender, ranking, only, profile.likes, are_people=False)
     friends = _likeliest(recommender, ranking, only, profile.friends, are_people=True)

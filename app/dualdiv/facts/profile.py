@@ -61,10 +61,6 @@ class Profile:
     def likes(self) -> Keys:
         return self.items.compress(self.kinds == LIKE)
 
-    @property
-    def dislikes(self) -> Keys:
-        return self.items.compress(self.kinds == DISLIKE)
-
     def without_like(self, item: int) -> "Profile":
         kinds = np.where(self.items == item, np.int8(IGNORED), self.kinds)
         levels, votes = _weigh(kinds, self.plays, self.ratings)

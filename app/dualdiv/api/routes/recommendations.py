@@ -4,11 +4,10 @@ from fastapi import APIRouter, Response
 from pydantic import ConfigDict, Field
 
 from dualdiv.api.dependencies import ItemId, OptionsBody, OptionsQuery, ServiceDep, UserId, json_reply
-from dualdiv.options import Id
+from dualdiv.options import MAX_ANONYMOUS_IDS, Id
 from dualdiv.replies import Recommendations, SimilarItems, Verdict
 
 LIST_PATH = "/v1/users/{user}/recommendations"
-MAX_ANONYMOUS_IDS = 50_000
 
 _EXAMPLE: Recommendations = {
     "user_id": "aarav",
