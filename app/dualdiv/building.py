@@ -68,6 +68,7 @@ def build(
             "database_id": state.database_id,
             "build_id": build_id,
             "version": state.version,
+            "mark": state.mark,
             "preferences": rows,
             "keep_weights": keep_weights,
             "tuned": tuned,

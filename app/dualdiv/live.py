@@ -15,6 +15,7 @@ from dualdiv.replies import ModelSummary
 from dualdiv.settings import Settings
 from dualdiv.store import tables
 from dualdiv.store.builds import knows_build
+from dualdiv.store.changes import Position
 from dualdiv.store.database import Database
 from dualdiv.store.loading import load_changes, load_dataset, read_state
 from dualdiv.store.snapshots import Snapshots
@@ -31,6 +32,7 @@ class Current(NamedTuple):
 
     recommender: Recommender
     version: int
+    mark: int
     stamp: tuple[int, int] | None
     notes: dict[str, Any]
 
@@ -45,7 +47,7 @@ class Live:
     def if_level(self, version: int) -> Current | None:
         """None if there is catching up to do."""
         current = self._current
-        return current if current and current.version == version and current.stamp == self._snapshots.stamp() else None
+        return current if current and current.mark == version and current.stamp == self._snapshots.stamp() else None
 
     def level_with(self, version: int) -> Current:
         if current := self.if_level(version):
@@ -67,7 +69,9 @@ class Live:
             return None
         facts = Facts(snapshot.arrays["facts"], snapshot.notes["facts"])
         model = Model.from_notes(snapshot.arrays["model"], snapshot.notes["model"])
-        return Current(self._recommender(facts, model), snapshot.notes["version"], stamp, snapshot.notes)
+        return Current(
+            self._recommender(facts, model), snapshot.notes["version"], snapshot.notes["mark"], stamp, snapshot.notes
+        )
 
     def _catch_up(self, current: Current | None) -> Current:
         with self._database.read() as connection:
@@ -78,12 +82,12 @@ class Live:
                 raise NotReadyError(NOTHING_IMPORTED if is_empty else _NOTHING_BUILT)
             recommender = current.recommender
             if current.version != state.version:
-                changes = load_changes(connection, state, current.version)
+                changes = load_changes(connection, state, Position(current.version, current.mark))
                 if changes and recommender.facts.has_room_for(changes.rows):
                     recommender.facts.update(*changes)
                 else:
                     recommender = self._recommender(Facts.from_dataset(load_dataset(connection)), recommender.model)
-        return current._replace(recommender=recommender, version=state.version)
+        return current._replace(recommender=recommender, version=state.version, mark=state.mark)
 
     def _recommender(self, facts: Facts, model: Model) -> Recommender:
         return Recommender(facts, model, load_wording(facts.domain, self._settings.templates), self._solver)

@@ -78,6 +78,10 @@ class Service:
         recommender = self._live.level_with(version).recommender
         return recommender, Profile.of_user(recommender.facts, _found(user, "user", user_id))
 
+    def user_key(self, user_id: str) -> int | None:
+        """None if there is no such user. It needs no model, and on SQLite takes microseconds."""
+        return self._probe.read(user_id)[1]
+
     def item_keys(self, ids: Iterable[str]) -> dict[str, int]:
         """The keys of those that exist. Ask before `recommender` or `reader`."""
         with self.database.read() as connection:

@@ -8,7 +8,7 @@ from dualdiv.cursor import MAX_DEPTH
 from dualdiv.errors import InvalidInputError, NotReadyError
 from dualdiv.options import ListOptions
 from dualdiv.service import Service
-from dualdiv.store import transaction, users
+from dualdiv.store import users
 from dualdiv.vocabulary import STYLES
 from tests.api.servers import catalogue
 
@@ -111,13 +111,6 @@ def test_similar_items_make_no_claim_about_the_reader(stage):
     texts = [each["text"] for item in listed for each in item["explanations"]]
     assert "According to Radio, Band 5 is similar to Band 1." in texts
     assert not [text for text in texts if "you" in text.lower()]
-
-
-def test_a_write_too_large_for_the_log_is_seen_too(stage, monkeypatch):
-    before = stage.ids("u0")
-    monkeypatch.setattr(transaction, "MAX_LOGGED_KEYS", 0)
-    stage.prefer("u0", before[:1], kind="like")
-    assert before[0] not in stage.ids("u0")
 
 
 @pytest.mark.parametrize("model", ["hybrid", "paper"])

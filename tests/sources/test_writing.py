@@ -6,6 +6,7 @@ from dualdiv.errors import InvalidInputError
 from dualdiv.sources import writing
 from dualdiv.sources.batch import Batch
 from dualdiv.sources.writing import write_batches
+from dualdiv.store.changes import pair_keys
 from tests.sources import stored
 
 
@@ -43,8 +44,9 @@ def test_only_real_changes_are_written_and_logged(database):
     written = write_batches(database, [Batch(preferences=frame("user item plays", ("a", "1", 9), ("b", "3", None)))])
     assert (+written.added, +written.altered) == ({}, {"preferences": 1})
     assert stored.plays(database)["a", "1"] == 9
-    logged = f"SELECT u.id FROM changes c JOIN users u ON u.key = c.key WHERE c.version > {before['state'][0][1]}"
-    assert stored.query(database, logged) == [("a",)]
+    logged = f"SELECT touched FROM changes WHERE version > {before['state'][0][1]}"
+    (pair,) = stored.query(database, "SELECT u.key, i.key FROM users u, items i WHERE u.id = 'a' AND i.id = '1'")
+    assert [bytes(touched) for (touched,) in stored.query(database, logged)] == [pair_keys(*pair).tobytes()]
 
 
 def test_rows_cut_into_parts_all_arrive(database, monkeypatch):

@@ -5,8 +5,8 @@ from sqlalchemy import func, select, update
 
 from dualdiv.errors import InvalidInputError
 from dualdiv.store import items, preferences, tables, users
-from dualdiv.store.status import may_have_erased_user
-from dualdiv.store.transaction import MAX_LOGGED_KEYS
+from dualdiv.store.changes import Position, Subject, changes_since
+from dualdiv.store.loading import read_state
 
 ANN, BOB, CY = X, Y, Z = range(3)
 NOTHING = (set(), set())
@@ -14,7 +14,7 @@ NOTHING = (set(), set())
 
 @pytest.fixture
 def logged(database):
-    """Runs an edit on a small database, and returns the user keys and item keys that it logged."""
+    """Runs an edit on a small database, and returns the users or (user, item) pairs, and the items, that it logged."""
     with database.write() as transaction:
         users.put_users(transaction, [{"id": "ann"}, {"id": "bob"}, {"id": "cy"}])
         similar = [{"id": "y", "provider": "P", "score": 0.5}]
@@ -25,11 +25,12 @@ def logged(database):
 
     def run(edit, *arguments):
         with database.write() as transaction:
-            before = transaction.connection.scalar(select(tables.state.c.version))
+            before = read_state(transaction.connection)
             edit(transaction, *arguments)
         with database.read() as connection:
-            log = connection.execute(select(tables.changes).where(tables.changes.c.version > before)).all()
-        return {row.key for row in log if not row.is_item}, {row.key for row in log if row.is_item}
+            log = changes_since(connection, read_state(connection), Position(before.version, before.mark))
+        keys = {subject: {key for each in log if each.subject is subject for key in each.keys} for subject in Subject}
+        return keys[Subject.USERS] | {divmod(pair, 2**32) for pair in keys[Subject.PREFERENCES]}, keys[Subject.ITEMS]
 
     return run
 
@@ -48,24 +49,23 @@ def test_an_edit_is_logged_and_its_retry_is_not(logged):
         (users.mute_style, ["cy", "friends", False], ({CY}, set())),
         (users.put_friends, [[{"user_id": "cy", "friend_id": "bob"}]], ({CY}, set())),
         (users.delete_friend, ["cy", "bob"], ({CY}, set())),
-        (preferences.put_preferences, [[{"user_id": "ann", "item_id": "y", "rating": 0.1}]], ({ANN}, set())),
-        (preferences.put_preferences, [[{"user_id": "ann", "item_id": "y", "rating": None}]], ({ANN}, set())),
-        (preferences.add_plays, [[play]], ({CY}, set())),
-        (preferences.delete_preference, ["cy", "x"], ({CY}, set())),
+        (preferences.put_preferences, [[{"user_id": "ann", "item_id": "y", "rating": 0.1}]], ({(ANN, Y)}, set())),
+        (preferences.put_preferences, [[{"user_id": "ann", "item_id": "y", "rating": None}]], ({(ANN, Y)}, set())),
+        (preferences.add_plays, [[play]], ({(CY, X)}, set())),
+        (preferences.delete_preference, ["cy", "x"], ({(CY, X)}, set())),
         (items.put_items, [[{"id": "z", "tags": ["Jazz"]}, {"id": "y", "tags": ["ROCK"]}]], (set(), {Z})),
         (items.put_items, [[{"id": "x", "similar": to_z}]], (set(), {X, Y, Z})),
         (items.delete_item, ["z"], (set(), {X, Z})),
-        (items.delete_item, ["y"], ({ANN, BOB}, {Y})),
+        (items.delete_item, ["y"], ({(ANN, Y), (BOB, Y)}, {Y})),
     ]:
         assert logged(edit, *arguments) == expected, edit.__name__
         assert logged(edit, *arguments) == NOTHING, edit.__name__
 
 
-def test_erasure_leaves_no_row_and_is_noticed(database, logged):
+def test_erasure_leaves_no_row(database, logged):
     logged(preferences.add_plays, [{"user_id": "ann", "item_id": "x", "event_id": "1"}])
     with database.write() as transaction:
         transaction.connection.execute(tables.history.insert().values(user_key=ANN, item_key=X, day=1, plays=1))
-        assert not may_have_erased_user(transaction.connection, 5)
 
     assert logged(users.erase_user, "ann") == ({ANN, BOB}, set())
 
@@ -74,14 +74,6 @@ def test_erasure_leaves_no_row_and_is_noticed(database, logged):
             if column.name in ("user_key", "friend_key") or column is tables.users.c.key:
                 assert count(database, table, column == ANN) == 0, column
     assert count(database, tables.preferences) == 1
-    logged(users.put_users, [{"id": "ann"}])
-    with database.read() as connection:
-        assert may_have_erased_user(connection, 3)
-        assert not may_have_erased_user(connection, 1)
-
-    logged(users.put_users, [{"id": f"u{number}"} for number in range(MAX_LOGGED_KEYS + 1)])
-    with database.read() as connection:
-        assert may_have_erased_user(connection, MAX_LOGGED_KEYS + 4), "a write too large to log wipes the log"
 
 
 def test_a_full_profile_takes_edits_but_no_more_rows(database, logged, monkeypatch):
@@ -95,7 +87,7 @@ def test_a_full_profile_takes_edits_but_no_more_rows(database, logged, monkeypat
         with pytest.raises(InvalidInputError, match="at most 1 "):
             logged(edit, [{"user_id": "ann", **row}])
     assert count(database, tables.play_receipts) == 0
-    assert logged(preferences.put_preferences, [{"user_id": "ann", "item_id": "y", "plays": 2}]) == ({ANN}, set())
+    assert logged(preferences.put_preferences, [{"user_id": "ann", "item_id": "y", "plays": 2}]) == ({(ANN, Y)}, set())
 
 
 def test_old_receipts_are_dropped(database, logged):

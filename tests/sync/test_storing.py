@@ -1,5 +1,6 @@
 from contextlib import closing
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -9,6 +10,7 @@ from dualdiv.options import ListOptions
 from dualdiv.service import Service
 from dualdiv.sources.batch import Batch
 from dualdiv.sources.writing import write_batches
+from dualdiv.store.changes import KEY_TYPE
 from dualdiv.vocabulary import Kind
 from tests.sync.fake_lastfm import BJORK
 
@@ -61,7 +63,9 @@ def test_syncing_again_follows_ended_friendships_and_closed_profiles(lastfm, hom
     home.sync("lastfm", "lisa")
     assert home.friends() == {("Lisa", "sam"), ("sam", "Lisa"), ("Lisa", "Local")}
     assert home.users()["lastfm:sam"] is False
-    logged = home.rows("SELECT name FROM changes JOIN users USING (key) WHERE version > :version", version=version)
+    entries = home.rows("SELECT touched FROM changes WHERE subject = 1 AND version > :version", version=version)
+    keys = {key for (touched,) in entries for key in np.frombuffer(touched, KEY_TYPE).tolist()}
+    logged = [(name,) for key, name in home.rows("SELECT key, name FROM users") if key in keys]
     assert set(logged) == {("Lisa",), ("sam",), ("quiet",)}
 
 

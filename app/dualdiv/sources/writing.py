@@ -193,14 +193,14 @@ class _BatchWriter:
         self.written.added[table.name] += added.height
         self.written.altered[table.name] += altered.height
         changed = pl.concat([added, altered])
-        if changed.height and table not in (tables.history, tables.play_receipts):
-            keys = changed.to_series().unique().to_list()
-            if table is tables.similarities:
-                keys += changed["other_key"].unique().to_list()
-            if table in (tables.users, tables.preferences, tables.friends):
-                self.transaction.changed(users=keys, rows=changed.height)
-            else:
-                self.transaction.changed(items=keys, rows=changed.height)
+        if table is tables.preferences:
+            self.transaction.changed_preferences(changed.select(merging.PAIR).to_numpy())
+        elif table in (tables.users, tables.friends):
+            self.transaction.changed_users(changed.to_series().to_numpy())
+        elif table in (tables.items, tables.item_tags):
+            self.transaction.changed_items(changed.to_series().to_numpy())
+        elif table is tables.similarities:
+            self.transaction.changed_items(changed.select("item_key", "other_key").to_numpy())
         return added.height
 
 

@@ -24,13 +24,12 @@ def put_items(transaction: Transaction, edits: Sequence[ItemRow]) -> int:
     for edit in edits:
         row = {"key": keys[edit["id"]], **only(edit, "id", "hidden", "mbid", "provider", "listeners", "plays")}
         rows.append(row | _named(edit["name"]) if "name" in edit else row)
-    changed = set(upsert(connection, items, rows, lambda row: _named(row["id"])))
+    changed = {key for (key,) in upsert(connection, items, rows, lambda row: _named(row["id"]))}
     changed |= _replace_tags(connection, {keys[edit["id"]]: edit["tags"] for edit in edits if "tags" in edit}).keys()
     pairs = _replace_similarities(connection, [edit for edit in edits if "similar" in edit])
     changed |= pairs.keys()
-    if changed:
-        other_ends = {other_key for differing in pairs.values() for other_key, *_ in differing}
-        transaction.changed(items=changed | other_ends, rows=len(changed))
+    other_ends = {other_key for differing in pairs.values() for other_key, *_ in differing}
+    transaction.changed_items(list(changed | other_ends))
     return len(changed)
 
 
@@ -46,7 +45,9 @@ def delete_item(transaction: Transaction, item_id: str) -> None:
     pairs = connection.execute(delete(similarities).where(or_(*(end == key for end in ends))).returning(*ends)).all()
     for table in (item_tags, history):
         connection.execute(delete(table).where(table.c.item_key == key))
-    transaction.changed(users=holders, items=[key, *(end for pair in pairs for end in pair)], rows=1 + len(holders))
+    transaction.changed_items([key])
+    transaction.changed_items([end for pair in pairs for end in pair if end != key])
+    transaction.changed_preferences([(holder, key) for holder in holders])
 
 
 def _named(name: str) -> Values:

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
 from dualdiv.facts.arrays import Keys
 from dualdiv.facts.dataset import FRIENDSHIP, PREFERENCE, UNRATED, Dataset, Item, Similarity, Tagging, User
 from dualdiv.store import tables
-from dualdiv.store.transaction import MAX_LOGGED_KEYS
+from dualdiv.store.changes import Position, Subject, changes_since
 
 _USERS_PER_QUERY = 5000
 
@@ -54,16 +54,16 @@ def load_dataset(connection: Connection) -> Dataset:
     )
 
 
-def load_changes(connection: Connection, state: Any, since: int) -> Changes | None:
+def load_changes(connection: Connection, state: Any, since: Position) -> Changes | None:
     """None if the log no longer reaches back that far, or if reading everything would be quicker."""
-    if not state.log_start <= since <= state.version:
+    changes = changes_since(connection, state, since)
+    if changes is None or sum(len(change.keys) for change in changes) > 5000:
         return None
-    log = tables.changes.c
-    touched = connection.execute(select(log.is_item, log.key).where(log.version > since).distinct()).all()
-    # Each key is a bound parameter, twice over for similarities, and SQLite takes 32,766.
-    if len(touched) > 3 * MAX_LOGGED_KEYS:
-        return None
-    users, items = (sorted(key for is_item, key in touched if is_item == wanted) for wanted in (False, True))
+    shifts = {Subject.USERS: 0, Subject.PREFERENCES: 32}
+    users = sorted(
+        {key >> shifts[each.subject] for each in changes if each.subject in shifts for key in each.keys.tolist()}
+    )
+    items = sorted({key for each in changes if each.subject is Subject.ITEMS for key in each.keys.tolist()})
 
     def records(keys: Sequence[int], query: Select[Any], where: ColumnElement[bool], record: Any) -> list[Any]:
         return _records(connection, query.where(where), record) if keys else []

@@ -10,7 +10,6 @@ from dualdiv.store.edits import MAX_PREFERENCES, PlayRow, PreferenceRow
 from dualdiv.store.rows import Values, find_keys, insert_into, only, refuse_more_than, require_key, require_keys, upsert
 from dualdiv.store.tables import history, items, play_receipts, preferences, users
 from dualdiv.store.transaction import Transaction
-from dualdiv.store.users import log_users
 from dualdiv.vocabulary import Kind
 
 LEAST_LIKED_RATING = 4
@@ -33,8 +32,8 @@ def put_preferences(transaction: Transaction, edits: Sequence[PreferenceRow]) ->
             row["kind"] = _kind_of_rating(rating).value
         rows.append(row | only(edit, "plays", "rating", "ignored"))
     changed = upsert(connection, preferences, rows, lambda row: {"kind": Kind.LIKE.value})
-    refuse_more_than(MAX_PREFERENCES, connection, preferences, changed)
-    return log_users(transaction, changed)
+    refuse_more_than(MAX_PREFERENCES, connection, preferences, (user_key for user_key, _ in changed))
+    return transaction.changed_preferences(changed)
 
 
 def _kind_of_rating(rating: float) -> Kind:
@@ -49,7 +48,7 @@ def delete_preference(transaction: Transaction, user_id: str, item_id: str) -> N
     item_keys = find_keys(connection, items, [item_id]).values()
     connection.execute(delete(history).where(history.c.user_key == user_key, history.c.item_key.in_(item_keys)))
     statement = delete(preferences).where(preferences.c.user_key == user_key, preferences.c.item_key.in_(item_keys))
-    log_users(transaction, connection.scalars(statement.returning(preferences.c.user_key)).all())
+    transaction.changed_preferences(connection.execute(statement.returning(*preferences.primary_key)).all())
 
 
 def add_plays(transaction: Transaction, events: Sequence[PlayRow]) -> int:
@@ -74,15 +73,15 @@ def add_plays(transaction: Transaction, events: Sequence[PlayRow]) -> int:
     adding = statement.on_conflict_do_update(
         index_elements=preferences.primary_key, set_={"plays": added, "kind": kind}
     )
-    changed = connection.scalars(
-        adding.returning(preferences.c.user_key),
+    changed = connection.execute(
+        adding.returning(*preferences.primary_key),
         [
             {"user_key": user_key, "item_key": item_key, "kind": Kind.LIKE.value, "plays": plays}
             for (user_key, item_key), plays in totals.items()
         ],
     ).all()
-    refuse_more_than(MAX_PREFERENCES, connection, preferences, changed)
-    log_users(transaction, changed)
+    refuse_more_than(MAX_PREFERENCES, connection, preferences, (pair[0] for pair in changed))
+    transaction.changed_preferences(changed)
     return len(new_receipts)
 
 

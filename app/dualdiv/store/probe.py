@@ -15,13 +15,13 @@ class Probe:
     def __init__(self, database: Database) -> None:
         self._database = database
         user_key = select(tables.users.c.key).where(tables.users.c.id == bindparam("id")).scalar_subquery()
-        query = select(tables.state.c.version, user_key).compile(database.engine)
+        query = select(tables.state.c.mark, user_key).compile(database.engine)
         self._sql, self._positional = str(query), query.positional
         self._lock = threading.Lock()
         self._connection: Any = None
 
     def read(self, user_id: str = "") -> tuple[int, int | None]:
-        """The database's version, and the user's key if there is such a user."""
+        """The database's mark, and the user's key if there is such a user."""
         with self._lock:
             if self._connection is not None:
                 try:

@@ -55,10 +55,10 @@ def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgre
 
 def upsert(
     connection: Connection, table: Table, rows: Iterable[Values], defaults: Callable[[Values], Values] = lambda row: {}
-) -> list[int]:
+) -> list[tuple[int, ...]]:
     """Write only the columns that each row holds; `defaults` fills in the rest of a new row.
 
-    Returns the first key column of each row that was added or altered.
+    Returns the primary key of each row that was added or altered.
     """
     primary_key = table.primary_key.columns.keys()
     merged: dict[tuple[Any, ...], Values] = defaultdict(dict)
@@ -68,7 +68,7 @@ def upsert(
     for row in merged.values():
         by_columns[frozenset(row).difference(primary_key)].append(defaults(row) | row)
 
-    changed: list[int] = []
+    changed: list[tuple[int, ...]] = []
     for columns, alike in by_columns.items():
         statement = insert_into(connection, table)
         if given := {name: statement.excluded[name] for name in columns}:
@@ -76,7 +76,7 @@ def upsert(
             statement = statement.on_conflict_do_update(index_elements=primary_key, set_=given, where=differs)
         else:
             statement = statement.on_conflict_do_nothing()
-        changed += connection.scalars(statement.returning(table.c[primary_key[0]]), alike)
+        changed += map(tuple, connection.execute(statement.returning(*table.primary_key), alike))
     return changed
 
 

@@ -4,9 +4,9 @@ There are no foreign keys: writers take turns (see `Database.write`), and checki
 more than halve the speed of an import.
 """
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, MetaData, SmallInteger, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, SmallInteger, Table, Text
 
-SCHEMA_VERSION = "0001"
+SCHEMA_VERSION = "0002"
 
 metadata = MetaData()
 
@@ -16,6 +16,7 @@ def _key(name: str) -> Column[int]:
 
 
 # One row. `version` counts changed rows, and `changes` is complete for every version above `log_start`.
+# `mark` is a random number that every write replaces.
 state = Table(
     "state",
     metadata,
@@ -25,19 +26,26 @@ state = Table(
     Column("log_start", BigInteger, nullable=False),
     Column("next_user_key", Integer, nullable=False),
     Column("next_item_key", Integer, nullable=False),
+    Column("mark", BigInteger, nullable=False, server_default="0"),
 )
 
+# `recipe` is JSON, which a build stores once it has finished. A lost snapshot is built again from it.
 builds = Table(
-    "builds", metadata, Column("id", Text, primary_key=True), Column("started_at", BigInteger, nullable=False)
+    "builds",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("started_at", BigInteger, nullable=False),
+    Column("recipe", Text),
 )
 
+# `touched` is an array of keys: see `store.changes`.
 changes = Table(
     "changes",
     metadata,
     Column("version", BigInteger, primary_key=True, autoincrement=False),
-    Column("is_item", Boolean, primary_key=True),
-    _key("key"),
-    sqlite_with_rowid=False,
+    Column("previous_mark", BigInteger, nullable=False),
+    Column("subject", SmallInteger, nullable=False),
+    Column("touched", LargeBinary, nullable=False),
 )
 
 # `muted` has one bit per style, in the order of `STYLES`.

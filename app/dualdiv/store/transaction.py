@@ -1,15 +1,16 @@
 """One write, and the record of what it changed, from which every worker catches up."""
 
-from collections.abc import Iterable
+import secrets
+from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+import numpy as np
+from numpy.typing import ArrayLike
+from sqlalchemy import Connection, insert, select, update
 
 from dualdiv.errors import InvalidInputError
 from dualdiv.store import tables
+from dualdiv.store.changes import KEY_TYPE, Subject, pair_keys
 from dualdiv.vocabulary import Domain
-
-# Past this, reading everything again is quicker for a worker than catching up key by key.
-MAX_LOGGED_KEYS = 5000
 
 
 class Transaction:
@@ -17,8 +18,7 @@ class Transaction:
         self.connection = connection
         self._stored = connection.execute(select(tables.state).with_for_update()).one()._asdict()
         self._state = dict(self._stored)
-        self._users: set[int] = set()
-        self._items: set[int] = set()
+        self._entries: list[dict[str, Any]] = []
 
     @property
     def domain(self) -> Domain | None:
@@ -39,30 +39,40 @@ class Transaction:
     def new_item_keys(self, count: int) -> range:
         return self._allocate("next_item_key", count)
 
-    def changed(self, users: Iterable[int] = (), items: Iterable[int] = (), rows: int = 1) -> None:
-        """Name the keys that this write touched, and how many rows.
+    def changed_users(self, keys: ArrayLike) -> int:
+        """Name the owner of each changed row of `users` or `friends`. Returns how many rows that is."""
+        return self._log(Subject.USERS, keys, np.size(keys))
 
-        A user's key covers their own row, their preferences and the friends that they list. An item's key covers
-        its row, its tags and its similarities (name both ends of a pair).
-        """
-        self._users.update(users)
-        self._items.update(items)
-        self._state["version"] += max(1, rows)
+    def changed_items(self, keys: ArrayLike) -> int:
+        """The same for `items`, `item_tags` and `similarities`. Name both ends of a pair of similar items."""
+        return self._log(Subject.ITEMS, keys, np.size(keys))
+
+    def changed_preferences(self, pairs: ArrayLike) -> int:
+        """The same for `preferences`, given as (user key, item key)."""
+        users, items = np.asarray(pairs, np.int64).reshape(-1, 2).T
+        # Workers read the whole of a user who is new to them, which keeps the log of a first import small.
+        known = users < self._stored["next_user_key"]
+        return self._log(Subject.PREFERENCES, pair_keys(users[known], items[known]), len(users))
 
     def log_changes(self) -> None:
-        version = self._state["version"]
-        if len(self._users) + len(self._items) > MAX_LOGGED_KEYS:
-            self.connection.execute(delete(tables.changes))
-            self._state["log_start"] = version
-        elif self._users or self._items:
-            entries = [
-                {"version": version, "is_item": is_item, "key": int(key)}
-                for is_item, keys in ((False, self._users), (True, self._items))
-                for key in keys
-            ]
-            self.connection.execute(insert(tables.changes), entries)
+        if self._entries:
+            self.connection.execute(insert(tables.changes), self._entries)
+            self._state["mark"] = secrets.randbits(63)
         if altered := {name: value for name, value in self._state.items() if value != self._stored[name]}:
             self.connection.execute(update(tables.state), altered)
+
+    def _log(self, subject: Subject, keys: ArrayLike, rows: int) -> int:
+        if rows:
+            self._state["version"] += rows
+            self._entries.append(
+                {
+                    "version": self._state["version"],
+                    "previous_mark": self._stored["mark"],
+                    "subject": subject.value,
+                    "touched": np.unique(np.asarray(keys, KEY_TYPE)).tobytes(),
+                }
+            )
+        return rows
 
     def _allocate(self, counter: str, count: int) -> range:
         self._state[counter] += count

@@ -22,7 +22,7 @@ def put_users(transaction: Transaction, edits: Sequence[UserRow]) -> int:
         if "muted_styles" in edit:
             row["muted"] = sum({1 << STYLES.index(style) for style in edit["muted_styles"]})
         rows.append(row)
-    return log_users(transaction, upsert(transaction.connection, users, rows, lambda row: {"public": False}))
+    return transaction.changed_users(upsert(transaction.connection, users, rows, lambda row: {"public": False}))
 
 
 def admit_users(transaction: Transaction, ids: Sequence[str], add_new: bool) -> int:
@@ -39,7 +39,7 @@ def mute_style(transaction: Transaction, user_id: str, style: Style, muted: bool
     bit = 1 << STYLES.index(style)
     mask = users.c.muted.bitwise_or(bit) if muted else users.c.muted.bitwise_and(~bit)
     statement = update(users).where(users.c.key == key, users.c.muted != mask).values(muted=mask)
-    log_users(transaction, transaction.connection.scalars(statement.returning(users.c.key)).all())
+    transaction.changed_users(transaction.connection.scalars(statement.returning(users.c.key)).all())
 
 
 def erase_user(transaction: Transaction, user_id: str) -> None:
@@ -48,7 +48,9 @@ def erase_user(transaction: Transaction, user_id: str) -> None:
     if key is None:
         return
     followers = connection.scalars(delete(friends).where(friends.c.friend_key == key).returning(friends.c.user_key))
-    log_users(transaction, [key, *followers])
+    # Apart, because workers put off an entry that holds many keys, and must not put off the erasure.
+    transaction.changed_users([key])
+    transaction.changed_users(followers.all())
     for table in (tables.preferences, friends, tables.history, tables.play_receipts):
         connection.execute(delete(table).where(table.c.user_key == key))
 
@@ -60,9 +62,9 @@ def put_friends(transaction: Transaction, links: Sequence[FriendRow]) -> int:
         if link["user_id"] == link["friend_id"]:
             raise InvalidInputError(f"User {link['user_id']!r} cannot be their own friend.")
     rows = ({"user_key": keys[link["user_id"]], "friend_key": keys[link["friend_id"]]} for link in links)
-    changed = upsert(connection, friends, rows)
+    changed = [user_key for user_key, _ in upsert(connection, friends, rows)]
     refuse_more_than(MAX_FRIENDS, connection, friends, changed)
-    return log_users(transaction, changed)
+    return transaction.changed_users(changed)
 
 
 def delete_friend(transaction: Transaction, user_id: str, friend_id: str) -> None:
@@ -70,11 +72,4 @@ def delete_friend(transaction: Transaction, user_id: str, friend_id: str) -> Non
     key = require_key(connection, users, user_id)
     friend_keys = find_keys(connection, users, [friend_id]).values()
     statement = delete(friends).where(friends.c.user_key == key, friends.c.friend_key.in_(friend_keys))
-    log_users(transaction, connection.scalars(statement.returning(friends.c.user_key)).all())
-
-
-def log_users(transaction: Transaction, owners: Sequence[int]) -> int:
-    """Log one changed row for each entry of `owners`, and return how many there were."""
-    if owners:
-        transaction.changed(users=owners, rows=len(owners))
-    return len(owners)
+    transaction.changed_users(connection.scalars(statement.returning(friends.c.user_key)).all())

@@ -11,7 +11,6 @@ from dualdiv.store import tables
 from dualdiv.store.database import Database
 from dualdiv.store.preferences import LEAST_PLAYS_OF_A_FAVOURITE
 from dualdiv.store.transaction import Transaction
-from dualdiv.store.users import log_users
 
 
 def store(database: Database, provider: Provider, found: Gathered) -> Written:
@@ -28,7 +27,7 @@ def make_private(database: Database, provider: Provider, name: str) -> None:
     named = func.lower(users.c.id) == func.lower(provider.id_prefix + name)
     closing = update(users).where(named, users.c.public).values(public=False).returning(users.c.key)
     with database.write(wait=30) as transaction:
-        log_users(transaction, transaction.connection.scalars(closing).all())
+        transaction.changed_users(transaction.connection.scalars(closing).all())
 
 
 def _batch(provider: Provider, found: Gathered) -> Batch:
@@ -102,6 +101,6 @@ def _drop_former_friends(transaction: Transaction, provider: Provider, found: Ga
     ended = (friends.c.user_key == listener) & friends.c.friend_key.in_(others)
     if provider.friendship_is_mutual:
         ended |= (friends.c.friend_key == listener) & friends.c.user_key.in_(others)
-    log_users(
-        transaction, transaction.connection.scalars(delete(friends).where(ended).returning(friends.c.user_key)).all()
+    transaction.changed_users(
+        transaction.connection.scalars(delete(friends).where(ended).returning(friends.c.user_key)).all()
     )
