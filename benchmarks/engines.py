@@ -15,8 +15,8 @@ from dualdiv.evaluation.loading import read_files
 from dualdiv.facts.blocks import run_in_threads
 from dualdiv.facts.dataset import Dataset
 from dualdiv.facts.ease import Weights, approximate_weights, exact_weights
-from dualdiv.facts.facts import Facts
 from dualdiv.facts.profile import Profile
+from dualdiv.facts.revisions import facts_of
 from dualdiv.inference.agreement import compare_engines
 from dualdiv.inference.candidates import NO_FILTERS
 from dualdiv.inference.program import load_program
@@ -31,7 +31,7 @@ _RIDGES = (10, 30, 100, 300, 1000)
 
 
 def time_engines(dataset: Dataset, name: str, count: int) -> None:
-    facts = Facts.from_dataset(dataset)
+    facts = facts_of(dataset)
     model = train(dataset, facts, load_program(name))
     users = np.random.default_rng(0).permutation(facts.user_count).tolist()
     cases = [(model.plan, Query(facts, model.learned, Profile.of_user(facts, user))) for user in users[: count + 50]]
@@ -49,7 +49,7 @@ def time_engines(dataset: Dataset, name: str, count: int) -> None:
 def compare_with_ease(dataset: Dataset) -> None:
     holdout = hold_out(dataset)
     assert holdout is not None
-    facts, users = Facts.from_dataset(dataset.keeping(holdout.visible)), list(holdout.regulars)
+    facts, users = facts_of(dataset.keeping(holdout.visible)), list(holdout.regulars)
     strengths = facts.level_matrix().power(Sizes().sharpness)
 
     def accuracy(scores: np.ndarray) -> float:

@@ -50,6 +50,12 @@ def serving(environment: dict[str, str], workers: int = 1, demo: bool = False) -
             server.terminate()
 
 
+def private_megabytes(server: psutil.Process) -> float:
+    """Leaves out the mapped snapshot and libraries, whose pages come and go as the system likes."""
+    usages = [process.memory_info() for process in (server, *server.children())]
+    return sum(usage.rss - getattr(usage, "shared", 0) for usage in usages) / 2**20
+
+
 class Connection:
     """The standard library's client, which leaves more of the processor to the server than httpx would."""
 

@@ -22,7 +22,7 @@ from urllib.parse import quote
 
 import psutil
 
-from benchmarks.harness import DUALDIV, Connection, environment_with, serving
+from benchmarks.harness import DUALDIV, Connection, environment_with, private_megabytes, serving
 
 MIX = {"list": 72, "page": 6, "anonymous": 4, "similar": 3, "why": 3, "search": 2, "like": 5, "unlike": 2, "play": 3}
 MEMORY_SAMPLES = 20
@@ -68,12 +68,6 @@ class Listener:
             case "play":
                 send("POST", f"{own}/plays", {"event_id": f"{self._random.getrandbits(64):x}", "item_id": item_id})
         return action
-
-
-def private_megabytes(server: psutil.Process) -> float:
-    """Leaves out the mapped snapshot and libraries, whose pages come and go as the system likes."""
-    usages = [process.memory_info() for process in (server, *server.children())]
-    return sum(usage.rss - getattr(usage, "shared", 0) for usage in usages) / 2**20
 
 
 def soak(server: psutil.Process, port: int, environment: dict[str, str], requests: int, connections: int) -> bool:

@@ -19,8 +19,8 @@ from dualdiv.diversify.methods import diversify
 from dualdiv.evaluation.baselines import mf
 from dualdiv.evaluation.loading import read_files
 from dualdiv.facts.arrays import NO_KEYS
-from dualdiv.facts.facts import Facts
 from dualdiv.facts.profile import Profile
+from dualdiv.facts.revisions import facts_of
 from dualdiv.options import ListOptions
 from dualdiv.recommender import POOL
 from dualdiv.training.neighbours import item_neighbours
@@ -36,7 +36,7 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 
 def time_methods(path: Path) -> None:
-    facts = Facts.from_dataset(read_files([path]))
+    facts = facts_of(read_files([path]))
     neighbours, factors = item_neighbours(facts), mf(facts, seed=0)
     profiles = [Profile.of_user(facts, user) for user in range(facts.user_count)]
     pools = [factors.pool(facts, profile, POOL) for profile in profiles]

@@ -78,7 +78,7 @@ def _lines_block(job: _Job, users: list[int]) -> bytes:
     facts, lines = recommender.facts, []
     for user in users:
         if label := facts.user_labels[user]:  # Deleted since the job began, if not.
-            reply = reply_for(label[0], recommender, Profile.of_user(facts, user), job.options, excluded)
+            reply = reply_for(label[0], job.options, excluded, recommender, Profile.of_user(facts, user))
             lines.append(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE))
     return b"".join(lines)
 

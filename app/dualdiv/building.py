@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,19 +13,24 @@ from sqlalchemy import Connection, func, select
 
 from dualdiv.errors import BusyError, NotReadyError
 from dualdiv.facts.blocks import BlockRunner, run_in_threads
-from dualdiv.facts.facts import Facts
-from dualdiv.inference.program import Program, load_program, parse_program
-from dualdiv.live import NOTHING_IMPORTED, summarise
+from dualdiv.facts.revisions import facts_of
+from dualdiv.inference.program import parse_program
 from dualdiv.predicates.base import Sizes
+from dualdiv.recipe import DEFAULT_MODEL, Recipe, Tuning, is_empty, last_recipe
 from dualdiv.replies import ModelSummary
 from dualdiv.settings import Settings
 from dualdiv.store import tables
-from dualdiv.store.builds import record_build
+from dualdiv.store.builds import record_build, record_recipe
 from dualdiv.store.database import Database
 from dualdiv.store.loading import load_dataset, read_state
-from dualdiv.store.snapshots import Snapshot, Snapshots
+from dualdiv.store.snapshots import Snapshot, Snapshots, Stamp
+from dualdiv.summary import summarise
 from dualdiv.training.holdout import is_enough_to_learn_from
 from dualdiv.training.train import train, uses_sizes
+
+NOTHING_IMPORTED = (
+    "Nothing has been imported yet. Run `dualdiv import PATH` and then `dualdiv build`, or try `dualdiv demo`."
+)
 
 # A build reuses the sizes until the data has grown or shrunk by this factor since they were tuned.
 _RETUNE_AT = 2
@@ -35,77 +41,94 @@ _BYTES_PER_ITEM = 1000
 
 def build(
     settings: Settings,
-    model: str | None = "hybrid",
+    model: str | None = DEFAULT_MODEL,
     keep_weights: bool = False,
     retune: bool = False,
     run: BlockRunner = run_in_threads,
     report: Callable[[str], None] = lambda step: None,
 ) -> ModelSummary:
-    """With no `model`, build the current snapshot's program again, in the same way."""
-    started = time.monotonic()
-    snapshots = Snapshots(settings.snapshot_dir)
-    with closing(Database(settings)) as database, _lock(settings):
-        previous = snapshots.notes() or {}
-        program, keep_weights = _again(previous) if model is None else (load_program(model), keep_weights)
-        report("Reading the database")
-        build_id = record_build(database)
-        with database.read() as connection:
-            state = read_state(connection)
-            _check_memory(connection, state.next_item_key)
-            dataset = load_dataset(connection)
-        if not (dataset.items or previous.get("database_id") == state.database_id):
-            raise NotReadyError(NOTHING_IMPORTED)
-        rows = len(dataset.preferences)
-        tuned = None if retune else _reusable_tuning(previous, state.database_id, rows)
-        facts = Facts.from_dataset(dataset)
-        trained = train(dataset, facts, program, keep_weights, tuned and Sizes(**tuned["sizes"]), run, report)
-        if tuned is None and uses_sizes(program) and is_enough_to_learn_from(dataset):
-            tuned = {"sizes": trained.learned.sizes._asdict(), "preferences": rows}
+    """With no `model`, build the last build's program again, in the same way."""
+    recipe = None if model is None else Recipe.of(model, keep_weights)
+    with closing(Database(settings)) as database, _lock(settings, wait=False):
+        return _build(settings, database, recipe, retune, run, report)
 
-        report("Writing the snapshot")
-        fact_arrays, fact_notes = facts.to_arrays()
-        notes = {
-            "database_id": state.database_id,
-            "build_id": build_id,
-            "version": state.version,
-            "mark": state.mark,
-            "preferences": rows,
-            "keep_weights": keep_weights,
-            "tuned": tuned,
-            "built_at": datetime.now(UTC).isoformat(timespec="seconds"),
-            "build_seconds": round(time.monotonic() - started, 1),
-            "facts": fact_notes,
-            "model": trained.to_notes(),
-        }
-        snapshots.publish(Snapshot({"facts": fact_arrays, "model": trained.learned.arrays}, notes))
-        with suppress(BusyError):  # An import is running. The next build will prune the log.
-            database.forget_changes(state.version)
+
+def replace_snapshot(settings: Settings, database: Database, unusable: Stamp) -> None:
+    """Repeat the last build, unless one that is already running replaces that snapshot first."""
+    with _lock(settings, wait=True):
+        if Snapshots(settings.snapshot_dir).stamp() == unusable:
+            _build(settings, database, None, False, run_in_threads, lambda step: None)
+
+
+def is_building(settings: Settings) -> bool:
+    with suppress(BusyError), _lock(settings, wait=False):
+        return False
+    return True
+
+
+def _build(
+    settings: Settings,
+    database: Database,
+    recipe: Recipe | None,
+    retune: bool,
+    run: BlockRunner,
+    report: Callable[[str], None],
+) -> ModelSummary:
+    started, snapshots = time.monotonic(), Snapshots(settings.snapshot_dir)
+    report("Reading the database")
+    with database.read() as connection:
+        previous = last_recipe(connection, snapshots)
+        if previous is None and is_empty(connection):
+            raise NotReadyError(NOTHING_IMPORTED)
+        _check_memory(connection)
+    recipe = recipe or previous or Recipe.of(DEFAULT_MODEL)
+    program, build_id = parse_program(recipe.source, recipe.name), record_build(database)
+    with database.read() as connection:
+        state, dataset = read_state(connection), load_dataset(connection, settings.crowd)
+    rows = len(dataset.preferences)
+    tuned = previous.tuned if previous and not retune else None
+    if tuned and not 1 / _RETUNE_AT <= rows / tuned.preferences <= _RETUNE_AT:
+        tuned = None
+    sizes: Any = tuned and tuned.sizes
+    facts = facts_of(dataset)
+    trained = train(dataset, facts, program, recipe.keep_weights, sizes and Sizes(**sizes), run, report)
+    if tuned is None and uses_sizes(program) and is_enough_to_learn_from(dataset):
+        tuned = Tuning.of(trained.learned.sizes, rows)
+    recipe = recipe.model_copy(update={"tuned": tuned})
+
+    report("Writing the snapshot")
+    notes = {
+        "database_id": state.database_id,
+        "build_id": build_id,
+        "version": state.version,
+        "mark": state.mark,
+        "preferences": rows,
+        **recipe.model_dump(include={"keep_weights", "tuned"}),
+        "built_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "build_seconds": round(time.monotonic() - started, 1),
+        "facts": asdict(facts.outline),
+        "model": trained.to_notes(),
+    }
+    snapshots.publish(Snapshot({"facts": facts.arrays, "model": trained.learned.arrays}, notes))
+    with suppress(BusyError):  # An import is running. The next build will do both.
+        record_recipe(database, build_id, recipe.model_dump_json())
+        database.forget_changes(state.version)
     return summarise(trained, notes)
 
 
-def _lock(settings: Settings) -> Any:
+def _lock(settings: Settings, wait: bool) -> Any:
     settings.snapshot_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        return FileLock(settings.snapshot_dir / "build.lock").acquire(blocking=False)
+        # Even without `wait`, long enough for `is_building` to let go.
+        return FileLock(settings.snapshot_dir / "build.lock").acquire(timeout=-1 if wait else 0.1)
     except Timeout:
         raise BusyError("Another build is running. Wait for it to finish.") from None
 
 
-def _again(previous: dict[str, Any]) -> tuple[Program, bool]:
-    if not previous:
-        return load_program("hybrid"), False
-    return parse_program(previous["model"]["source"], previous["model"]["name"]), previous["keep_weights"]
-
-
-def _reusable_tuning(previous: dict[str, Any], database_id: str, rows: int) -> Any:
-    tuned = previous.get("tuned") if previous.get("database_id") == database_id else None
-    return tuned if tuned and 1 / _RETUNE_AT <= rows / tuned["preferences"] <= _RETUNE_AT else None
-
-
-def _check_memory(connection: Connection, items: int) -> None:
+def _check_memory(connection: Connection) -> None:
     rows = connection.scalar(select(func.count()).select_from(tables.preferences)) or 0
-    needed, free = rows * _BYTES_PER_PREFERENCE + items * _BYTES_PER_ITEM, psutil.virtual_memory().available
-    if needed > free:
+    needed = rows * _BYTES_PER_PREFERENCE + read_state(connection).next_item_key * _BYTES_PER_ITEM
+    if needed > (free := psutil.virtual_memory().available):
         raise NotReadyError(
             f"Building from {rows:,} preferences needs at least {needed / 1e9:.1f} GB of memory, and "
             f"{free / 1e9:.1f} GB is free. The current snapshot is unchanged."

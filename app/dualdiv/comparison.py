@@ -1,6 +1,7 @@
 """NonDiv, ItemDiv and DualDiv side by side for one user, as in the DualDiv paper's Figure 1."""
 
 import math
+from functools import partial
 from typing import Literal
 
 from typing_extensions import TypedDict
@@ -8,7 +9,10 @@ from typing_extensions import TypedDict
 from dualdiv.diversify.methods import default_method
 from dualdiv.errors import InvalidInputError
 from dualdiv.evaluation.variety import variety
+from dualdiv.facts.arrays import Keys
+from dualdiv.facts.profile import Profile
 from dualdiv.options import ListOptions, Method, StyleSelection
+from dualdiv.recommender import Recommender
 from dualdiv.replies import RecommendedItem
 from dualdiv.service import Service
 
@@ -37,7 +41,10 @@ def compare(service: Service, user_id: str, options: ListOptions) -> Comparison:
     if options.cursor is not None:
         raise InvalidInputError("cursor: a comparison has only one page.")
     excluded = service.keys_of(options.exclude)
-    recommender, profile = service.reader(user_id)
+    return {"user_id": user_id, "lists": service.answer(user_id, partial(_lists, options, excluded), excluded)}
+
+
+def _lists(options: ListOptions, excluded: Keys, recommender: Recommender, profile: Profile) -> list[ComparedList]:
     facts = recommender.facts
 
     def listed(name: Name, method: Method, styles: StyleSelection) -> ComparedList:
@@ -50,12 +57,11 @@ def compare(service: Service, user_id: str, options: ListOptions) -> Comparison:
 
     method = options.diversify if options.diversify and options.diversify != "none" else default_method(facts)
     styles = options.styles if options.styles in ("dualdiv", "dualdiv_sets") else "dualdiv_sets"
-    lists = [
+    return [
         listed("NonDiv", "none", "persuasive"),
         listed("ItemDiv", method, "persuasive"),
         listed("DualDiv", method, styles),
     ]
-    return {"user_id": user_id, "lists": lists}
 
 
 def _or_none(value: float) -> float | None:

@@ -1,110 +1,131 @@
 """Keep one process's recommender level with the database and with the newest snapshot."""
 
+import logging
 import threading
-from typing import Any, NamedTuple
+import time
 
-from sqlalchemy import select
-
+from dualdiv.building import NOTHING_IMPORTED, replace_snapshot
 from dualdiv.errors import NotReadyError
 from dualdiv.explain.wording import load_wording
+from dualdiv.facts.dataset import Touched
 from dualdiv.facts.facts import Facts
+from dualdiv.follower import NOTHING, Current, Follower
 from dualdiv.inference.model import Model
 from dualdiv.inference.ranking import Solver
+from dualdiv.recipe import is_empty, last_recipe
 from dualdiv.recommender import Recommender
-from dualdiv.replies import ModelSummary
 from dualdiv.settings import Settings
-from dualdiv.store import tables
-from dualdiv.store.builds import knows_build
-from dualdiv.store.changes import Position
+from dualdiv.store.changes import ForkedError
 from dualdiv.store.database import Database
-from dualdiv.store.loading import load_changes, load_dataset, read_state
-from dualdiv.store.snapshots import Snapshots
-from dualdiv.training.train import uses_sizes
+from dualdiv.store.snapshots import Snapshots, Stamp
 
-NOTHING_IMPORTED = (
-    "Nothing has been imported yet. Run `dualdiv import PATH` and then `dualdiv build`, or try `dualdiv demo`."
-)
 _NOTHING_BUILT = "No model has been built for this data yet. Run `dualdiv build`."
-
-
-class Current(NamedTuple):
-    """A recommender that has seen every write up to `version`, and the snapshot that it started from."""
-
-    recommender: Recommender
-    version: int
-    mark: int
-    stamp: tuple[int, int] | None
-    notes: dict[str, Any]
+_BEING_REBUILT = "The model's snapshot is missing, damaged or out of date, and is being built again."
+# A snapshot of up to this many bytes opens so quickly that a request may as well wait for it.
+_SMALL_SNAPSHOT = 64 * 2**20
+# Requests get the processor between slices of a backlog. A slice grows or shrinks until it takes about this long.
+_SLICE_SECONDS = 0.006
+_PAUSE_SECONDS = 0.002
+_KEYS_AT_ONCE = 20_000
 
 
 class Live:
-    def __init__(self, settings: Settings, database: Database, solver: Solver) -> None:
-        self._settings, self._database, self._solver = settings, database, solver
+    """If `is_tended`, someone calls `tend` in the background and builds when `needs_build` says so, and requests leave
+    the slow work to them. Otherwise each request does whatever is needed, even a build.
+    """
+
+    def __init__(self, settings: Settings, database: Database, solver: Solver, is_tended: bool) -> None:
+        self._settings, self._database, self._solver, self._is_tended = settings, database, solver, is_tended
         self._snapshots = Snapshots(settings.snapshot_dir)
-        self._lock = threading.Lock()
-        self._current: Current | None = None
+        self._opening = threading.Lock()
+        self._follower: Follower | None = None
+        # The snapshot that was last tried, in a tuple since a stamp may itself be None.
+        self._tried: tuple[Stamp] | None = None
+        self.needs_build = False
 
-    def if_level(self, version: int) -> Current | None:
-        """None if there is catching up to do."""
-        current = self._current
-        return current if current and current.mark == version and current.stamp == self._snapshots.stamp() else None
-
-    def level_with(self, version: int) -> Current:
-        if current := self.if_level(version):
-            return current
-        with self._lock:
-            if current := self.if_level(version):
-                return current
-            stamp = self._snapshots.stamp()
-            current = self._current
-            if current is None or current.stamp != stamp:
-                # If the files have gone or are damaged, what is already in memory still serves.
-                current = self._open(stamp) or (current and current._replace(stamp=stamp))
-            self._current = self._catch_up(current)
-            return self._current
-
-    def _open(self, stamp: tuple[int, int] | None) -> Current | None:
-        snapshot = self._snapshots.load()
-        if snapshot is None:
+    def if_level(self, mark: int) -> Current | None:
+        """None if there is anything to do first."""
+        follower = self._follower
+        if follower is None or (self._tried != (self._snapshots.stamp(),) and self._must_switch(follower)):
             return None
-        facts = Facts(snapshot.arrays["facts"], snapshot.notes["facts"])
-        model = Model.from_notes(snapshot.arrays["model"], snapshot.notes["model"])
-        return Current(
-            self._recommender(facts, model), snapshot.notes["version"], snapshot.notes["mark"], stamp, snapshot.notes
-        )
+        current = follower.current
+        return current if current.position.mark == mark and current.backlog is None else None
 
-    def _catch_up(self, current: Current | None) -> Current:
-        with self._database.read() as connection:
-            state = read_state(connection)
-            if not (current and knows_build(connection, current.notes["build_id"])):
-                self._current = None
-                is_empty = connection.scalar(select(tables.items.c.key).limit(1)) is None
-                raise NotReadyError(NOTHING_IMPORTED if is_empty else _NOTHING_BUILT)
-            recommender = current.recommender
-            if current.version != state.version:
-                changes = load_changes(connection, state, Position(current.version, current.mark))
-                if changes and recommender.facts.has_room_for(changes.rows):
-                    recommender.facts.update(*changes)
-                else:
-                    recommender = self._recommender(Facts.from_dataset(load_dataset(connection)), recommender.model)
-        return current._replace(recommender=recommender, version=state.version, mark=state.mark)
+    def level_with(self, mark: int, wanted: Touched = NOTHING) -> Current:
+        """Only a tended one leaves a backlog, and then not the `wanted` users and items."""
+        while True:
+            follower = self._follower
+            if follower is None or self._must_switch(follower):
+                follower = self._newest()
+            try:
+                current = follower.level_with(mark) if wanted is NOTHING else follower.catch_up(wanted)
+                return current if self._is_tended else self._finish(follower)
+            except ForkedError:
+                self._drop(follower)
+
+    def tend(self, mark: int) -> Follower:
+        """Switch to the newest snapshot beside the one that serves, and read all that has changed."""
+        while True:
+            follower = self._newest()
+            try:
+                follower.level_with(mark)
+                self._finish(follower)
+                return follower
+            except ForkedError:
+                self._drop(follower)
+
+    def _must_switch(self, follower: Follower) -> bool:
+        return not self._is_tended or follower.size <= _SMALL_SNAPSHOT
+
+    def _newest(self) -> Follower:
+        if (follower := self._follower) and self._tried == (self._snapshots.stamp(),):
+            return follower
+        with self._opening:
+            stamp = self._snapshots.stamp()
+            if self._tried != (stamp,):
+                self._open(stamp)
+            if self._follower is None:
+                with self._database.read() as connection:
+                    self.needs_build = last_recipe(connection, self._snapshots) is not None
+                    if not self.needs_build:
+                        raise NotReadyError(NOTHING_IMPORTED if is_empty(connection) else _NOTHING_BUILT)
+            if self._follower is None and not self._is_tended:
+                logging.getLogger("dualdiv").warning(_BEING_REBUILT)
+                replace_snapshot(self._settings, self._database, stamp)
+                self._open(self._snapshots.stamp())
+            if self._follower is None:
+                raise NotReadyError(_BEING_REBUILT)
+            return self._follower
+
+    def _open(self, stamp: Stamp) -> None:
+        """If the snapshot cannot be used, what is already in memory still serves."""
+        snapshot = self._snapshots.load()
+        # One that was built for smaller crowds holds what this process may not tell.
+        self.needs_build = snapshot is None or snapshot.notes["facts"]["crowd"] < self._settings.crowd
+        if snapshot and not self.needs_build:
+            follower = Follower(snapshot, self._database, self._recommender)
+            try:
+                follower.catch_up()
+                self._finish(follower)
+                self._follower = follower
+            except ForkedError:
+                pass
+        self._tried = (stamp,)
+
+    def _drop(self, follower: Follower) -> None:
+        with self._opening:
+            if self._follower is follower:
+                self._follower = self._tried = None
+
+    def _finish(self, follower: Follower) -> Current:
+        keys, is_polite = 50, self._is_tended and self._follower is not None
+        while (current := follower.current).backlog:
+            started = time.perf_counter()
+            follower.catch_up(more=keys if is_polite else _KEYS_AT_ONCE)
+            if is_polite:
+                keys = min(2 * keys, max(10, int(keys * _SLICE_SECONDS / (time.perf_counter() - started))), 5000)
+                time.sleep(_PAUSE_SECONDS)
+        return current
 
     def _recommender(self, facts: Facts, model: Model) -> Recommender:
         return Recommender(facts, model, load_wording(facts.domain, self._settings.templates), self._solver)
-
-
-def summarise(model: Model, notes: dict[str, Any]) -> ModelSummary:
-    styles = {rule.index: rule.style for rule in model.plan.rules}
-    return {
-        "name": model.program.name,
-        "domain": notes["facts"]["domain"],
-        "built_at": notes["built_at"],
-        "build_seconds": notes["build_seconds"],
-        "rules": [
-            {"text": rule.text, "description": rule.description, "weight": rule.weight, "style": styles.get(index)}
-            for index, rule in enumerate(model.program.rules)
-        ],
-        "needs_psl": model.plan.obstacles,
-        "sizes": model.learned.sizes._asdict() if uses_sizes(model.program) else {},
-        "validation": model.validation,
-    }

@@ -1,6 +1,5 @@
 """The one pipeline: infer Listens, diversify the items, choose their styles, write the sentences."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from dualdiv.cursor import MAX_DEPTH, NOTHING_SERVED, Served, decode_cursor, encode_cursor
 from dualdiv.diversify.methods import diversify
-from dualdiv.explain.evidence import Voices
+from dualdiv.explain.evidence import voices_of
 from dualdiv.explain.sentences import Writer
 from dualdiv.explain.styles import choose_styles
 from dualdiv.explain.wording import Wording, load_wording
@@ -29,7 +28,6 @@ from dualdiv.replies import RecommendedItem
 POOL = 100
 
 _ALL_STYLES = 255
-_ABOUT_ITEMS = {"provider_similarity", "co_listening", "similar_tags", "shared_tags", "latent_taste"}
 
 
 class Page(NamedTuple):
@@ -51,7 +49,11 @@ class Recommender:
         self.facts, self.model, self._solver = facts, model, solver
         self.wording = wording or load_wording(facts.domain)
         self.writer = Writer(facts, self.wording, audience)
-        self._voices = Voices(model.plan)
+        self._voices = voices_of(model.plan)
+
+    def over(self, facts: Facts) -> "Recommender":
+        """The same recommender, on another version of the facts."""
+        return Recommender(facts, self.model, self.wording, self._solver)
 
     def page(self, profile: Profile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
         ranking, served = self.resume(profile, options, excluded)
@@ -62,9 +64,9 @@ class Recommender:
         served = decode_cursor(options.cursor, self.facts.item_count)
         return self.rank(profile, self.filters(options, excluded), served.items, SHORTLIST + len(served.items)), served
 
-    def similar(self, item: int, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
-        """The list for someone who likes only this item, from the rules that relate one item to another."""
-        about, profile = self._about_items, Profile.anonymous(np.array([item], np.int32))
+    def similar(self, profile: Profile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
+        """The list for a profile that likes only one item, from the rules that relate one item to another."""
+        about = Recommender(self.facts, self.model.about_items, self.wording, audience="similar")
         ranking, served = about.resume(profile, options, excluded)
         related = (ranking.scores > 0) | np.isin(ranking.items, served.items)
         kept: dict[str, Any] = {
@@ -124,21 +126,10 @@ class Recommender:
         )
 
     def _tag_keys(self, tags: tuple[str, ...]) -> Keys:
-        keys = (self.facts.tag_keys.get(normal_tag(tag)) for tag in tags)
+        keys = (self.facts.tag_key(normal_tag(tag)) for tag in tags)
         return np.array([key for key in keys if key is not None], np.int32)
 
     @cached_property
     def native(self) -> "Recommender":
         """The same model on the native engine, whichever engine this one uses."""
         return Recommender(self.facts, self.model, self.wording)
-
-    @cached_property
-    def _about_items(self) -> "Recommender":
-        program = self.model.program
-        kept = [
-            rule for rule in self.model.plan.rules if rule.is_prior or (rule.style in _ABOUT_ITEMS and not rule.traits)
-        ]
-        rules = tuple(program.rules[rule.index] for rule in kept)
-        model = replace(self.model, program=replace(program, rules=rules))
-        model.plan.is_paper = False  # The paper's candidates come from a person's friends, and an item has none.
-        return Recommender(self.facts, model, self.wording, audience="similar")

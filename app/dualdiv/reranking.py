@@ -1,5 +1,6 @@
 """Diversify and explain candidates that another recommender has scored."""
 
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -7,10 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from typing_extensions import TypedDict
 
 from dualdiv.diversify.methods import diversify
-from dualdiv.facts.arrays import NO_KEYS, Scores
+from dualdiv.facts.arrays import NO_KEYS, Keys, Scores
+from dualdiv.facts.profile import Profile
 from dualdiv.inference.candidates import admitted
 from dualdiv.options import MAX_ANONYMOUS_IDS, Id, ListOptions
 from dualdiv.predicates.base import Query
+from dualdiv.recommender import Recommender
 from dualdiv.replies import RecommendedItem
 from dualdiv.service import Service, anonymous_profile
 
@@ -58,10 +61,16 @@ def rerank(service: Service, request: RerankRequest) -> Reranked:
     """Equal scores keep the caller's order, and a repeated id keeps its highest score."""
     given = [*(candidate.id for candidate in request.candidates), *request.likes, *request.dislikes]
     known, excluded = service.item_keys(given), service.keys_of(request.exclude)
-    if request.user_id is None:
-        recommender, profile = service.recommender(), anonymous_profile(known, request.likes, request.dislikes)
-    else:
-        recommender, profile = service.reader(request.user_id)
+    reader = anonymous_profile(known, request.likes, request.dislikes) if request.user_id is None else request.user_id
+    used = np.concatenate((excluded, np.fromiter(known.values(), np.int32)))
+    items, left_out = service.answer(reader, partial(_reranked, request, known, excluded), used)
+    unknown = [each for each in dict.fromkeys(given) if each not in known]
+    return {"user_id": request.user_id, "items": items, "unknown": unknown, "left_out": left_out}
+
+
+def _reranked(
+    request: RerankRequest, known: dict[str, int], excluded: Keys, recommender: Recommender, profile: Profile
+) -> tuple[list[RerankedItem], list[str]]:
     facts, model = recommender.facts, recommender.model
 
     offers: dict[int, Candidate] = {}
@@ -77,15 +86,11 @@ def rerank(service: Service, request: RerankRequest) -> Reranked:
     ranking = recommender.rank(profile, include=items[picks], size=0)
     place_of = {item: place for place, item in enumerate(ranking.items.tolist())}
     page = recommender.explain(ranking, np.array([place_of[item] for item in items[picks].tolist()], "i4"), request)
-    return {
-        "user_id": request.user_id,
-        "items": [
-            {**reply, "score": scores.item(pick), "relevance": relevance.item(pick), "model_score": reply["score"]}
-            for reply, pick in zip(page.replies, picks, strict=True)
-        ],
-        "unknown": [each for each in dict.fromkeys(given) if each not in known],
-        "left_out": [candidate.id for candidate in offers.values()],
-    }
+    reranked: list[RerankedItem] = [
+        {**reply, "score": scores.item(pick), "relevance": relevance.item(pick), "model_score": reply["score"]}
+        for reply, pick in zip(page.replies, picks, strict=True)
+    ]
+    return reranked, [candidate.id for candidate in offers.values()]
 
 
 def _rescaled(scores: Scores) -> Scores:

@@ -5,6 +5,8 @@ from pathlib import Path
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from dualdiv.vocabulary import LEAST_CROWD
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="DUALDIV_", env_ignore_empty=True, frozen=True)
@@ -12,6 +14,12 @@ class Settings(BaseSettings):
     data_dir: Path = Field(Path("dualdiv-data"), description="Holds the SQLite file and the snapshots.")
     database_url: SecretStr | None = Field(None, description="A PostgreSQL URL, to use in place of SQLite.")
     templates: Path | None = Field(None, description="A TOML file of sentences that replace the built-in ones.")
+    crowd: int = Field(
+        LEAST_CROWD,
+        ge=LEAST_CROWD,
+        le=1000,
+        description="The fewest private people whom a score or a sentence rests on.",
+    )
 
     @property
     def snapshot_dir(self) -> Path:

@@ -1,6 +1,7 @@
 """A user's few main tastes, as shelves that share no like and no recommendation."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from pydantic import Field
@@ -12,9 +13,10 @@ from dualdiv.diversify.subprofiles import by_items, strongest_likes
 from dualdiv.errors import InvalidInputError
 from dualdiv.facts.arrays import NO_KEYS, Keys
 from dualdiv.facts.facts import Facts
-from dualdiv.facts.levels import IGNORED, LIKE
+from dualdiv.facts.levels import LIKE
 from dualdiv.facts.profile import Profile
 from dualdiv.options import ListOptions
+from dualdiv.recommender import Recommender
 from dualdiv.replies import Evidence, RecommendedItem
 from dualdiv.service import Service
 
@@ -46,7 +48,10 @@ def find_tastes(service: Service, user_id: str, options: TasteOptions) -> Tastes
     if options.cursor is not None:
         raise InvalidInputError("cursor: shelves have only one page. Ask for more with `n`.")
     excluded = service.keys_of(options.exclude)
-    recommender, profile = service.reader(user_id)
+    return {"user_id": user_id, "tastes": service.answer(user_id, partial(_shelves, options, excluded), excluded)}
+
+
+def _shelves(options: TasteOptions, excluded: Keys, recommender: Recommender, profile: Profile) -> list[Shelf]:
     facts = recommender.facts
     likes = strongest_likes(profile, MAX_LIKES)
     found = by_items(likes, recommender.model.item_neighbours, DEFAULT_SIZES.item_neighbours, facts.scratch())
@@ -64,7 +69,7 @@ def find_tastes(service: Service, user_id: str, options: TasteOptions) -> Tastes
         tags = [tag for tag in _telling_tags(facts, taste, likes) if tag not in used][:_NAMES_IN_A_LABEL]
         label = " · ".join(tags or [like["name"] for like in named[:_NAMES_IN_A_LABEL]])
         shelves.append({"label": label, "tags": tags, "likes": named, "items": page.replies})
-    return {"user_id": user_id, "tastes": shelves}
+    return shelves
 
 
 def _main_tastes(groups: list[Keys], facts: Facts, profile: Profile) -> list[Keys]:
@@ -85,9 +90,7 @@ def _claims(favourites: list[Keys]) -> dict[int, int]:
 
 def _narrowed(profile: Profile, taste: Keys) -> Profile:
     """The reader as if only these likes could be used. Friends would pull every shelf towards the same items."""
-    used = (profile.kinds != LIKE) | np.isin(profile.items, taste)
-    kinds = np.where(used, profile.kinds, np.int8(IGNORED))
-    return replace(profile, kinds=kinds, levels=profile.levels * used, votes=profile.votes * used, friends=NO_KEYS)
+    return replace(profile.using_only((profile.kinds != LIKE) | np.isin(profile.items, taste)), friends=NO_KEYS)
 
 
 def _telling_tags(facts: Facts, taste: Keys, likes: Keys) -> list[str]:

@@ -98,7 +98,7 @@ def _likeliest(recommender: Recommender, ranking: Ranking, only: Keys, keys: Key
         styles = ("friends",) if are_people else ("provider_similarity", "co_listening", "similar_tags", "latent_taste")
         for voice in {rule.voice for rule in recommender.model.plan.rules if rule.style in styles}:
             if voice and voice.parts:
-                sources, parts = voice.parts(query, only)
+                sources, parts = query.parts(voice, only)
                 shares = parts[0].clip(0) / max(parts.max(initial=0), np.float32(1e-30))
                 promise += values_at(keys, Sparse(sources, shares), query.scratch)
         keys = best(Sparse(keys, promise), _MAX_TRIED)[0]

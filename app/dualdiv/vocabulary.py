@@ -8,6 +8,8 @@ Engine = Literal["native", "psl"]
 
 # Ratings are stored from 0 to this.
 STARS = 5.0
+# Nothing that anyone is told may rest on fewer private people than this. A setting can raise it.
+LEAST_CROWD = 3
 
 # Most persuasive first (Kouki et al. 2019): a style's position is its tie-break and its bit in a mask.
 Style = Literal[

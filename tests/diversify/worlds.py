@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from dualdiv.facts.dataset import PREFERENCE, Dataset, Item, Tagging, User
-from dualdiv.facts.facts import TOP_TAGS, Facts
+from dualdiv.facts.facts import TOP_TAGS
 from dualdiv.facts.profile import Profile
+from dualdiv.facts.revisions import facts_of
 from dualdiv.training.neighbours import item_neighbours
 from dualdiv.vocabulary import Kind
 
@@ -46,7 +47,7 @@ class World:
 
     @cached_property
     def facts(self):
-        return Facts.from_dataset(self.dataset)
+        return facts_of(self.dataset)
 
     @cached_property
     def neighbours(self):

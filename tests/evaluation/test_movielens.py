@@ -8,8 +8,8 @@ from dualdiv.diversify.subprofiles import Sizes
 from dualdiv.evaluation.loading import read_files
 from dualdiv.evaluation.splits import hold_out
 from dualdiv.evaluation.trial import Trial
-from dualdiv.facts.facts import Facts
 from dualdiv.facts.profile import Profile
+from dualdiv.facts.revisions import facts_of
 from dualdiv.training.neighbours import item_neighbours
 
 
@@ -19,7 +19,7 @@ def movielens(research_data):
 
 
 def test_spad_finds_the_subprofiles_of_table_2(movielens):
-    facts = Facts.from_dataset(movielens)
+    facts = facts_of(movielens)
     neighbours, users = item_neighbours(facts), np.flatnonzero(facts.like_counts).tolist()
     sizes = [subprofiles_of("spad", facts, neighbours, Profile.of_user(facts, user)).sizes() for user in users]
     assert (np.mean(list(map(len, sizes))), np.concatenate(sizes).mean()) == pytest.approx((51.09, 7.78), abs=0.01)

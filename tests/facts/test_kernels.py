@@ -10,7 +10,7 @@ from dualdiv.facts import products
 from dualdiv.facts.arrays import NO_LIMIT
 from dualdiv.facts.blocks import all_nearest, run_in_threads
 from dualdiv.facts.nearest import Space, best
-from dualdiv.facts.rows import Rows, RowTable
+from dualdiv.facts.rows import Rows
 from dualdiv.facts.sparse import Sparse, pull, pulled_parts, push, pushed_parts
 
 seeds = st.integers(0, 2**32 - 1)
@@ -76,20 +76,3 @@ def test_grouped_search_finds_most_of_the_largest_products(monkeypatch):
     for name, value in {"_PAIRS": 1, "_LEAST_TRIED": 200, "_GROUP_SIZE": 50}.items():
         monkeypatch.setattr(products, name, value)
     assert recall() > 0.9
-
-
-def test_a_table_stays_bounded_and_a_reader_keeps_the_rows_that_it_took():
-    table, row = RowTable.empty(2, value="f4"), np.zeros(1, np.int32)
-
-    def write(value):
-        table.replace(row, np.zeros(5000, np.int32), np.arange(5000), value=np.full(5000, value))
-
-    write(1)
-    rows = table.columns["value"]
-    taken = rows.values[rows.row(0)]
-    for value in range(2, 200):
-        write(value)
-    rows = table.columns["value"]
-    assert set(taken) == {1}
-    assert set(rows.values[rows.row(0)]) == {199}
-    assert len(rows.keys) < 100_000

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from dualdiv.facts.facts import Facts
 from dualdiv.facts.profile import Profile
+from dualdiv.facts.revisions import facts_of
 from dualdiv.inference.learning import Example, learn_weights
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.program import load_program
@@ -33,7 +33,7 @@ def test_training_is_repeatable_and_small_data_keeps_the_files_weights():
 
     def trained(users, **options):
         dataset = random_dataset(1, users)
-        return train(dataset, Facts.from_dataset(dataset), program, **options)
+        return train(dataset, facts_of(dataset), program, **options)
 
     first, second = trained(150), trained(150)
     assert first.to_notes() == second.to_notes()
@@ -53,7 +53,7 @@ def test_no_hidden_like_stays_visible():
 
 
 def test_folding_in_solves_the_least_squares_problem_of_the_fit():
-    facts, sizes = Facts.from_dataset(random_dataset(3, 80)), Sizes(12, 1.0)
+    facts, sizes = facts_of(random_dataset(3, 80)), Sizes(12, 1.0)
     build = Build(facts, sizes)
     learned = Learned(latent_taste.learn(build), sizes, {}, facts.item_count)
     query = Query(facts, learned, Profile.of_user(facts, int(facts.like_counts.argmax())))

@@ -6,7 +6,11 @@ from tests.pipeline.stage import Stage
 @pytest.fixture
 def stage_of(sqlite_settings):
     opened = []
-    yield lambda batch=None: opened.append(Stage(sqlite_settings, batch)) or opened[-1]
+    yield (
+        lambda batch=None, settings=sqlite_settings, **options: (
+            opened.append(Stage(settings, batch, **options)) or opened[-1]
+        )
+    )
     for stage in opened:
         stage.service.close()
 

@@ -7,9 +7,9 @@ from tests.api.servers import fill_and_build
 
 
 class Stage:
-    def __init__(self, settings, batch=None):
+    def __init__(self, settings, batch=None, is_tended=False):
         fill_and_build(settings, batch)
-        self.settings, self.service = settings, Service(settings)
+        self.settings, self.service = settings, Service(settings, is_tended=is_tended)
 
     def write(self, function, *arguments):
         with self.service.database.write() as transaction:

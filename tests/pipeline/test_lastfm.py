@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from dualdiv.evaluation.loading import read_files
-from dualdiv.facts.facts import Facts
 from dualdiv.facts.profile import Profile
+from dualdiv.facts.revisions import facts_of
 from dualdiv.inference.agreement import TOLERANCE, compare_engines
 from dualdiv.inference.program import load_program
 from dualdiv.options import ListOptions
@@ -46,7 +46,7 @@ def dataset(research_data):
 
 @pytest.fixture(scope="module", params=["paper", "hybrid"])
 def recommender(request, dataset):
-    facts = Facts.from_dataset(dataset)
+    facts = facts_of(dataset)
     return Recommender(facts, train(dataset, facts, load_program(request.param), sizes=Sizes(64)))
 
 
@@ -72,9 +72,11 @@ def is_true(raw, user, item, said):
         case "latent_taste":
             return set(named) <= likes
         case "popularity":
-            listeners, plays, unit = re.search(r"with (\d+) listeners and ([\d,.]+)(M?) plays", said["text"]).groups()
+            pattern = r"with (\d+) listeners(?: and ([\d,.]+)(M?) plays)?\.$"
+            listeners, plays, unit = re.search(pattern, said["text"]).groups()
             stored = round(raw.plays[item] / 1e6, 2) if unit else raw.plays[item]
-            return int(listeners) == len(raw.fans[item]) >= raw.thousandth and float(plays.replace(",", "")) == stored
+            has_true_plays = plays is None or float(plays.replace(",", "")) == stored
+            return int(listeners) == len(raw.fans[item]) >= raw.thousandth and has_true_plays
     return False  # The set has no provider's similarity, so that style would be invented.
 
 

@@ -1,13 +1,9 @@
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from dualdiv.building import build
 from dualdiv.cursor import MAX_DEPTH
-from dualdiv.errors import InvalidInputError, NotReadyError
+from dualdiv.errors import InvalidInputError
 from dualdiv.options import ListOptions
-from dualdiv.service import Service
 from dualdiv.store import users
 from dualdiv.vocabulary import STYLES
 from tests.api.servers import catalogue
@@ -77,7 +73,11 @@ def test_a_muted_style_is_not_shown_but_keeps_its_share(stage):
 
 def test_pages_continue_the_list_and_reach_every_item(stage):
     paged = [item for page in pages(stage, "u0", n=7) for item in page]
-    assert len({item["id"] for item in paged}) == len(paged) == 240 - len(stage.service.reader("u0")[1].items)
+    assert (
+        len({item["id"] for item in paged})
+        == len(paged)
+        == 240 - stage.service.answer("u0", lambda _, profile: len(profile.items))
+    )
     plain = [item["id"] for page in pages(stage, "u0", n=7, diversify="none") for item in page]
     assert plain[:21] == stage.ids("u0", n=21, diversify="none")
     assert paged[:14] == stage.items("u0", n=14)
@@ -135,31 +135,20 @@ def test_one_user_with_twenty_thousand_likes(stage_of):
     assert stage.why("u0", stage.ids("u0")[0])["reason"] == "recommended"
 
 
-def test_a_snapshot_of_another_database_is_not_served(stage):
-    stage.service.close()
-    for file in stage.settings.data_dir.glob("dualdiv.sqlite*"):
-        file.unlink()
-    with pytest.raises(NotReadyError, match="dualdiv import"):
-        Service(stage.settings).check_ready()
-
-
-def test_a_snapshot_newer_than_a_restored_backup_is_never_served(stage):
-    with (
-        closing(sqlite3.connect(":memory:")) as backup,
-        closing(stage.service.database.engine.raw_connection()) as live,
-    ):
-        live.driver_connection.backup(backup)
-        stage.user("ghost", likes=["i1"])
-        build(stage.settings, keep_weights=True)
-        backup.backup(live.driver_connection)
-    stage.user("heir", likes=["i2", "i6", "i10"])
-    with pytest.raises(NotReadyError, match="dualdiv build"):
-        stage.items("heir")
-
-
 def test_popularity_keeps_its_order_when_all_likes_came_after_the_build(stage_of):
     stage = stage_of(catalogue(user_count=0))
     for number in range(4):
-        stage.user(f"fan{number}", likes=["i9", "i7", "i5", "i3"][: number + 1])
+        stage.user(f"fan{number}", likes=["i9", "i7", "i5", "i3"][: number + 1], public=True)
     stage.user("new")
     assert stage.ids("new", n=4, diversify="none") == ["i9", "i7", "i5", "i3"]
+
+
+def test_a_providers_listeners_and_ours_each_have_their_own_scale(stage):
+    stage.user("new")
+    before = {item["id"]: item["score"] for item in stage.items("new", diversify="none")}
+    stage.item("i200", provider="Last.fm", listeners=3_670_000)
+    stage.item("i201", provider="Last.fm", listeners=9_000)
+    stage.item("i202", provider="Campus radio", listeners=2)
+    assert {item: stage.score("new", item) for item in before} == before
+    assert stage.score("new", "i200") == max(before.values())
+    assert not {"i201", "i202"} & set(stage.ids("new", diversify="none", n=30))

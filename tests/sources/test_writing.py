@@ -3,10 +3,10 @@ import pytest
 from sqlalchemy import text
 
 from dualdiv.errors import InvalidInputError
+from dualdiv.facts.dataset import pair_keys
 from dualdiv.sources import writing
 from dualdiv.sources.batch import Batch
 from dualdiv.sources.writing import write_batches
-from dualdiv.store.changes import pair_keys
 from tests.sources import stored
 
 

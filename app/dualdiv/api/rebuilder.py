@@ -1,4 +1,4 @@
-"""Rebuilds the snapshot, in a child process, when enough has changed or someone has been erased."""
+"""Rebuilds the snapshot, in a child process, when it is unusable, outdated, or holds what someone withdrew."""
 
 import os
 import subprocess
@@ -13,13 +13,16 @@ from filelock import FileLock, Timeout
 from dualdiv.api.logs import describe, log
 from dualdiv.api.metrics import Metrics
 from dualdiv.api.settings import ServerSettings
+from dualdiv.building import is_building
+from dualdiv.errors import NotReadyError
 from dualdiv.service import Service
 from dualdiv.settings import Settings
-from dualdiv.store.status import may_have_erased_user
 
 _MAX_AGE = timedelta(days=1)
 # After a build, rest this many times as long as it took, so that a busy service is not always building.
 _REST = 4
+_CHECK_SECONDS = 0.25
+_FIRST_RETRY_SECONDS = 2
 _LONGEST_RETRY_SECONDS = 3600
 _ANOTHER_BUILD = b"Another build is running"
 
@@ -35,35 +38,50 @@ class Rebuilder:
         self._stopping = stopping
 
     def run(self) -> None:
-        """Until the server stops. Of the workers that share a data folder, the one that holds the lock decides."""
-        interval = pause = self._policy.rebuild_interval
+        """Until the server stops. A worker that has no usable snapshot builds one, even if rebuilds are turned off."""
+        interval = self._policy.rebuild_interval
         lock = FileLock(self._settings.data_dir / "rebuilder.lock")
-        while interval and not self._stopping.wait(pause):
+        check_at, repair_at, retry = time.monotonic() + interval, 0.0, max(interval, _FIRST_RETRY_SECONDS)
+        repair_retry = _FIRST_RETRY_SECONDS
+        while not self._stopping.wait(min(_CHECK_SECONDS, interval or _CHECK_SECONDS)):
+            started = time.monotonic()
             try:
-                lock.acquire(blocking=False)
-                started = time.monotonic()
-                if (reason := self._reason()) is None:
-                    pause = interval
-                elif self._build(reason):
-                    pause = max(interval, _REST * (time.monotonic() - started))
-                else:
-                    pause = max(interval, min(2 * pause, _LONGEST_RETRY_SECONDS))
-            except Timeout:
+                if self._service.needs_build and started >= repair_at:
+                    repair_at = started + repair_retry
+                    is_done = self._repair()
+                    repair_retry = _FIRST_RETRY_SECONDS if is_done else min(2 * repair_retry, _LONGEST_RETRY_SECONDS)
+                elif interval and started >= check_at:
+                    check_at = started + interval
+                    # Of the workers that share a data folder, the one that holds this lock decides.
+                    lock.acquire(blocking=False)
+                    if reason := self._reason():
+                        is_done = self._build(reason)
+                        retry = interval if is_done else max(interval, min(2 * retry, _LONGEST_RETRY_SECONDS))
+                        check_at = time.monotonic() + max(retry, is_done * _REST * (time.monotonic() - started))
+            except (Timeout, NotReadyError):
                 continue
             except Exception as error:
                 log("warning", "could not check for a rebuild", error=describe(error))
         lock.release(force=True)
 
+    def _repair(self) -> bool:
+        """False if a build failed."""
+        if is_building(self._settings):
+            return True
+        # Another worker's build may have just finished.
+        with suppress(NotReadyError):
+            self._service.tend()
+        return not self._service.needs_build or self._build("the snapshot is missing, damaged or out of date")
+
     def _reason(self) -> str | None:
-        changed, preferences = self._service.changes_since_build()
-        if not changed:
+        drift = self._service.drift()
+        if not drift.changed_rows:
             return None
-        if changed >= self._policy.rebuild_share * preferences:
-            return f"{changed} rows have changed"
-        if datetime.now(UTC) - datetime.fromisoformat(self._service.summary()["built_at"]) > _MAX_AGE:
+        if drift.changed_rows >= self._policy.rebuild_share * drift.preferences:
+            return f"{drift.changed_rows} rows have changed"
+        if datetime.now(UTC) - drift.built_at > _MAX_AGE:
             return "the snapshot is a day old"
-        with self._service.database.read() as connection:
-            return "a user may have been erased" if may_have_erased_user(connection, changed) else None
+        return "a user has been erased or made private" if drift.has_withdrawals else None
 
     def _build(self, reason: str) -> bool:
         """False if it failed."""

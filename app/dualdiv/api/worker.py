@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
@@ -12,8 +12,10 @@ from dualdiv.api.logs import describe, log
 from dualdiv.api.metrics import Metrics
 from dualdiv.api.rebuilder import Rebuilder
 from dualdiv.api.settings import ServerSettings
+from dualdiv.api.sweeper import Sweeper
 from dualdiv.api.tokens import Keyring
 from dualdiv.errors import DualDivError, InvalidInputError, NotReadyError
+from dualdiv.follower import LARGE_WRITE
 from dualdiv.service import Service
 from dualdiv.settings import Settings
 from dualdiv.store.transaction import Transaction
@@ -23,12 +25,12 @@ T = TypeVar("T")
 
 WRITE_WAIT_SECONDS = 3.0
 _LEAST_WRITE_WAIT_SECONDS = 0.25
-_WARM_UP_RETRY_SECONDS = 0.5
+_TEND_SECONDS = 0.25
 
 
 class Worker:
     def __init__(self, settings: Settings, server_settings: ServerSettings, engine: Engine, demo: bool) -> None:
-        self.service = Service(settings, engine)
+        self.service = Service(settings, engine, is_tended=True)
         self.is_demo = demo
         self.is_warm = False
         self.metrics = Metrics()
@@ -42,13 +44,15 @@ class Worker:
 
     @asynccontextmanager
     async def running(self, _app: object) -> AsyncIterator[None]:
-        background = threading.Thread(target=self._work_in_background, daemon=True)
-        background.start()
+        background = [threading.Thread(target=work, daemon=True) for work in (self._tend, self._rebuilder.run)]
+        for thread in background:
+            thread.start()
         try:
             yield
         finally:
             self._stopping.set()
-            await to_thread.run_sync(background.join, 5)
+            for thread in background:
+                await to_thread.run_sync(thread.join, 5)
             self.service.close()
 
     def check_ready(self) -> None:
@@ -67,20 +71,30 @@ class Worker:
         def commit() -> T:
             wait = max(deadline - time.monotonic(), _LEAST_WRITE_WAIT_SECONDS)
             with self.service.database.write(wait) as transaction:
-                return change(transaction)
+                result = change(transaction)
+            # Requests do not wait for a large write to be read. Its writer does, and then sees all of it here.
+            if transaction.changed_rows > LARGE_WRITE and self.is_warm:
+                with suppress(DualDivError):
+                    self.service.tend()
+            return result
 
         return await to_thread.run_sync(commit, limiter=self._writers)
 
-    def _work_in_background(self) -> None:
-        reported = None
-        while not self._stopping.is_set() and not self.is_warm:
+    def _tend(self) -> None:
+        """Load the model, and then keep it level, so that requests seldom find anything to do."""
+        reported = sweeper = None
+        while True:
             try:
-                self.service.warm_up()
-                self.is_warm = True
-                log("info", "ready")
+                self.service.tend()
+                if sweeper is None:
+                    self.service.warm_up()
+                    sweeper, self.is_warm = Sweeper(), True
+                    log("info", "ready")
+                sweeper.sweep(self.service.recommender().facts.version)
+                reported = None
             except Exception as error:
                 if str(error) != reported:
                     reported = str(error)
                     log("warning" if isinstance(error, DualDivError) else "error", "not ready", error=describe(error))
-                self._stopping.wait(_WARM_UP_RETRY_SECONDS)
-        self._rebuilder.run()
+            if self._stopping.wait(_TEND_SECONDS):
+                return

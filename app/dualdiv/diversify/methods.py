@@ -25,7 +25,7 @@ DEFAULT_SIZES = Sizes()
 
 
 def default_method(facts: Facts) -> Method:
-    return "tags" if facts.tag_names else "spad"
+    return "tags" if facts.tag_count else "spad"
 
 
 def diversify(
@@ -85,7 +85,7 @@ def objective_of(
 
 def features_of(facts: Facts, item_neighbours: Rows) -> Rows:
     """On a catalogue without tags, an item's nearest neighbours describe it."""
-    return facts.tags if facts.tag_names else item_neighbours
+    return facts.tags if facts.tag_count else item_neighbours
 
 
 def subprofiles_of(

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from dualdiv.diversify.greedy import Objective
 from dualdiv.diversify.overlap import overlaps
-from dualdiv.facts.arrays import Keys, Scores, Values, kernel
+from dualdiv.facts.arrays import Keys, Scores, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import TOP_TAGS
 from dualdiv.facts.rows import Rows, bounds
 from dualdiv.facts.sparse import Sparse, push, values_at

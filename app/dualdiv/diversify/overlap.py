@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from dualdiv.facts.arrays import Keys, Scores, Values, kernel
+from dualdiv.facts.arrays import Keys, Scores, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import TOP_TAGS
 from dualdiv.facts.rows import Rows, bounds
 

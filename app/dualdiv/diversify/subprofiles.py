@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_LIMIT, Keys, Values, kernel
+from dualdiv.facts.arrays import NO_LIMIT, Keys, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.levels import LIKE
 from dualdiv.facts.nearest import Space, nearest

@@ -7,7 +7,8 @@ for a user who has no hidden like.
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_LIMIT, Keys, Scores, Values, kernel
+from dualdiv.facts.arrays import NO_LIMIT, Keys, Scores, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import TOP_TAGS
 from dualdiv.facts.rows import Rows, bounds, has_entry
 

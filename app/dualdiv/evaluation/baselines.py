@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_LIMIT, Keys, Scores, Values, kernel
+from dualdiv.facts.arrays import NO_LIMIT, Keys, Scores, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.nearest import best
 from dualdiv.facts.profile import Profile

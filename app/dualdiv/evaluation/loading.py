@@ -17,7 +17,7 @@ from dualdiv.store.loading import load_dataset
 
 def read_stored(settings: Settings) -> Dataset:
     with closing(Database(settings)) as database, database.read() as connection:
-        dataset = load_dataset(connection)
+        dataset = load_dataset(connection, settings.crowd)
     if not len(dataset.preferences):
         raise NotReadyError("There are no preferences to evaluate. Run `dualdiv import`, or name files that hold some.")
     return dataset

@@ -5,8 +5,8 @@ import numpy as np
 from dualdiv.diversify.methods import subprofiles_of
 from dualdiv.diversify.subprofiles import Subprofiles
 from dualdiv.facts.dataset import Dataset
-from dualdiv.facts.facts import Facts
 from dualdiv.facts.profile import Profile
+from dualdiv.facts.revisions import facts_of
 from dualdiv.options import Method
 from dualdiv.training.neighbours import item_neighbours
 
@@ -18,7 +18,7 @@ def describe_subprofiles(dataset: Dataset, most_users: int) -> dict[Method, Stat
 
     Nothing is predicted here, so nothing is hidden: these are the subprofiles that requests would use.
     """
-    facts = Facts.from_dataset(dataset)
+    facts = facts_of(dataset)
     neighbours = item_neighbours(facts)
     users = np.random.default_rng(0).permutation(np.flatnonzero(facts.like_counts))[:most_users]
     described: dict[Method, Statistics] = {}

@@ -16,8 +16,8 @@ from dualdiv.evaluation.splits import Split
 from dualdiv.evaluation.variety import variety
 from dualdiv.explain.styles import Masks
 from dualdiv.facts.arrays import NO_KEYS, Keys, Scores
-from dualdiv.facts.facts import Facts
 from dualdiv.facts.profile import Profile
+from dualdiv.facts.revisions import facts_of
 from dualdiv.facts.rows import Rows
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.program import Program
@@ -45,7 +45,7 @@ class Lists(NamedTuple):
 class Trial:
     def __init__(self, split: Split, seed: int) -> None:
         self.split, self.seed = split, seed
-        self.facts = Facts.from_dataset(split.train)
+        self.facts = facts_of(split.train)
         self.profiles = [Profile.of_user(self.facts, user) for user in split.users.tolist()]
         self._ideal_gains: dict[int, Scores] = {}
 

@@ -3,27 +3,28 @@
 Learned lists date from the build, so every claim is checked here against the facts as they stand.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_LIMIT, Keys, Scores, Values, kernel
+from dualdiv.facts.arrays import NO_LIMIT, Keys, Scores, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import TOP_TAGS
+from dualdiv.facts.privacy import may_name
 from dualdiv.facts.rows import Rows, bounds, has_entry
 from dualdiv.inference.plan import Plan
 from dualdiv.predicates.base import Predicate, Query
 from dualdiv.vocabulary import STYLES
 
 MAX_NAMES = 3
-# A sentence that rests on people who may not be named needs this many of them.
-CROWD = 3
 # A second or third name must have added at least this much of what the first did.
 _WORTH_NAMING = 0.25
 _LISTENERS_SEARCHED = 2000
 
-_PROVIDER, _CO_LISTENING, _SIMILAR_TAGS, _POPULARITY, _SIMILAR_USERS, _LATENT_TASTE = map(
-    STYLES.index, ("provider_similarity", "co_listening", "similar_tags", "popularity", "similar_users", "latent_taste")
+_PROVIDER, _CO_LISTENING, _SIMILAR_TAGS, _SIMILAR_USERS, _LATENT_TASTE = map(
+    STYLES.index, ("provider_similarity", "co_listening", "similar_tags", "similar_users", "latent_taste")
 )
 OTHER = len(STYLES)
 
@@ -63,15 +64,16 @@ class Voices:
         witnesses = {_PROVIDER: facts.similarities["provider"], _SIMILAR_USERS: facts.friends}
         for place, (speaker, style) in enumerate(self._speakers):
             if heard >> place & 1 and not silenced >> style & 1:
-                assert speaker.parts is not None
-                sources, parts = speaker.parts(query, items)
-                if style == _POPULARITY:
-                    _keep_popular(parts, items, facts.listeners, facts.provider_listeners, facts.chart_floor)
+                sources, parts = query.parts(speaker, items)
                 _name(
                     style, items, sources, parts, loudness[place], loudest, named, offered,
-                    query.profile.user, witnesses.get(style, facts.tags), facts.likers, facts.likes, facts.public,
+                    query.profile.asker, witnesses.get(style, facts.tags), facts.likers, facts.likes, facts.public,
+                    facts.crowd,
                 )  # fmt: skip
         return Reasons(shares, named, offered)
+
+
+voices_of = lru_cache(maxsize=8)(Voices)
 
 
 @kernel
@@ -107,13 +109,6 @@ def _nothing_named(count: int) -> tuple[Keys, Scores, NDArray[np.uint8]]:
 
 
 @kernel
-def _keep_popular(parts: Values, items: Keys, own: NDArray[np.int64], provided: NDArray[np.int64], floor: int) -> None:
-    for index, item in enumerate(items):
-        audience = provided[item] if provided[item] > 0 else own[item]
-        parts[index, index] = audience > floor and audience >= CROWD
-
-
-@kernel
 def _name(
     style: int,
     items: Keys,
@@ -128,6 +123,7 @@ def _name(
     likers: Rows,
     likes: Rows,
     public: NDArray[np.bool_],
+    crowd: int,
 ) -> None:
     """Fill in `named` and `offered` for one speaker, unless a louder one of the same style already has.
 
@@ -147,12 +143,12 @@ def _name(
                 break
             parts[index, top], source, allowed = 0, sources[top], True
             if style == _CO_LISTENING:
-                allowed = _liked_together(source, item, reader, likers, likes, public)
+                allowed = _liked_together(source, item, reader, likers, likes, public, crowd)
             elif style == _LATENT_TASTE:
                 # The factors of an item that one or two private people like would say what else those people like.
                 allowed = _share_a_tag(source, item, witness) or (
-                    _openly_liked(source, reader, likers, likes, public)
-                    and _openly_liked(item, reader, likers, likes, public)
+                    _openly_liked(source, reader, likers, likes, public, crowd)
+                    and _openly_liked(item, reader, likers, likes, public, crowd)
                 )
             elif style == _SIMILAR_TAGS:
                 allowed = _share_a_tag(source, item, witness)
@@ -161,12 +157,12 @@ def _name(
                 detail = detail or provider
                 allowed = provider > 0 and provider == detail
             elif style == _SIMILAR_USERS:
-                allowed = public[source] or (has_entry(witness, reader, source) and has_entry(witness, source, reader))
+                allowed = may_name(source, reader, witness, public)
                 detail += 1
             if allowed:
                 count += 1
                 found[count], floor = source, max(floor, _WORTH_NAMING * part)
-        if count or (style == _SIMILAR_USERS and detail >= CROWD):
+        if count or (style == _SIMILAR_USERS and detail >= crowd):
             found[0], found[MAX_NAMES + 1] = count, detail
             for place in range(len(found)):
                 named[index, style, place] = found[place]
@@ -175,7 +171,9 @@ def _name(
 
 
 @kernel
-def _liked_together(first: int, second: int, reader: int, likers: Rows, likes: Rows, public: NDArray[np.bool_]) -> bool:
+def _liked_together(
+    first: int, second: int, reader: int, likers: Rows, likes: Rows, public: NDArray[np.bool_], crowd: int
+) -> bool:
     """Whether one public person, or a crowd of private ones, likes both. The reader does not count."""
     start, end = bounds(likers, first, NO_LIMIT)
     other_start, other_end = bounds(likers, second, NO_LIMIT)
@@ -185,18 +183,18 @@ def _liked_together(first: int, second: int, reader: int, likers: Rows, likes: R
     for at in range(start, min(end, start + _LISTENERS_SEARCHED)):
         person = likers.keys[at]
         if person != reader and has_entry(likes, person, second) and has_entry(likes, person, first):
-            support += CROWD if public[person] else 1
-            if support >= CROWD:
+            support += crowd if public[person] else 1
+            if support >= crowd:
                 return True
     return False
 
 
 @kernel
-def _openly_liked(item: int, reader: int, likers: Rows, likes: Rows, public: NDArray[np.bool_]) -> bool:
+def _openly_liked(item: int, reader: int, likers: Rows, likes: Rows, public: NDArray[np.bool_], crowd: int) -> bool:
     start, end = bounds(likers, item, _LISTENERS_SEARCHED)
     if end - start == 1 and likers.keys[start] == reader:
         return True
-    return _liked_together(item, item, reader, likers, likes, public)
+    return _liked_together(item, item, reader, likers, likes, public, crowd)
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Turn scores and evidence into the items of a reply."""
 
-from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -28,8 +27,6 @@ class Writer:
         self._forms = {
             style: [wording.get(f"{audience}.{style}.{form}", "").format for form in by_count] for style in STYLES
         }
-        self._evidence: dict[Style, Callable[[int], Evidence]] = dict.fromkeys(STYLES, self.item)
-        self._evidence |= {"shared_tags": self._tag, "friends": self.user, "similar_users": self.user}
 
     def write(
         self, items: Keys, scores: Scores, relevance: Scores, reasons: Reasons, styles: NDArray[np.uint8]
@@ -37,7 +34,7 @@ class Writer:
         replies: list[RecommendedItem] = []
         columns = (items, scores, relevance, reasons.shares, reasons.named, styles)
         for item, score, odds, shares, named, mask in zip(*(column.tolist() for column in columns), strict=True):
-            item_id, name, tags, _ = self._facts.item_labels[item]
+            item_id, name, tags = self._facts.item_labels[item]
             replies.append(
                 {
                     "id": item_id,
@@ -62,15 +59,15 @@ class Writer:
         user_id, name = self._facts.user_labels[key]
         return {"kind": "user", "id": user_id, "name": name or self._wording["words.unnamed_user"].format(id=user_id)}
 
-    def _tag(self, key: int) -> Evidence:
+    def tag(self, key: int) -> Evidence:
         name = self._facts.tag_names[key]
         return {"kind": "tag", "id": name, "name": name}
 
     def _explanation(self, style: Style, item: int, name: str, share: float, named: list[int]) -> Explanation:
-        count, detail, describe = named[0], named[-1], self._evidence[style]
+        count, detail, describe = named[0], named[-1], _DESCRIBE.get(style, Writer.item)
         evidence, names = [], []
         for key in named[1 : count + 1]:
-            evidence.append(found := describe(key))
+            evidence.append(found := describe(self, key))
             names.append(self._quote(name=found["name"]) if style == "shared_tags" else found["name"])
         if style == "popularity":
             text = self._popularity(item, name)
@@ -82,13 +79,14 @@ class Writer:
 
     def _popularity(self, item: int, name: str) -> str:
         facts = self._facts
-        if listeners := facts.provider_listeners.item(item):
-            form, plays = "reader.popularity.provided", facts.provider_plays.item(item)
-        else:
-            form, listeners, plays = "reader.popularity.here", facts.listeners.item(item), facts.plays.item(item)
+        listeners, source = facts.audience.listeners.item(item), facts.audience.sources.item(item)
+        form, plays = f"reader.popularity.{'provided' if source else 'here'}", facts.plays(item)
         template = self._wording[f"{form}_with_plays" if plays > 1 else form]
-        provider = facts.item_labels[item][3]
+        provider = facts.providers[source - 1] if source else None
         return template.format(item=name, provider=provider, listeners=amount(listeners), plays=amount(plays))
+
+
+_DESCRIBE = {"shared_tags": Writer.tag, "friends": Writer.user, "similar_users": Writer.user}
 
 
 def amount(count: int) -> str:

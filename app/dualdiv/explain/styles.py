@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.diversify.overlap import overlaps
-from dualdiv.facts.arrays import Keys, Scores, kernel
+from dualdiv.facts.arrays import Keys, Scores
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import Facts
 from dualdiv.options import ListOptions
 from dualdiv.vocabulary import STYLES

@@ -1,12 +1,12 @@
-"""Array types, and the decorator that every numba kernel uses."""
+"""Array types, and each thread's work array."""
 
 import threading
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from dualdiv.facts.compiling import kernel
 
 Keys = NDArray[np.int32]
 Values = NDArray[np.float32]
@@ -15,14 +15,6 @@ Arrays = dict[str, NDArray[Any]]
 
 NO_KEYS: Keys = np.empty(0, np.int32)
 NO_LIMIT = 2**31 - 1
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def kernel(function: _Function) -> _Function:
-    """Compile on first use and cache on disk. Sums may be reordered, which lets them use vector instructions."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
-    return cast(_Function, numba.njit(function, **options))
 
 
 class _Scratch(threading.local):
@@ -35,7 +27,8 @@ _scratch = _Scratch()
 def scratch(size: int) -> Values:
     """This thread's dense work array. It is all zeros between kernels: each clears only what it wrote."""
     if len(_scratch.zeros) < size:
-        _scratch.zeros = np.zeros(size, np.float32)
+        # With room to spare, since every new user or item raises the size by one.
+        _scratch.zeros = np.zeros(size + size // 4, np.float32)
     return _scratch.zeros
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_LIMIT, Keys, Values, kernel, scratch
+from dualdiv.facts.arrays import NO_LIMIT, Keys, Values, scratch
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.nearest import Space, best, nearest
 from dualdiv.facts.rows import Rows, bounds, spans_of
 from dualdiv.facts.sparse import EMPTY, Sparse

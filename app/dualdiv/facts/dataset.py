@@ -1,12 +1,13 @@
 """Rows of the database, in memory: all of them for a build, or the few that changed since."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from dualdiv.vocabulary import Domain
+from dualdiv.vocabulary import LEAST_CROWD, Domain
 
 # Unknown plays are 0 and an unknown rating is -1.
 PREFERENCE = np.dtype(
@@ -49,7 +50,10 @@ class Similarity(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """Every key is below its count. `preferences` and `friends` are sorted by their first two fields."""
+    """Every key is below its count. `preferences` and `friends` are sorted by their first two fields.
+
+    `crowd` is how many private people must share a like before anyone else's scores may rest on it.
+    """
 
     user_count: int
     item_count: int
@@ -60,7 +64,39 @@ class Dataset:
     tags: list[Tagging] = field(default_factory=list)
     similarities: list[Similarity] = field(default_factory=list)
     domain: Domain = "music"
+    crowd: int = LEAST_CROWD
 
     def keeping(self, preferences: NDArray[np.bool_]) -> "Dataset":
         """The same users and catalogue, with only these rows of `preferences`."""
         return replace(self, preferences=self.preferences[preferences])
+
+
+class Touched(NamedTuple):
+    """The sorted keys of rows that have changed.
+
+    `users` stands for those users' own rows and the friends that they list, and `items` for those items' rows, tags and
+    similarities. Preferences are named one by one in `pairs`, or all of a user's at once in `profiles`.
+    """
+
+    users: NDArray[np.int32] = np.empty(0, np.int32)
+    items: NDArray[np.int32] = np.empty(0, np.int32)
+    pairs: NDArray[np.int64] = np.empty(0, np.int64)
+    profiles: NDArray[np.int32] = np.empty(0, np.int32)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (len(self.users) or len(self.items) or len(self.pairs) or len(self.profiles))
+
+    @classmethod
+    def union(cls, parts: Iterable["Touched"]) -> "Touched":
+        fields = [[keys for keys in field if len(keys)] or field[:1] for field in zip(cls(), *parts, strict=True)]
+        return cls._make(np.unique(np.concatenate(field)) if len(field) > 1 else field[0] for field in fields)
+
+
+def pair_keys(users: ArrayLike, items: ArrayLike) -> NDArray[np.int64]:
+    """One number for each (user, item), which sorts as the pair does."""
+    return np.asarray(np.asarray(users, np.int64) << 32 | np.asarray(items, np.int64))
+
+
+def owners_of(pairs: NDArray[np.int64]) -> NDArray[np.int32]:
+    return (pairs >> 32).astype(np.int32)

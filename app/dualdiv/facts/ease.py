@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_LIMIT, Keys, Values, dot, kernel
+from dualdiv.facts.arrays import NO_LIMIT, Keys, Values, dot
 from dualdiv.facts.blocks import BlockRunner, all_nearest, best_of_each, blocks_of, join_rows
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.nearest import Space
 from dualdiv.facts.rows import Rows, bounds
 from dualdiv.facts.sparse import Sparse

@@ -6,33 +6,29 @@ from typing import Any
 import numpy as np
 import orjson
 
-from dualdiv.facts.arrays import Arrays
+from dualdiv.facts.arrays import NO_KEYS, Arrays
+from dualdiv.facts.ledger import Ledger
+from dualdiv.facts.rows import Rows
 
 _MAX_DECODED = 50_000
 
 
 class Labels(dict[int, Any]):
-    """`labels[key]` is a JSON value. Stored ones stay in the shared snapshot, and later ones lie over them."""
+    """`labels[key]` is a JSON value, or None for a key that has none."""
 
-    def __init__(self, arrays: Arrays, name: str) -> None:
-        self._text, self._starts = memoryview(arrays[f"{name}.text"].data), arrays[f"{name}.starts"]
-        self._later: dict[int, Any] = {}
-
-    @staticmethod
-    def encode(labels: Iterable[tuple[int, Any]], count: int, name: str) -> Arrays:
-        encoded = [b"null"] * count
-        for key, label in labels:
-            # orjson over-allocates small results, which adds up over a catalogue.
-            encoded[key] = bytes(memoryview(orjson.dumps(label)))
-        starts = np.cumsum([0, *map(len, encoded)])
-        return {f"{name}.text": np.frombuffer(b"".join(encoded), np.uint8), f"{name}.starts": starts}
-
-    def put(self, labels: Iterable[tuple[int, Any]]) -> None:
-        for key, label in labels:
-            self._later[key] = self[key] = label
+    def __init__(self, arrays: Arrays, table: str) -> None:
+        self._rows = Rows(arrays[f"{table}.spans"], NO_KEYS, arrays[f"{table}.text"])
 
     def __missing__(self, key: int) -> Any:
         if len(self) >= _MAX_DECODED:
             self.clear()
-        label = self._later.get(key) or orjson.loads(self._text[self._starts.item(key) : self._starts.item(key + 1)])
-        return self.setdefault(key, label)
+        return self.setdefault(key, orjson.loads(self._rows.values[self._rows.row(key)].tobytes() or b"null"))
+
+
+def put_labels(ledger: Ledger, table: str, labels: Iterable[tuple[int, Any]]) -> None:
+    keys, lengths, text = [], [], bytearray()
+    for key, label in labels:
+        text += (encoded := orjson.dumps(label))
+        keys.append(key)
+        lengths.append(len(encoded))
+    ledger.replace(table, np.array(keys, np.int32), np.array(lengths), text=np.frombuffer(text, np.uint8))

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import Keys, Values, kernel
+from dualdiv.facts.arrays import Keys, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.vocabulary import STARS, Kind
 
 # The kind that a like has here once its owner asks for it not to be used.

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_LIMIT, Keys, Values, kernel
+from dualdiv.facts.arrays import NO_LIMIT, Keys, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.rows import Rows, bounds
 from dualdiv.facts.sparse import Sparse, pull, push
 

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_KEYS, NO_LIMIT, Keys, Values, kernel
+from dualdiv.facts.arrays import NO_KEYS, NO_LIMIT, Keys, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.dataset import UNRATED
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.levels import DISLIKE, IGNORED, LIKE, weigh
-from dualdiv.facts.rows import Rows, bounds, has_entry
+from dualdiv.facts.privacy import may_name
+from dualdiv.facts.rows import Rows, bounds
 
 ANONYMOUS = -1
 MAX_FRIENDS = 1000
@@ -20,7 +22,8 @@ MAX_FRIENDS = 1000
 class Profile:
     """`items` is everything that the reader likes, dislikes or has seen, sorted; the next five arrays align with it.
 
-    `friends` holds only those whom the reader may be told about: public people, and those who link back.
+    `friends` holds only those whom the reader may be told about: public people, and those who link back. `asker` is the
+    stored user who will see the answer, if that is known. Their own likes never count towards a crowd.
     """
 
     user: int
@@ -32,6 +35,7 @@ class Profile:
     votes: Values
     friends: Keys
     muted: int = 0
+    asker: int = ANONYMOUS
 
     @classmethod
     def of_user(cls, facts: Facts, user: int) -> "Profile":
@@ -48,14 +52,15 @@ class Profile:
             columns["vote"].values[at],
             visible_friends(user, facts.friends, facts.public),
             facts.muted.item(user),
+            user,
         )
 
     @classmethod
-    def anonymous(cls, likes: Keys, dislikes: Keys = NO_KEYS) -> "Profile":
+    def anonymous(cls, likes: Keys, dislikes: Keys = NO_KEYS, asker: int = ANONYMOUS) -> "Profile":
         items = np.union1d(likes, dislikes).astype(np.int32)
         kinds = np.where(np.isin(items, dislikes), DISLIKE, LIKE).astype(np.int8)
         plays, ratings = np.zeros(len(items), np.int64), np.full(len(items), UNRATED, np.float32)
-        return cls(ANONYMOUS, items, kinds, plays, ratings, *_weigh(kinds, plays, ratings), NO_KEYS)
+        return cls(ANONYMOUS, items, kinds, plays, ratings, *_weigh(kinds, plays, ratings), NO_KEYS, asker=asker)
 
     @property
     def likes(self) -> Keys:
@@ -65,6 +70,11 @@ class Profile:
         kinds = np.where(self.items == item, np.int8(IGNORED), self.kinds)
         levels, votes = _weigh(kinds, self.plays, self.ratings)
         return replace(self, kinds=kinds, levels=levels, votes=votes)
+
+    def using_only(self, used: NDArray[np.bool_]) -> "Profile":
+        """The other items say nothing of the reader's taste, but are still not recommended."""
+        kinds = np.where(used, self.kinds, np.int8(IGNORED))
+        return replace(self, kinds=kinds, levels=self.levels * used, votes=self.votes * used)
 
     def without_friend(self, friend: int) -> "Profile":
         return replace(self, friends=self.friends[self.friends != friend])
@@ -79,7 +89,7 @@ def visible_friends(user: int, friends: Rows, public: NDArray[np.bool_]) -> Keys
     start, end = bounds(friends, user, NO_LIMIT)
     visible, count = np.empty(min(end - start, MAX_FRIENDS), np.int32), 0
     for friend in friends.keys[start:end]:
-        if count < len(visible) and (public[friend] or has_entry(friends, friend, user)):
+        if count < len(visible) and may_name(friend, user, friends, public):
             visible[count] = friend
             count += 1
     return visible[:count]

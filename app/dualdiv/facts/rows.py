@@ -1,15 +1,15 @@
-"""Sparse rows that can be replaced one at a time while other threads read them."""
+"""Sparse rows, each of which can lie anywhere in its arrays."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_LIMIT, Arrays, Keys, Values, kernel
+from dualdiv.facts.arrays import NO_LIMIT, Arrays, Keys, Values
+from dualdiv.facts.compiling import kernel
 
 _LENGTH_BITS = 28
 _LENGTH_MASK = (1 << _LENGTH_BITS) - 1
-_MIN_SPARE_ENTRIES = 65_536
 
 
 class Rows(NamedTuple):
@@ -33,10 +33,7 @@ class Rows(NamedTuple):
 
     def entries(self, rows: Keys) -> NDArray[np.int64]:
         """The positions of all the entries of these rows, row after row."""
-        packed = self.spans[rows]
-        lengths = packed & _LENGTH_MASK
-        shifts = (packed >> _LENGTH_BITS) - (np.cumsum(lengths) - lengths)
-        return np.asarray(np.repeat(shifts, lengths) + np.arange(lengths.sum()))
+        return entries_of(self.spans[rows])
 
     def to_csr(self, shape: tuple[int, int]) -> Any:
         from scipy.sparse import csr_matrix
@@ -60,10 +57,24 @@ class Rows(NamedTuple):
         return cls(arrays[f"{name}.spans"], arrays[f"{name}.keys"], arrays[f"{name}.{column}"])
 
 
-def spans_of(lengths: NDArray[Any], first: int = 0) -> NDArray[np.int64]:
-    """Spans for rows of these lengths, laid end to end."""
+def spans_of(lengths: NDArray[Any], starts: NDArray[np.int64] | None = None) -> NDArray[np.int64]:
+    """Spans for rows of these lengths. Without `starts`, they lie end to end."""
     lengths = lengths.astype(np.int64, copy=False)
-    return np.asarray((first + lengths.cumsum() - lengths) << _LENGTH_BITS | lengths)
+    return np.asarray((lengths.cumsum() - lengths if starts is None else starts) << _LENGTH_BITS | lengths)
+
+
+def starts_and_lengths(spans: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    return spans >> _LENGTH_BITS, spans & _LENGTH_MASK
+
+
+def entries_of(spans: NDArray[np.int64]) -> NDArray[np.int64]:
+    starts, lengths = starts_and_lengths(spans)
+    return np.asarray(np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum()))
+
+
+@kernel
+def span(start: int, length: int) -> int:
+    return start << _LENGTH_BITS | length
 
 
 @kernel
@@ -86,57 +97,3 @@ def has_entry(rows: Rows, row: int, key: int) -> bool:
         else:
             high = middle
     return bool(low < end and rows.keys[low] == key and rows.values[low] > 0)
-
-
-class RowTable:
-    """Rows with several columns of values. A new row is appended, never written over, so readers need no lock."""
-
-    def __init__(self, spans: NDArray[np.int64], keys: Keys, columns: Arrays, used: int) -> None:
-        self._used = used
-        self._publish(spans, keys, columns)
-
-    @classmethod
-    def empty(cls, capacity: int, **dtypes: DTypeLike) -> "RowTable":
-        columns = {name: np.zeros(0, dtype) for name, dtype in dtypes.items()}
-        return cls(np.zeros(capacity, np.int64), np.zeros(0, np.int32), columns, 0)
-
-    def replace(self, rows: Keys, owners: Keys, keys: Keys, **columns: NDArray[Any]) -> None:
-        """Give each of `rows` the entries that it owns, which may be none. `rows` and `owners` are sorted."""
-        if self._used + len(keys) > len(self._shape.keys):
-            self._compact(len(keys))
-        at = slice(self._used, self._used + len(keys))
-        self._shape.keys[at] = keys
-        for name, values in columns.items():
-            self.columns[name].values[at] = values
-        lengths = np.searchsorted(owners, rows, "right") - np.searchsorted(owners, rows, "left")
-        self._shape.spans[rows] = spans_of(lengths, self._used)
-        self._used = at.stop
-
-    def to_arrays(self, name: str) -> Arrays:
-        arrays: Arrays = {column: rows.values for column, rows in self.columns.items()}
-        arrays |= {"spans": self._shape.spans, "keys": self._shape.keys, "used": np.array([self._used])}
-        return {f"{name}.{part}": array for part, array in arrays.items()}
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays, name: str) -> "RowTable":
-        own = {key.removeprefix(f"{name}."): array for key, array in arrays.items() if key.startswith(f"{name}.")}
-        spans, keys, used = own.pop("spans"), own.pop("keys"), own.pop("used")
-        return cls(spans, keys, own, int(used[0]))
-
-    def _compact(self, incoming: int) -> None:
-        """Move the live rows into new arrays, leaving the old ones whole for whoever is reading them."""
-        live = self._shape.entries(np.arange(len(self._shape.spans), dtype=np.int32))
-        needed = len(live) + incoming
-
-        def moved(array: NDArray[Any]) -> NDArray[Any]:
-            roomy = np.zeros(needed + max(needed // 8, _MIN_SPARE_ENTRIES), array.dtype)
-            roomy[: len(live)] = array[live]
-            return roomy
-
-        columns = {name: moved(rows.values) for name, rows in self.columns.items()}
-        self._publish(spans_of(self._shape.lengths()), moved(self._shape.keys), columns)
-        self._used = len(live)
-
-    def _publish(self, spans: NDArray[np.int64], keys: Keys, columns: Arrays) -> None:
-        self.columns = {name: Rows(spans, keys, values) for name, values in columns.items()}
-        self._shape = next(iter(self.columns.values()))

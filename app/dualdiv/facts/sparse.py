@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_KEYS, Keys, Values, kernel
+from dualdiv.facts.arrays import NO_KEYS, Keys, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.rows import Rows, bounds
 
 
@@ -29,16 +30,15 @@ EMPTY = Sparse.ones(NO_KEYS)
 @kernel
 def push(sources: Sparse, rows: Rows, limit: int, binary: bool, scratch: Values) -> tuple[Keys, Values]:
     """Σ over sources of value × that source's row, as keys and totals."""
-    # Each row is located once: were it replaced by a longer one meanwhile, `reached` would be too short.
-    room, extents = 0, np.empty((len(sources.keys), 2), np.int64)
-    for index, source in enumerate(sources.keys):
+    room = 0
+    for source in sources.keys:
         start, end = bounds(rows, source, limit)
-        extents[index, 0], extents[index, 1] = start, end
         room += end - start
     reached = np.empty(min(room, len(scratch)) + 1, np.int32)
     count = 0
     for index, weight in enumerate(sources.values):
-        for at in range(np.uint64(extents[index, 0]), np.uint64(extents[index, 1])):
+        start, end = bounds(rows, sources.keys[index], limit)
+        for at in range(np.uint64(start), np.uint64(end)):
             key = np.uint32(rows.keys[at])
             amount = weight * (np.float32(rows.values[at] > 0) if binary else rows.values[at])
             # Whether a key is new cannot be predicted, so it is always stored and only sometimes kept.

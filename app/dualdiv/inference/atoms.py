@@ -4,11 +4,12 @@ from collections import defaultdict
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_KEYS, NO_LIMIT, Keys
-from dualdiv.facts.rows import Rows
+from dualdiv.facts.arrays import NO_KEYS, Keys
+from dualdiv.facts.sparse import Sparse
 from dualdiv.inference.grounding import frontiers, truths_of
 from dualdiv.inference.plan import Plan
 from dualdiv.predicates.base import Link, Predicate, Query, Signal, Trait
+from dualdiv.predicates.preferences import PREFERS
 from dualdiv.predicates.registry import CANDIDATE, LISTENS
 
 # Keys, and then a truth. Any atom that is not listed is false.
@@ -18,11 +19,11 @@ Atom = list[float]
 def observed_atoms(plan: Plan, query: Query, items: Keys) -> dict[Predicate, list[Atom]]:
     """For other people, Listens is observed: it is what they like."""
     links = [predicate for predicate in plan.program.predicates if isinstance(predicate, Link)]
-    people = [link.of_reader(query).keys for link in links if link.of_reader and link.sorts[1] == "user"]
+    people = [link.of_reader(query.seen_by(link)).keys for link in links if link.of_reader and link.sorts[1] == "user"]
     owners = _row_owners(plan, query, items, links, people)
     observed = dict.fromkeys(each for each in (*plan.program.predicates, CANDIDATE) if each is not LISTENS)
     atoms = {predicate: _atoms(predicate, query, items, owners[predicate]) for predicate in observed}
-    atoms[LISTENS] = _listed(query.facts.likes, people, NO_LIMIT) if plan.obstacles else []
+    atoms[LISTENS] = _listed(PREFERS, query, people) if plan.obstacles else []
     atoms[CANDIDATE] += atoms[LISTENS]
     return atoms
 
@@ -59,13 +60,19 @@ def _atoms(predicate: Predicate, query: Query, items: Keys, owners: list[Keys]) 
         return [[reader, item, 1] for item in items.tolist()]
     atoms: list[Atom] = []
     if predicate.of_reader:
-        atoms += [[reader, key, 1] for key in predicate.of_reader(query).keys.tolist()]
-    return atoms + _listed(predicate.rows(query), owners, predicate.limit) if predicate.rows else atoms
+        atoms += [[reader, key, 1] for key in predicate.of_reader(query.seen_by(predicate)).keys.tolist()]
+    return atoms + _listed(predicate, query, owners) if predicate.rows else atoms
 
 
-def _listed(rows: Rows, owners: list[Keys], limit: int) -> list[Atom]:
+def _listed(link: Link, query: Query, owners: list[Keys]) -> list[Atom]:
+    assert link.rows is not None
+    everyone = Sparse.ones(np.unique(np.concatenate([NO_KEYS, *owners])))
+    keys = everyone.keys[query.screened(link, *everyone) > 0]
+    places, rows = query.through(Sparse.ones(keys), link.rows(query))
     atoms: list[Atom] = []
-    for owner in np.unique(np.concatenate([NO_KEYS, *owners])).tolist():
-        at = rows.row(owner, limit)
-        atoms += [[owner, key, 1] for key in rows.keys[at][rows.values[at] > 0].tolist()]
+    for owner, place in zip(keys.tolist(), places.keys.tolist(), strict=True):
+        at = rows.row(place, link.limit)
+        atoms += [
+            [owner, key, 1] for key in rows.keys[at][query.screened(link, rows.keys[at], rows.values[at]) > 0].tolist()
+        ]
     return atoms

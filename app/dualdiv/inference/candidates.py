@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_KEYS, NO_LIMIT, Keys, Values, kernel
+from dualdiv.facts.arrays import NO_KEYS, NO_LIMIT, Keys, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.nearest import best
 from dualdiv.facts.rows import Rows, bounds, spans_of
 from dualdiv.facts.sparse import Sparse, clear, push, values_at
-from dualdiv.inference.grounding import frontiers
+from dualdiv.inference.grounding import frontiers, step
 from dualdiv.inference.plan import NativeRule
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.friends import friends
@@ -34,7 +35,7 @@ NO_FILTERS = Filters()
 
 def paper_candidates(query: Query, filters: Filters) -> Keys:
     """C of section 2.1: what the reader's friends like, and the popular items."""
-    liked, _ = push(friends(query), query.facts.likes, NO_LIMIT, True, query.scratch)
+    liked, _ = push(*query.through(friends(query), query.facts.likes), NO_LIMIT, True, query.scratch)
     return admitted(query, np.concatenate((liked, query.facts.chart)), filters)
 
 
@@ -42,12 +43,9 @@ def shortlist(query: Query, rules: list[tuple[int, NativeRule]], filters: Filter
     """The items that the sparse signals suggest most, a few popular and new ones, and then any others up to `size`."""
     facts = query.facts
     reaches = {
-        signal.reach: signal.reach_weight
-        for _, rule in rules
-        for signal, negated in rule.signals
-        if signal.reach and not negated
+        signal.reach: signal for _, rule in rules for signal, negated in rule.signals if signal.reach and not negated
     }
-    suggestions = [(reach(query), weight) for reach, weight in reaches.items()]
+    suggestions = [(reach(query.seen_by(signal)), signal.reach_weight) for reach, signal in reaches.items()]
     suggestions += [(_path_reach(query, rule), 1) for _, rule in rules if rule.paths and not rule.against]
     ranked = _merge(query, suggestions, filters, size)
     groups = [ranked, facts.chart[: _POPULAR_PLACES + len(query.profile.items) // 4]]
@@ -101,9 +99,9 @@ def _path_reach(query: Query, rule: NativeRule) -> Sparse:
     if not path.ends_backwards:
         return reached
     last = path.links[-1]
-    assert last.rows is not None
-    rows = query.facts.tagged if last.sorts[1] == "tag" else last.rows(query)
-    return Sparse(*push(reached, rows, last.limit, True, query.scratch))
+    if last.sorts[1] == "tag":
+        return Sparse(*push(reached, query.facts.tagged, last.limit, True, query.scratch))
+    return step(last, reached, query)
 
 
 def _new_items(query: Query, filters: Filters) -> Keys:

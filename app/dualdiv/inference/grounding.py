@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualdiv.facts.arrays import Keys, Values, kernel
+from dualdiv.facts.arrays import Keys, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.sparse import Sparse, pull, push, values_at
 from dualdiv.inference.plan import NativeRule, Path, Plan
-from dualdiv.predicates.base import Query, Signal
+from dualdiv.predicates.base import Link, Query, Signal
 
 
 class Groundings(NamedTuple):
@@ -42,14 +43,14 @@ def ground(plan: Plan, rules: list[tuple[int, NativeRule]], query: Query, items:
             counts[row] *= _count_paths(path, query, items)
         for signal, negated in rule.signals:
             if (raw := known.get(signal.values)) is None:
-                raw = known[signal.values] = signal.values(query, items)
+                raw = known[signal.values] = query.values(signal, items)
             _conjoin(truths, row, raw, scales.get(signal.name, 1.0), signal.power, negated)
     return Groundings(counts, truths)
 
 
 def truths_of(signal: Signal, query: Query, items: Keys) -> Values:
     _, truths = _blank(1, len(items))
-    _conjoin(truths, 0, signal.values(query, items), query.learned.scales.get(signal.name, 1.0), signal.power, False)
+    _conjoin(truths, 0, query.values(signal, items), query.learned.scales.get(signal.name, 1.0), signal.power, False)
     return truths[0]  # type: ignore[no-any-return]
 
 
@@ -58,14 +59,24 @@ def frontiers(path: Path, query: Query) -> Iterator[Sparse]:
     frontier = _start(path, query)
     yield frontier
     for link in path.links[1 : len(path.links) - path.ends_backwards]:
-        assert link.rows is not None
-        frontier = Sparse(*push(frontier, link.rows(query), link.limit, True, query.scratch))
+        frontier = step(link, frontier, query)
         yield frontier
 
 
+def step(link: Link, frontier: Sparse, query: Query) -> Sparse:
+    assert link.rows is not None
+    sources = query.through(_screened(link, frontier, query), link.rows(query))
+    return _screened(link, Sparse(*push(*sources, link.limit, True, query.scratch)), query)
+
+
+def _screened(link: Link, items: Sparse, query: Query) -> Sparse:
+    return Sparse(items.keys, query.screened(link, *items))
+
+
 def _start(path: Path, query: Query) -> Sparse:
-    assert path.links[0].of_reader is not None
-    return path.links[0].of_reader(query)
+    first = path.links[0]
+    assert first.of_reader is not None
+    return first.of_reader(query.seen_by(first))
 
 
 def _count_paths(path: Path, query: Query, items: Keys) -> Values:
@@ -74,7 +85,8 @@ def _count_paths(path: Path, query: Query, items: Keys) -> Values:
         return values_at(items, frontier, query.scratch)
     last = path.links[-1]
     assert last.rows is not None
-    return pull(items, frontier, last.rows(query), last.limit, True, query.scratch)
+    counts = pull(items, _screened(last, frontier, query), last.rows(query), last.limit, True, query.scratch)
+    return query.screened(last, items, counts)
 
 
 def _blank(rules: int, items: int) -> tuple[Values, Values]:

@@ -1,6 +1,6 @@
 """A program with its weights, and everything that a build learned for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,8 @@ from dualdiv.facts.rows import Rows
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.program import Program, parse_program
 from dualdiv.predicates.base import Learned, Sizes
+
+_ABOUT_ITEMS = {"provider_similarity", "co_listening", "similar_tags", "shared_tags", "latent_taste"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,16 @@ class Model:
     @cached_property
     def plan(self) -> Plan:
         return Plan(self.program)
+
+    @cached_property
+    def about_items(self) -> "Model":
+        """Only the rules that relate one item to another."""
+        kept = [rule for rule in self.plan.rules if rule.is_prior or (rule.style in _ABOUT_ITEMS and not rule.traits)]
+        model = replace(
+            self, program=replace(self.program, rules=tuple(self.program.rules[rule.index] for rule in kept))
+        )
+        model.plan.is_paper = False  # The paper's candidates come from a person's friends, and an item has none.
+        return model
 
     @property
     def item_neighbours(self) -> Rows:

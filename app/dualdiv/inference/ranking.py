@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_KEYS, Keys, Scores, kernel
+from dualdiv.facts.arrays import NO_KEYS, Keys, Scores
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.nearest import best
 from dualdiv.facts.sparse import Sparse
 from dualdiv.inference.candidates import SHORTLIST, Filters, paper_candidates, shortlist

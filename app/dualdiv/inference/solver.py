@@ -6,7 +6,8 @@ With Listens only in heads, candidates are independent. For one of them the mini
 
 import numpy as np
 
-from dualdiv.facts.arrays import Keys, Scores, Values, kernel
+from dualdiv.facts.arrays import Keys, Scores, Values
+from dualdiv.facts.compiling import kernel
 
 
 @kernel

@@ -1,13 +1,17 @@
 """The two kinds of observed predicate, and what they work from."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
-from dualdiv.facts.arrays import NO_LIMIT, Arrays, Keys, Values
+import numpy as np
+
+from dualdiv.facts.arrays import NO_KEYS, NO_LIMIT, Arrays, Keys, Values
 from dualdiv.facts.blocks import BlockRunner, run_in_threads
 from dualdiv.facts.facts import Facts
+from dualdiv.facts.privacy import likes_of, without_a_crowd
 from dualdiv.facts.profile import Profile
 from dualdiv.facts.rows import Rows
 from dualdiv.facts.sparse import Sparse, push, pushed_parts, values_at
@@ -51,14 +55,46 @@ class Build:
 
 
 class Query:
-    """One reader's request."""
+    """One reader's request. Predicates are asked through it, which is where they come under the rule of the crowd."""
 
-    __slots__ = ("facts", "learned", "memo", "profile", "scratch")
+    __slots__ = ("_bridging", "_checked", "facts", "learned", "memo", "profile", "scratch")
 
     def __init__(self, facts: Facts, learned: Learned, profile: Profile) -> None:
         self.facts, self.learned, self.profile = facts, learned, profile
         self.scratch = facts.scratch()
         self.memo: dict[Any, Any] = {}
+        self._checked = NO_KEYS, NO_KEYS
+        self._bridging: Query | None = None
+        if len(closed := without_a_crowd(facts, profile.items, profile.asker)):
+            used = np.ones(len(profile.items), np.bool_)
+            used[closed] = False
+            self._bridging = copy(self)
+            self._bridging.profile, self._bridging.memo = profile.using_only(used), {}
+
+    def seen_by(self, predicate: "Predicate") -> "Query":
+        """A collaborative predicate is not told of those of the reader's items that lack a crowd."""
+        return self._bridging if self._bridging and predicate.collaborative else self
+
+    def values(self, signal: "Signal", items: Keys) -> Values:
+        return self.screened(signal, items, signal.values(self.seen_by(signal), items))
+
+    def parts(self, predicate: "Predicate", items: Keys) -> "Parts":
+        assert predicate.parts is not None
+        return predicate.parts(self.seen_by(predicate), items)
+
+    def screened(self, predicate: "Predicate", items: Keys, values: Values) -> Values:
+        """These items' values, but 0 where a collaborative predicate would speak of an item that lacks a crowd."""
+        if predicate.collaborative and self.facts.outline.has_private_likes:
+            if self._checked[0] is not items:
+                self._checked = items, without_a_crowd(self.facts, items, self.profile.asker)
+            if len(closed := self._checked[1]):
+                values = values.copy()
+                values[closed] = 0
+        return values
+
+    def through(self, sources: Sparse, rows: Rows) -> tuple[Sparse, Rows]:
+        """What to multiply in order to sum these rows. In a sum of people's likes, no stranger stands out."""
+        return likes_of(self.facts, sources, self.profile.asker) if rows is self.facts.likes else (sources, rows)
 
 
 class _HasMemo(Protocol):
@@ -88,12 +124,15 @@ Parts = tuple[Keys, Values]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Predicate:
+    """One that is `collaborative` may rest on what strangers like. Say otherwise only of one that cannot."""
+
     name: str
     sorts: tuple[Sort, ...]
     style: Style | None = None
     parts: Callable[[Query, Keys], Parts] | None = None
     learn: Callable[[Build], Arrays] | None = None
     in_paper: bool = False
+    collaborative: bool = True
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -142,14 +181,19 @@ def spread(
     adjust: Callable[[Query, Keys, Values], None] | None = None,
     limit: int = NO_LIMIT,
     learn: Callable[[Build], Arrays] | None = None,
+    collaborative: bool = True,
 ) -> Signal:
     """A signal that sums its sources' rows. `nameable` narrows the evidence, and `adjust` rescales the totals."""
+
+    @once
+    def route(query: Query) -> tuple[Sparse, Rows]:
+        return query.through(sources(query), rows(query))
 
     @once
     def reach(query: Query) -> Sparse:
         found = sources(query)
         if len(found.keys):
-            found = Sparse(*push(found, rows(query), limit, False, query.scratch))
+            found = Sparse(*push(*route(query), limit, False, query.scratch))
             if adjust:
                 adjust(query, *found)
         return found
@@ -159,6 +203,16 @@ def spread(
 
     def parts(query: Query, items: Keys) -> Parts:
         found = (nameable or sources)(query)
-        return found.keys, pushed_parts(items, found, rows(query), limit, False, query.scratch)
+        factors = query.through(found, rows(query)) if nameable else route(query)
+        return found.keys, pushed_parts(items, *factors, limit, False, query.scratch)
 
-    return Signal(name=name, sorts=("user", "item"), style=style, values=values, reach=reach, parts=parts, learn=learn)
+    return Signal(
+        name=name,
+        sorts=("user", "item"),
+        style=style,
+        values=values,
+        reach=reach,
+        parts=parts,
+        learn=learn,
+        collaborative=collaborative,
+    )

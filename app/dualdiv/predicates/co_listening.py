@@ -16,7 +16,9 @@ MAIN_TASTES = 128
 
 def _learn_jaccard(build: Build) -> Arrays:
     facts = build.facts
-    space = Space(facts.likers, facts.likes, facts.listeners.astype(np.float32), True, NO_LIMIT, False)
+    owners = np.repeat(np.arange(facts.item_count), facts.likers.lengths())
+    fans = np.bincount(owners, facts.likers.values > 0, facts.item_count).astype(np.float32)
+    space = Space(facts.likers, facts.likes, fans, True, NO_LIMIT, False)
     return all_nearest(space, facts.item_count, PAPER_NEIGHBOURS, build.run).to_arrays("like_jaccard")
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_LIMIT, Keys, Values, kernel
+from dualdiv.facts.arrays import NO_LIMIT, Keys, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.nearest import best
 from dualdiv.facts.profile import visible_friends
 from dualdiv.facts.rows import Rows
@@ -24,13 +25,15 @@ def friends(query: Query) -> Sparse:
 
 
 def _friends_parts(query: Query, items: Keys) -> Parts:
-    return query.profile.friends, pushed_parts(items, friends(query), query.facts.likes, NO_LIMIT, False, query.scratch)
+    return query.profile.friends, pushed_parts(
+        items, *query.through(friends(query), query.facts.likes), NO_LIMIT, False, query.scratch
+    )
 
 
 @once
 def _by_closeness(query: Query) -> Sparse:
     facts, people, own = query.facts, query.profile.friends, liked_strengths(query)
-    overlaps = pull(people, own, facts.likes, NO_LIMIT, False, query.scratch)
+    overlaps = pull(people, own, facts.preferences["like"], NO_LIMIT, False, query.scratch)
     _to_closeness(people, overlaps, own.values, facts.like_counts)
     return Sparse(people, overlaps)
 
@@ -70,12 +73,18 @@ def _by_choosiness(people: Keys, friends: Rows, public: NDArray[np.bool_], like_
     return weights
 
 
-_VOTE = spread("FriendsVote", "friends", _votes, lambda query: query.facts.likes)
+_VOTE = spread("FriendsVote", "friends", _votes, lambda query: query.facts.likes, collaborative=False)
 
 
 def _friends_taste(query: Query, items: Keys) -> Values:
     assert _VOTE.reach is not None
-    return latent_taste.affinity(query, items, Sparse(*best(_VOTE.reach(query), _FAVOURITES)))
+    favourites, votes = best(_VOTE.reach(query), _FAVOURITES)
+    return latent_taste.affinity(query, items, Sparse(favourites, query.screened(_TASTE, favourites, votes)))
+
+
+_TASTE = Signal(
+    name="FriendsTaste", sorts=("user", "item"), style="friends", values=_friends_taste, learn=latent_taste.learn
+)
 
 
 PREDICATES = (
@@ -87,6 +96,7 @@ PREDICATES = (
         path=("SimFriends", "Prefers"),
         parts=_friends_parts,
         in_paper=True,
+        collaborative=False,
     ),
     spread(
         "FriendsLike",
@@ -94,9 +104,8 @@ PREDICATES = (
         _by_closeness,
         lambda query: query.facts.likes,
         adjust=lambda query, items, totals: _discount_fame(items, totals, query.facts.listeners),
+        collaborative=False,
     ),
     _VOTE,
-    Signal(
-        name="FriendsTaste", sorts=("user", "item"), style="friends", values=_friends_taste, learn=latent_taste.learn
-    ),
+    _TASTE,
 )

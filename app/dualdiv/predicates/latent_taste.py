@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_LIMIT, Arrays, Keys, Values, dot, kernel
+from dualdiv.facts.arrays import NO_LIMIT, Arrays, Keys, Values, dot
 from dualdiv.facts.blocks import usable_cores
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.products import largest_products
 from dualdiv.facts.sparse import Sparse, push

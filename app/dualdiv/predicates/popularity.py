@@ -1,9 +1,11 @@
 """Rule 7: what many people like. And its opposite, an item too new for anyone to have liked."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import Keys, Values, kernel
+from dualdiv.facts.arrays import Keys, Values
+from dualdiv.facts.chart import Audience, Counts, fame_of
+from dualdiv.facts.compiling import kernel
+from dualdiv.facts.rows import Rows, has_entry
 from dualdiv.facts.sparse import Sparse, values_at
 from dualdiv.predicates.base import Parts, Query, Signal
 
@@ -12,23 +14,51 @@ def _is_popular(query: Query, items: Keys) -> Values:
     return values_at(items, Sparse.ones(query.facts.chart), query.scratch)
 
 
-def _fame(query: Query, items: Keys) -> Values:
+def _counts(query: Query) -> tuple[Audience, Counts, Rows, int, int]:
     facts = query.facts
-    return _root_of_audience(items, facts.listeners, facts.provider_listeners, facts.largest_audience)
+    return (
+        facts.audience,
+        facts.arrays["public_fan_counts"],
+        facts.preferences["like"],
+        query.profile.asker,
+        facts.crowd,
+    )
 
 
 @kernel
-def _root_of_audience(items: Keys, listeners: NDArray[np.int64], provided: NDArray[np.int64], largest: int) -> Values:
-    """Never 0, so that any item has a score; and relative to today's largest, so that growth cannot flatten it."""
+def _listeners(item: int, audience: Audience, public_fans: Counts, likes: Rows, asker: int, crowd: int) -> int:
+    """A count that reaches a crowd only with the asker would tell them of the few others."""
+    listeners = audience.listeners[item]
+    if listeners == crowd and not audience.sources[item] and has_entry(likes, asker, item):
+        return int(public_fans[item])
+    return int(listeners)
+
+
+@kernel
+def _root_of_fame(items: Keys, audience: Audience, public_fans: Counts, likes: Rows, asker: int, crowd: int) -> Values:
     roots = np.empty(len(items), np.float32)
     for index, item in enumerate(items):
-        roots[index] = np.sqrt(((provided[item] if provided[item] > 0 else listeners[item]) + 0.5) / (largest + 0.5))
+        listeners = _listeners(item, audience, public_fans, likes, asker, crowd)
+        roots[index] = np.sqrt(fame_of(listeners, audience.sources[item], audience.largest))
     return roots
 
 
 def _itself(query: Query, items: Keys) -> Parts:
-    """A popular item is its own evidence."""
-    return items, np.eye(len(items), dtype=np.float32)
+    """An item is its own evidence, if it is in the chart and a crowd listens to it."""
+    return items, _charted(items, query.facts.chart_floor, *_counts(query))
+
+
+@kernel
+def _charted(
+    items: Keys, floor: float, audience: Audience, public_fans: Counts, likes: Rows, asker: int, crowd: int
+) -> Values:
+    parts = np.zeros((len(items), len(items)), np.float32)
+    for index, item in enumerate(items):
+        listeners = _listeners(item, audience, public_fans, likes, asker, crowd)
+        # The floor was worked out by another kernel, which may have rounded differently.
+        is_above = fame_of(listeners, audience.sources[item], audience.largest) > floor * (1 + 1e-14)
+        parts[index, index] = is_above and listeners >= crowd
+    return parts
 
 
 PREDICATES = (
@@ -40,12 +70,21 @@ PREDICATES = (
         soft=False,
         parts=_itself,
         in_paper=True,
+        collaborative=False,
     ),
-    Signal(name="Popularity", sorts=("item",), style="popularity", values=_fame, parts=_itself),
+    Signal(
+        name="Popularity",
+        sorts=("item",),
+        style="popularity",
+        values=lambda query, items: _root_of_fame(items, *_counts(query)),
+        parts=_itself,
+        collaborative=False,
+    ),
     Signal(
         name="NewArtist",
         sorts=("item",),
         values=lambda query, items: (items >= query.learned.item_count).astype(np.float32),
         soft=False,
+        collaborative=False,
     ),
 )

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import Arrays, Keys, Values, kernel
+from dualdiv.facts.arrays import Arrays, Keys, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.levels import DISLIKE, LIKE
 from dualdiv.facts.nearest import best
 from dualdiv.facts.rows import Rows
@@ -49,7 +50,11 @@ def only_likes(query: Query, vector: Sparse) -> Sparse:
 
 
 def neighbour_link(
-    name: str, style: Style, rows: Callable[[Query], Rows], learn: Callable[[Build], Arrays] | None = None
+    name: str,
+    style: Style,
+    rows: Callable[[Query], Rows],
+    learn: Callable[[Build], Arrays] | None = None,
+    collaborative: bool = True,
 ) -> Link:
     """One of the paper's `SimArtists(A, B)`: B is among the first entries of A's row."""
 
@@ -68,6 +73,7 @@ def neighbour_link(
         parts=parts,
         learn=learn,
         in_paper=True,
+        collaborative=collaborative,
     )
 
 
@@ -93,8 +99,16 @@ def _sharpen(items: Keys, levels: Values, sharpness: float) -> tuple[Keys, Value
     return keys[:count], values[:count]
 
 
+PREFERS = Link(
+    name="Prefers",
+    sorts=("user", "item"),
+    of_reader=likes,
+    rows=lambda query: query.facts.likes,
+    in_paper=True,
+    collaborative=False,
+)
 PREDICATES = (
-    Link(name="Prefers", sorts=("user", "item"), of_reader=likes, rows=lambda query: query.facts.likes, in_paper=True),
-    Link(name="Dislikes", sorts=("user", "item"), of_reader=lambda query: _by_kind(query)[1]),
+    PREFERS,
+    Link(name="Dislikes", sorts=("user", "item"), of_reader=lambda query: _by_kind(query)[1], collaborative=False),
     Trait(name="Newcomer", holds=lambda query: len(likes(query).keys) <= NEWCOMER_LIKES),
 )

@@ -12,6 +12,8 @@ def _matches(query: Query) -> Rows:
 
 
 PREDICATES = (
-    neighbour_link("SimArtistsLastfm", "provider_similarity", _matches),
-    spread("ProviderSimilar", "provider_similarity", liked_strengths, _matches, limit=_SOFT_NEIGHBOURS),
+    neighbour_link("SimArtistsLastfm", "provider_similarity", _matches, collaborative=False),
+    spread(
+        "ProviderSimilar", "provider_similarity", liked_strengths, _matches, limit=_SOFT_NEIGHBOURS, collaborative=False
+    ),
 )

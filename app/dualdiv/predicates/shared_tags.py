@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from dualdiv.facts.arrays import Keys, Values, kernel
+from dualdiv.facts.arrays import Keys, Values
+from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import TOP_TAGS
 from dualdiv.facts.sparse import Sparse, pull, pulled_parts, push
 from dualdiv.predicates.base import Link, Parts, Query, Signal, once
@@ -50,6 +51,14 @@ PREDICATES = (
         path=("Prefers", "Tag", "<Tag"),
         parts=_tag_counts_parts,
         in_paper=True,
+        collaborative=False,
     ),
-    Signal(name="TagProfile", sorts=("user", "item"), style="shared_tags", values=tag_match, parts=_tag_match_parts),
+    Signal(
+        name="TagProfile",
+        sorts=("user", "item"),
+        style="shared_tags",
+        values=tag_match,
+        parts=_tag_match_parts,
+        collaborative=False,
+    ),
 )

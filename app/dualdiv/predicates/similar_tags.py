@@ -34,13 +34,17 @@ def _learn_jaccard(build: Build) -> Arrays:
 
 def _learn_cosine(build: Build) -> Arrays:
     rows = _neighbours(build, False, _SOFT_NEIGHBOURS)
-    trust = np.minimum(1, (build.facts.audience() + 0.5) / _ENOUGH_LISTENERS).astype(np.float32)
+    trust = np.minimum(1, (build.facts.audience.listeners + 0.5) / _ENOUGH_LISTENERS).astype(np.float32)
     return rows._replace(values=rows.values**2 * trust[rows.keys]).to_arrays("tag_cosine")
 
 
 PREDICATES = (
     neighbour_link(
-        "SimArtistsContent", "similar_tags", lambda query: query.learned.rows["tag_jaccard"], _learn_jaccard
+        "SimArtistsContent",
+        "similar_tags",
+        lambda query: query.learned.rows["tag_jaccard"],
+        _learn_jaccard,
+        collaborative=False,
     ),
     spread(
         "SimilarTags",
@@ -48,5 +52,6 @@ PREDICATES = (
         liked_strengths,
         lambda query: query.learned.rows["tag_cosine"],
         learn=_learn_cosine,
+        collaborative=False,
     ),
 )

@@ -14,7 +14,7 @@ _SOFT_BUDGET = 2_000
 def _search(query: Query, own: Sparse, budget: int) -> Sparse:
     facts = query.facts
     space = Space(facts.likes, facts.likers, facts.like_counts, True, budget, True)
-    return Sparse(*nearest(own, query.profile.user, PAPER_NEIGHBOURS, space, query.scratch))
+    return Sparse(*nearest(own, query.profile.asker, PAPER_NEIGHBOURS, space, query.scratch))
 
 
 @once
@@ -24,7 +24,7 @@ def _top_users(query: Query) -> Sparse:
 
 def _top_users_parts(query: Query, items: Keys) -> Parts:
     users = _top_users(query)
-    return users.keys, pushed_parts(items, users, query.facts.likes, NO_LIMIT, True, query.scratch)
+    return users.keys, pushed_parts(items, *query.through(users, query.facts.likes), NO_LIMIT, True, query.scratch)
 
 
 @once

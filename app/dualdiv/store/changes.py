@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, select
 
 from dualdiv.store import tables
@@ -27,10 +27,11 @@ class Subject(IntEnum):
 
 
 class Change(NamedTuple):
-    """`keys` are sorted and distinct. Those of preferences come from `pair_keys`."""
+    """`keys` are sorted and distinct. Those of preferences come from `pair_keys`. `rows` is how many changed."""
 
     subject: Subject
     keys: NDArray[np.int64]
+    rows: int
 
 
 class Position(NamedTuple):
@@ -44,11 +45,6 @@ class ForkedError(Exception):
     """The database no longer descends from that moment, as when a backup has been restored."""
 
 
-def pair_keys(users: ArrayLike, items: ArrayLike) -> NDArray[np.int64]:
-    """One number for each (user, item), which sorts as the pair does."""
-    return np.asarray(np.asarray(users, np.int64) << 32 | np.asarray(items, np.int64))
-
-
 def changes_since(connection: Connection, state: Any, seen: Position) -> list[Change] | None:
     """None if a build has dropped that part of the log."""
     if state.mark == seen.mark:
@@ -58,4 +54,8 @@ def changes_since(connection: Connection, state: Any, seen: Position) -> list[Ch
     entries = connection.execute(_SINCE, {"version": seen.version}).all()
     if not entries or entries[0].previous_mark != seen.mark:
         raise ForkedError
-    return [Change(Subject(entry.subject), np.frombuffer(entry.touched, KEY_TYPE)) for entry in entries]
+    versions = [seen.version, *(entry.version for entry in entries)]
+    return [
+        Change(Subject(entry.subject), np.frombuffer(entry.touched, KEY_TYPE), entry.version - before)
+        for before, entry in zip(versions, entries, strict=False)
+    ]

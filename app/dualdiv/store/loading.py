@@ -1,20 +1,22 @@
-"""Read the database into a `Dataset`: all of it, or the users and items that changed."""
+"""Read the database into a `Dataset`: all of it, or the rows that changed."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, cast
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, cast
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
+from sqlalchemy import ARRAY, BigInteger, Connection, Select, bindparam, func, literal_column, or_, select, tuple_
 
-from dualdiv.facts.arrays import Keys
-from dualdiv.facts.dataset import FRIENDSHIP, PREFERENCE, UNRATED, Dataset, Item, Similarity, Tagging, User
+from dualdiv.facts.dataset import FRIENDSHIP, PREFERENCE, UNRATED, Dataset, Item, Similarity, Tagging, Touched, User
 from dualdiv.store import tables
-from dualdiv.store.changes import Position, Subject, changes_since
+from dualdiv.vocabulary import LEAST_CROWD
 
 _USERS_PER_QUERY = 5000
 
 _p, _f, _s = tables.preferences.c, tables.friends.c, tables.similarities.c
+_STATE = select(tables.state)
 _USERS = select(*(tables.users.c[field] for field in User._fields)).order_by(tables.users.c.key)
 _ITEMS = select(*(tables.items.c[field] for field in Item._fields)).order_by(tables.items.c.key)
 _PREFERENCES = select(
@@ -24,19 +26,11 @@ _FRIENDS = select(tables.friends).order_by(_f.user_key, _f.friend_key)
 _SIMILARITIES = select(tables.similarities).order_by(_s.item_key, _s.other_key)
 
 
-class Changes(NamedTuple):
-    """The sorted keys that were touched, and what the database now holds for them."""
-
-    rows: Dataset
-    users: Keys
-    items: Keys
-
-
 def read_state(connection: Connection) -> Any:
-    return connection.execute(select(tables.state)).one()
+    return connection.execute(_STATE).one()
 
 
-def load_dataset(connection: Connection) -> Dataset:
+def load_dataset(connection: Connection, crowd: int = LEAST_CROWD) -> Dataset:
     state = read_state(connection)
     # In blocks, because psycopg holds a whole result in memory.
     starts = range(0, state.next_user_key + 1, _USERS_PER_QUERY)
@@ -51,45 +45,63 @@ def load_dataset(connection: Connection) -> Dataset:
         _records(connection, select(tables.item_tags), Tagging),
         _records(connection, _SIMILARITIES, Similarity),
         state.domain or "music",
+        crowd,
     )
 
 
-def load_changes(connection: Connection, state: Any, since: Position) -> Changes | None:
-    """None if the log no longer reaches back that far, or if reading everything would be quicker."""
-    changes = changes_since(connection, state, since)
-    if changes is None or sum(len(change.keys) for change in changes) > 5000:
-        return None
-    shifts = {Subject.USERS: 0, Subject.PREFERENCES: 32}
-    users = sorted(
-        {key >> shifts[each.subject] for each in changes if each.subject in shifts for key in each.keys.tolist()}
-    )
-    items = sorted({key for each in changes if each.subject is Subject.ITEMS for key in each.keys.tolist()})
+def load_touched(connection: Connection, state: Any, touched: Touched) -> Dataset:
+    """What the database now holds for these keys."""
+    is_sqlite = connection.dialect.name == "sqlite"
 
-    def records(keys: Sequence[int], query: Select[Any], where: ColumnElement[bool], record: Any) -> list[Any]:
-        return _records(connection, query.where(where), record) if keys else []
+    def read(name: str, keys: NDArray[Any], reader: Any, shape: Any) -> Any:
+        if not len(keys):
+            return np.empty(0, shape) if reader is _array else []
+        listed = orjson.dumps(keys.tolist()).decode() if is_sqlite else keys.tolist()
+        return reader(connection, _by_keys(is_sqlite)[name], shape, {"keys": listed})
 
-    def array(query: Select[Any], column: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
-        return _array(connection, query.where(column.in_(users)), dtype) if users else np.empty(0, dtype)
-
-    rows = Dataset(
+    preferences = read("pairs", touched.pairs, _array, PREFERENCE)
+    if len(touched.profiles):
+        others = preferences[~np.isin(preferences["user"], touched.profiles)]
+        preferences = np.concatenate((others, read("profiles", touched.profiles, _array, PREFERENCE)))
+        preferences = preferences[np.argsort(preferences["user"], stable=True)]
+    return Dataset(
         state.next_user_key,
         state.next_item_key,
-        records(users, _USERS, tables.users.c.key.in_(users), User),
-        records(items, _ITEMS, tables.items.c.key.in_(items), Item),
-        array(_PREFERENCES, _p.user_key, PREFERENCE),
-        array(_FRIENDS, _f.user_key, FRIENDSHIP),
-        records(items, select(tables.item_tags), tables.item_tags.c.item_key.in_(items), Tagging),
-        records(items, _SIMILARITIES, or_(_s.item_key.in_(items), _s.other_key.in_(items)), Similarity),
+        read("users", touched.users, _records, User),
+        read("items", touched.items, _records, Item),
+        preferences,
+        read("friends", touched.users, _array, FRIENDSHIP),
+        read("tags", touched.items, _records, Tagging),
+        read("similarities", touched.items, _records, Similarity),
         state.domain or "music",
     )
-    return Changes(rows, np.array(users, np.int32), np.array(items, np.int32))
 
 
-def _records(connection: Connection, query: Select[Any], record: Any) -> list[Any]:
-    return list(map(record._make, connection.execute(query)))
+@cache
+def _by_keys(is_sqlite: bool) -> dict[str, Select[Any]]:
+    """Queries for any number of keys, which come in one parameter so that each is compiled only once."""
+    if is_sqlite:
+        key = func.json_each(bindparam("keys")).table_valued("value").c.value
+    else:
+        key = func.unnest(bindparam("keys", type_=ARRAY(BigInteger))).table_valued("value").render_derived().c.value
+    keys = select(key)
+    pairs = select(key.op(">>")(literal_column("32")), key.op("&")(literal_column(str(2**32 - 1))))
+    return {
+        "users": _USERS.where(tables.users.c.key.in_(keys)),
+        "friends": _FRIENDS.where(_f.user_key.in_(keys)),
+        "profiles": _PREFERENCES.where(_p.user_key.in_(keys)),
+        "pairs": _PREFERENCES.where(tuple_(_p.user_key, _p.item_key).in_(pairs)),
+        "items": _ITEMS.where(tables.items.c.key.in_(keys)),
+        "tags": select(tables.item_tags).where(tables.item_tags.c.item_key.in_(keys)),
+        "similarities": _SIMILARITIES.where(or_(_s.item_key.in_(keys), _s.other_key.in_(keys))),
+    }
 
 
-def _array(connection: Connection, query: Select[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+def _records(connection: Connection, query: Select[Any], record: Any, parameters: Any = None) -> list[Any]:
+    return list(map(record._make, connection.execute(query, parameters)))
+
+
+def _array(connection: Connection, query: Select[Any], dtype: np.dtype[Any], parameters: Any = None) -> NDArray[Any]:
     # The driver's own tuples go straight into NumPy, three times as fast as SQLAlchemy's rows would.
-    with connection.execute(query) as result:
+    with connection.execute(query, parameters) as result:
         return np.fromiter(cast(Iterable[Any], result.cursor), dtype)

@@ -1,5 +1,10 @@
-"""Snapshots on disk: folders of `.npy` arrays and JSON, and one small file that names the current folder."""
+"""Snapshots on disk: folders of `.npy` arrays and JSON, and one small file that names the current folder.
 
+The index holds each array's checksum, and the folder is named after the index's. Kernels do not check their indices, so
+nothing is read from a snapshot until all of it has been verified.
+"""
+
+import hashlib
 import json
 import os
 import shutil
@@ -9,14 +14,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xxhash
 
 from dualdiv.facts.arrays import Arrays
 
 # A snapshot is derived, so one in another format is simply built again.
-FORMAT = 1
+FORMAT = 2
+
+Stamp = tuple[int, int] | None
 
 _POINTER = "current"
 _PREFIX = "snapshot-"
+_INDEX = "index.json"
+_DAMAGE = (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError, LookupError, TypeError)
 
 
 @dataclass(frozen=True)
@@ -26,13 +36,18 @@ class Snapshot:
     arrays: dict[str, Arrays]
     notes: dict[str, Any]
 
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(array.nbytes for arrays in self.arrays.values() for array in arrays.values())
+
 
 class Snapshots:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._pointer = str(folder / _POINTER)
 
-    def stamp(self) -> tuple[int, int] | None:
+    def stamp(self) -> Stamp:
         """Changes whenever another snapshot becomes current, and is cheap enough to ask on every request."""
         try:
             status = os.stat(self._pointer)  # noqa: PTH116 (a Path would double the cost)
@@ -40,17 +55,20 @@ class Snapshots:
             return None
         return status.st_ino, status.st_mtime_ns
 
-    def notes(self) -> dict[str, Any] | None:
-        snapshot = self.load()
-        return snapshot.notes if snapshot else None
+    def notes(self) -> Any:
+        """Those of the current snapshot, whatever its format and the state of its arrays. None if they are damaged."""
+        try:
+            return self._index()[1]["notes"]
+        except _DAMAGE:
+            return None
 
     def load(self) -> Snapshot | None:
-        """Pages are shared between processes until one writes to them. None if there is no usable snapshot."""
+        """Pages are shared between processes until one writes to them. None if there is no sound snapshot."""
         while True:
             stamp = self.stamp()
             try:
-                return self._read(self._folder / Path(self._pointer).read_text(encoding="utf-8"))
-            except (FileNotFoundError, ValueError, EOFError):
+                return self._read()
+            except _DAMAGE:
                 # A build may have replaced it just as we read it.
                 if self.stamp() == stamp:
                     return None
@@ -60,12 +78,14 @@ class Snapshots:
         folder = self._folder / f"{_PREFIX}{uuid.uuid4().hex}"
         folder.mkdir()
         try:
+            checksums: dict[str, dict[str, str]] = {group: {} for group in snapshot.arrays}
             for group, arrays in snapshot.arrays.items():
                 for name, array in arrays.items():
-                    np.save(folder / f"{group}.{name}.npy", array, allow_pickle=False)
-            names = {group: list(arrays) for group, arrays in snapshot.arrays.items()}
-            index = {"format": FORMAT, "arrays": names, "notes": snapshot.notes}
-            (folder / "index.json").write_text(json.dumps(index), encoding="utf-8")
+                    np.save(file := folder / f"{group}.{name}.npy", array, allow_pickle=False)
+                    checksums[group][name] = _checksum(file)
+            index = {"format": FORMAT, "arrays": checksums, "notes": snapshot.notes}
+            (folder / _INDEX).write_text(json.dumps(index), encoding="utf-8")
+            folder = folder.rename(self._folder / f"{_PREFIX}{_checksum(folder / _INDEX)}")
             (folder / _POINTER).write_text(folder.name, encoding="utf-8")
             for file in folder.iterdir():
                 with file.open("rb+") as opened:
@@ -78,13 +98,30 @@ class Snapshots:
             if old != folder:
                 shutil.rmtree(old, ignore_errors=True)
 
-    @staticmethod
-    def _read(folder: Path) -> Snapshot | None:
-        index = json.loads((folder / "index.json").read_text(encoding="utf-8"))
+    def _index(self) -> tuple[Path, Any]:
+        folder = self._folder / Path(self._pointer).read_text(encoding="utf-8")[:100]
+        index = json.loads((folder / _INDEX).read_bytes())
+        if index["format"] == FORMAT:
+            _verify(folder / _INDEX, folder.name.removeprefix(_PREFIX))
+        return folder, index
+
+    def _read(self) -> Snapshot | None:
+        folder, index = self._index()
         if index["format"] != FORMAT:
             return None
-        arrays = {
-            group: {name: np.asarray(np.load(folder / f"{group}.{name}.npy", mmap_mode="c")) for name in names}
-            for group, names in index["arrays"].items()
-        }
+        arrays: dict[str, Arrays] = {group: {} for group in index["arrays"]}
+        for group, checksums in index["arrays"].items():
+            for name, checksum in checksums.items():
+                _verify(file := folder / f"{group}.{name}.npy", checksum)
+                arrays[group][name] = np.asarray(np.load(file, mmap_mode="c"))
         return Snapshot(arrays, index["notes"])
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, xxhash.xxh3_128).hexdigest()
+
+
+def _verify(file: Path, checksum: str) -> None:
+    if _checksum(file) != checksum:
+        raise ValueError(f"{file} is damaged")

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from sqlalchemy import Connection, insert, select, update
 
 from dualdiv.errors import InvalidInputError
+from dualdiv.facts.dataset import pair_keys
 from dualdiv.store import tables
-from dualdiv.store.changes import KEY_TYPE, Subject, pair_keys
+from dualdiv.store.changes import KEY_TYPE, Subject
 from dualdiv.vocabulary import Domain
 
 
@@ -24,6 +25,10 @@ class Transaction:
     def domain(self) -> Domain | None:
         domain: Domain | None = self._state["domain"]
         return domain
+
+    @property
+    def changed_rows(self) -> int:
+        return int(self._state["version"] - self._stored["version"])
 
     def claim_domain(self, domain: Domain) -> None:
         if self.domain not in (None, domain):

@@ -10,6 +10,7 @@ from dualdiv.facts.blocks import BlockRunner, run_in_threads
 from dualdiv.facts.dataset import Dataset
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.profile import Profile
+from dualdiv.facts.revisions import facts_of
 from dualdiv.inference.candidates import NO_FILTERS, admitted
 from dualdiv.inference.learning import Example, learn_weights
 from dualdiv.inference.model import Model
@@ -47,7 +48,7 @@ def train(
     holdout = hold_out(dataset) if learns_weights or tunes else None
     learned, validation = None, {}
     if holdout:
-        visible = Facts.from_dataset(dataset.keeping(holdout.visible))
+        visible = facts_of(dataset.keeping(holdout.visible))
         if tunes:
             report("Tuning the sizes")
             sizes = tune(visible, holdout.regulars)
@@ -91,7 +92,7 @@ def _scales(facts: Facts, learned: Learned, plan: Plan, users: Iterable[int]) ->
     for user in list(users)[: _USERS_FOR_SCALES * bool(soft)]:
         ranking = _rank(facts, learned, plan, user)
         for signal in soft:
-            seen[signal.name].append(signal.values(ranking.query, ranking.items))
+            seen[signal.name].append(ranking.query.values(signal, ranking.items))
     scales = {}
     for name, values in sorted(seen.items()):
         raw = np.concatenate([[0.0], *values])

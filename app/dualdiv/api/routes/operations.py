@@ -1,7 +1,6 @@
 """Probes and metrics."""
 
 from contextlib import suppress
-from datetime import datetime
 from typing import Literal
 
 from fastapi import APIRouter
@@ -39,10 +38,10 @@ def read_metrics(worker: WorkerDep) -> PlainTextResponse:
     gauges: list[tuple[str, str, float]] = []
     with suppress(DualDivError):
         worker.check_ready()
-        built_at = datetime.fromisoformat(worker.service.summary()["built_at"])
+        drift = worker.service.drift()
         gauges = [
-            ("dualdiv_build_timestamp_seconds", "When the snapshot was built.", built_at.timestamp()),
-            ("dualdiv_changes_since_build", "Rows changed since then.", worker.service.changes_since_build()[0]),
+            ("dualdiv_build_timestamp_seconds", "When the snapshot was built.", drift.built_at.timestamp()),
+            ("dualdiv_changes_since_build", "Rows changed since then.", drift.changed_rows),
         ]
     gauges.append(("dualdiv_ready", "1 while /health/ready answers 200.", float(bool(gauges))))
     return PlainTextResponse(worker.metrics.render(gauges), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import ConfigDict, Field
 
-from dualdiv.api.dependencies import ItemId, OptionsBody, OptionsQuery, ServiceDep, UserId, json_reply
+from dualdiv.api.dependencies import CallerDep, ItemId, OptionsBody, OptionsQuery, ServiceDep, UserId, json_reply
 from dualdiv.options import MAX_ANONYMOUS_IDS, Id
 from dualdiv.replies import Recommendations, SimilarItems, Verdict
 
@@ -53,10 +53,12 @@ def recommend(user: UserId, options: OptionsQuery, service: ServiceDep) -> Respo
 
 
 @router.post("/v1/recommendations", response_model=Recommendations)
-def recommend_anonymously(profile: AnonymousProfile, query: OptionsQuery, service: ServiceDep) -> Response:
+def recommend_anonymously(
+    profile: AnonymousProfile, query: OptionsQuery, service: ServiceDep, caller: CallerDep
+) -> Response:
     """A list for someone who is not stored. Ids that match no item come back under `unknown`."""
     options = query.model_copy(update=profile.model_dump(exclude={"likes", "dislikes"}, exclude_unset=True))
-    return json_reply(service.recommend_for(profile.likes, profile.dislikes, options))
+    return json_reply(service.recommend_for(profile.likes, profile.dislikes, options, caller.user_id))
 
 
 @router.get("/v1/users/{user}/explanations/{item}", response_model=Verdict)
@@ -66,6 +68,6 @@ def explain(user: UserId, item: ItemId, options: OptionsQuery, service: ServiceD
 
 
 @router.get("/v1/items/{item}/similar", response_model=SimilarItems)
-def similar_items(item: ItemId, options: OptionsQuery, service: ServiceDep) -> Response:
+def similar_items(item: ItemId, options: OptionsQuery, service: ServiceDep, caller: CallerDep) -> Response:
     """Items like this one, with reasons."""
-    return json_reply(service.similar(item, options))
+    return json_reply(service.similar(item, options, caller.user_id))

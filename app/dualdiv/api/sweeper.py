@@ -1,0 +1,30 @@
+"""Frees versions of the facts that only garbage still refers to."""
+
+import gc
+import time
+from weakref import WeakSet
+
+from dualdiv.facts.ledger import Version
+
+_LEAST_SECONDS_BETWEEN = 2
+
+
+class Sweeper:
+    """An error's traceback can hold a request's facts in a cycle, which a quiet process might not collect for days.
+
+    That would keep a deleted snapshot mapped, with the ids of people who have since been erased.
+    """
+
+    def __init__(self) -> None:
+        self._lingering: WeakSet[Version] = WeakSet()
+        self._not_before = 0.0
+        # What the libraries have made is here to stay, and looking through it would stop every request for a while.
+        gc.collect()
+        gc.freeze()
+
+    def sweep(self, newest: Version) -> None:
+        """Collect if a version that was already old at the last call is still held."""
+        if self._lingering and time.monotonic() >= self._not_before:
+            gc.collect()
+            self._not_before = time.monotonic() + _LEAST_SECONDS_BETWEEN
+        self._lingering = WeakSet(version for version in Version.held if version is not newest)

@@ -1,0 +1,138 @@
+"""Bring users, their friends and their preferences into the next version of the facts.
+
+Here it is decided what may shape a stranger's scores. A public person's preference is *pooled*. A private person's is
+pooled only if a crowd of private people liked that item when the facts were first made. Builds learn from pooled
+preferences alone, so an item that one or two private people like leads nowhere, and nothing leads to it.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dualdiv.facts.arrays import NO_KEYS, Arrays, Keys
+from dualdiv.facts.dataset import UNRATED, Dataset, Touched, owners_of, pair_keys
+from dualdiv.facts.labels import put_labels
+from dualdiv.facts.ledger import Ledger
+from dualdiv.facts.levels import IGNORED, LIKE, weigh
+from dualdiv.facts.rows import entries_of, starts_and_lengths
+
+# Only this many of one person's preferences are pooled, so that no one can steer a build or make it slow.
+MAX_POOLED = 5000
+# One person's plays of one item are outsize past this.
+ORDINARY_PLAYS = 10_000
+
+_STORED = ("keys", "kind", "plays", "rating")
+
+
+def revise_people(
+    ledger: Ledger, rows: Dataset, touched: Touched, was_public: NDArray[np.bool_], crowd: int, is_first: bool
+) -> Keys:
+    """Returns the items whose counts changed."""
+    profiles, switched = touched.profiles, NO_KEYS
+    if len(users := touched.users):
+        before = ledger.arrays["public"][users]
+        gone = _put_users(ledger, rows, users)
+        profiles, switched = np.union1d(profiles, gone), users[ledger.arrays["public"][users] != before]
+    owners = np.unique(np.concatenate((profiles, switched, owners_of(touched.pairs))))
+    if not len(owners):
+        return NO_KEYS
+
+    old, new = _stored(ledger.arrays, owners), _incoming(rows.preferences)
+    removed, added = old, new
+    if len(old["keys"]):
+        is_kept = ~(np.isin(old["user"], profiles) | _among(pair_keys(old["user"], old["keys"]), touched.pairs))
+        # The likes of someone who has become public or private move from one count to the other.
+        has_switched = np.isin(old["user"], switched)
+        removed, added = _only(old, ~is_kept | has_switched), _joined(new, _only(old, is_kept & has_switched))
+        new = _joined(new, _only(old, is_kept))
+        new = _only(new, np.argsort(pair_keys(new["user"], new["keys"]), kind="stable"))
+    _put_preferences(ledger, owners, new, crowd if is_first else None)
+    return _recount(ledger, crowd, (-1, removed, was_public), (1, added, ledger.arrays["public"]))
+
+
+def _put_users(ledger: Ledger, rows: Dataset, users: Keys) -> Keys:
+    """Returns those who are gone."""
+    present = np.array([user.key for user in rows.users], np.int32)
+    gone = np.setdiff1d(users, present, assume_unique=True)
+    ledger.put("public", gone, False)
+    ledger.put("public", present, [user.public for user in rows.users])
+    ledger.put("muted", present, [user.muted for user in rows.users])
+    put_labels(ledger, "user_labels", ((user.key, [user.id, user.name]) for user in rows.users))
+    links = rows.friends[rows.friends["user"] != rows.friends["friend"]]
+    lengths = np.bincount(np.searchsorted(users, links["user"]), minlength=len(users))
+    ledger.replace("friendships", users, lengths, keys=links["friend"], link=np.ones(len(links)))
+    return gone
+
+
+def _stored(arrays: Arrays, owners: Keys) -> Arrays:
+    spans = arrays["preferences.spans"][owners]
+    at = entries_of(spans)
+    columns = {name: arrays[f"preferences.{name}"][at] for name in _STORED}
+    return {"user": np.repeat(owners, starts_and_lengths(spans)[1]), **columns}
+
+
+def _incoming(preferences: NDArray[Any]) -> Arrays:
+    is_ignored = preferences["ignored"]
+    return {
+        "user": preferences["user"].copy(),
+        "keys": preferences["item"].copy(),
+        "kind": np.where(is_ignored & (preferences["kind"] == LIKE), np.int8(IGNORED), preferences["kind"]),
+        "plays": preferences["plays"].copy(),
+        "rating": np.where(is_ignored, np.float32(UNRATED), preferences["rating"]),
+    }
+
+
+def _put_preferences(ledger: Ledger, owners: Keys, rows: Arrays, first_crowd: int | None) -> None:
+    """`rows` are all that the owners have. With `first_crowd`, they also settle which items have a crowd."""
+    levels, votes = weigh(rows["user"], rows["kind"], rows["plays"], rows["rating"])
+    starts = np.searchsorted(rows["user"], owners)
+    lengths = np.diff(starts, append=len(levels))
+    is_like, is_public = rows["kind"] == LIKE, ledger.arrays["public"][rows["user"]]
+    is_pooled = np.ones(len(levels), np.bool_)
+    for start, length in zip(starts[lengths > MAX_POOLED], lengths[lengths > MAX_POOLED], strict=True):
+        is_pooled[start + np.argsort(-levels[start : start + length], stable=True)[MAX_POOLED:]] = False
+    if first_crowd:
+        private_fans = np.bincount(rows["keys"][is_like & is_pooled & ~is_public])
+        ledger.put("has_crowd", np.flatnonzero(private_fans >= first_crowd).astype(np.int32), True)
+    is_pooled &= is_public | ledger.arrays["has_crowd"][rows["keys"]]
+
+    own = {"level": levels, "vote": votes, "like": levels * is_like}
+    pooled = {f"pooled_{name}": values * is_pooled for name, values in own.items()}
+    ledger.replace("preferences", owners, lengths, **{name: rows[name] for name in _STORED}, **own, **pooled)
+    places = np.repeat(np.arange(len(owners), dtype=np.int32), lengths)
+    ledger.put("like_counts", owners, np.bincount(places, is_like, len(owners)))
+    ledger.put("vote_norms", owners, np.sqrt(np.bincount(places, votes**2, len(owners))))
+
+
+def _recount(ledger: Ledger, crowd: int, *sides: tuple[int, Arrays, NDArray[np.bool_]]) -> Keys:
+    """Each side is a sign, preferences, and who was public when those were counted."""
+    likes = [(sign, _only(rows, rows["kind"] == LIKE), public) for sign, rows, public in sides]
+    items = np.unique(np.concatenate([rows["keys"] for _, rows, _ in likes]))
+    differences = np.zeros((4, len(items)), np.int64)
+    for sign, rows, public in likes:
+        places, ordinary = np.searchsorted(items, rows["keys"]), np.minimum(rows["plays"], ORDINARY_PLAYS)
+        amounts: tuple[Any, ...] = (1, public[rows["user"]].astype(np.int64), ordinary, rows["plays"] - ordinary)
+        for difference, amount in zip(differences, amounts, strict=True):
+            np.add.at(difference, places, sign * amount)
+    counts = ("fan_counts", "public_fan_counts", "ordinary_plays", "outsize_plays")
+    for column, difference in zip(counts, differences, strict=True):
+        ledger.add(column, items, difference)
+    everyone, public = ledger.arrays["fan_counts"][items], ledger.arrays["public_fan_counts"][items]
+    ledger.put("listeners", items, np.where(everyone >= crowd, everyone, public))
+    return items
+
+
+def _among(keys: NDArray[np.int64], sorted_keys: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """`keys` are sorted too, and may be far more."""
+    found, places = np.zeros(len(keys), np.bool_), np.searchsorted(keys, sorted_keys).clip(max=len(keys) - 1)
+    found[places[keys[places] == sorted_keys]] = True
+    return found
+
+
+def _only(rows: Arrays, chosen: NDArray[Any]) -> Arrays:
+    return {name: column[chosen] for name, column in rows.items()}
+
+
+def _joined(first: Arrays, second: Arrays) -> Arrays:
+    return {name: np.concatenate((column, second[name])) for name, column in first.items()}

@@ -1,0 +1,121 @@
+"""Make the facts from a data set or a snapshot, and each later version from the rows that have changed."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dualdiv.facts.arrays import NO_KEYS, Arrays, Keys
+from dualdiv.facts.catalogue import Numbering, revise_catalogue
+from dualdiv.facts.chart import Chart, draw_chart, fames
+from dualdiv.facts.dataset import Dataset, Touched
+from dualdiv.facts.facts import PREFERENCE_COLUMNS, Facts, Outline
+from dualdiv.facts.labels import Labels
+from dualdiv.facts.ledger import Ledger
+from dualdiv.facts.people import revise_people
+from dualdiv.facts.rows import Rows, spans_of
+
+_BY_USER = {"public": "?", "muted": "u1", "like_counts": "f4", "vote_norms": "f4"}
+_BY_USER |= dict.fromkeys(("preferences.spans", "friendships.spans", "user_labels.spans"), "i8")
+_BY_ITEM = {"available": "?", "has_crowd": "?", "audience_source": "i4"}
+_BY_ITEM |= dict.fromkeys(("fan_counts", "public_fan_counts", "listeners", "provider_listeners", "audience"), "i8")
+_BY_ITEM |= dict.fromkeys(("ordinary_plays", "outsize_plays", "provider_plays"), "i8")
+_BY_ITEM |= dict.fromkeys(("taggings.spans", "similarities.spans", "item_labels.spans"), "i8")
+_OTHERS = {
+    "tag_rarity": "f4",
+    **{f"preferences.{name}": dtype for name, dtype in PREFERENCE_COLUMNS.items()},
+    **dict.fromkeys(("preferences.keys", "friendships.keys", "taggings.keys", "similarities.keys"), "i4"),
+    **dict.fromkeys(("friendships.link", "taggings.weight", "taggings.unit"), "f4"),
+    **dict.fromkeys(("similarities.match", "similarities.provider"), "f4"),
+    **dict.fromkeys(("user_labels.text", "item_labels.text"), "u1"),
+}
+_LABELS = ("user_labels", "item_labels")
+
+
+def facts_of(dataset: Dataset) -> Facts:
+    blank = {name: np.zeros(0, dtype) for name, dtype in (_BY_USER | _BY_ITEM | _OTHERS).items()}
+    return Revisions(blank, Outline(dataset.domain, dataset.crowd, 0, 0, 0, [], [], False)).fill(dataset)
+
+
+class Revisions:
+    """One line of versions, which starts from the `arrays` and `outline` of some facts. Only one thread may revise."""
+
+    def __init__(self, arrays: Arrays, outline: Outline) -> None:
+        self._ledger, self._outline = Ledger(arrays), outline
+        self._tags, self._providers = Numbering(outline.tag_names), Numbering(outline.providers)
+        self._labels = [Labels(arrays, table) for table in _LABELS]
+        self._chart: Chart = draw_chart(arrays, 1 + len(outline.providers))
+        self._changed_items = NO_KEYS
+
+    def fill(self, dataset: Dataset) -> Facts:
+        users, items = np.arange(dataset.user_count, dtype=np.int32), np.arange(dataset.item_count, dtype=np.int32)
+        self._apply(dataset, Touched(users, items, profiles=users), is_first=True)
+        self._ledger.arrays |= _postings(self._ledger.arrays, self._chart, users, items, len(self._tags.names))
+        return self.newest()
+
+    def revise(self, rows: Dataset, touched: Touched) -> Facts:
+        """`rows` is what the database now holds for the touched keys. One that it lacks has been deleted."""
+        self._apply(rows, touched, is_first=False)
+        if len(touched.items):
+            places = np.searchsorted(self._changed_items, touched.items)
+            is_new = places == np.searchsorted(self._changed_items, touched.items, "right")
+            self._changed_items = np.insert(self._changed_items, places[is_new], touched.items[is_new])
+        return self.newest()
+
+    def newest(self) -> Facts:
+        ledger, labels = self._ledger, (self._labels[0], self._labels[1])
+        arrays = dict(ledger.arrays)
+        return Facts(ledger.version, arrays, self._outline, self._tags.keys, labels, self._chart, self._changed_items)
+
+    def _apply(self, rows: Dataset, touched: Touched, is_first: bool) -> None:
+        ledger, outline, before = self._ledger, self._outline, dict(self._ledger.arrays)
+        ledger.begin()
+        for columns, count in ((_BY_USER, rows.user_count), (_BY_ITEM, rows.item_count)):
+            for column in columns:
+                ledger.extend(column, count)
+        if len(touched.items):
+            revise_catalogue(ledger, rows, touched.items, self._tags, self._providers, is_first)
+        recounted = revise_people(ledger, rows, touched, before["public"], outline.crowd, is_first)
+
+        arrays, items = ledger.arrays, np.union1d(recounted, touched.items)
+        is_provided = arrays["audience_source"][items] > 0
+        ledger.put(
+            "audience", items, np.where(is_provided, arrays["provider_listeners"][items], arrays["listeners"][items])
+        )
+        if len(items) or rows.item_count > outline.item_count:
+            earlier = None if is_first else self._chart
+            self._chart = draw_chart(arrays, 1 + len(self._providers.names), earlier, items)
+        for place, table in enumerate(_LABELS):
+            if arrays[f"{table}.spans"] is not before[f"{table}.spans"]:
+                self._labels[place] = Labels(arrays, table)
+        has_private_likes = (arrays["fan_counts"][items] > arrays["public_fan_counts"][items]).any()
+        self._outline = replace(
+            outline,
+            domain=rows.domain,
+            user_count=rows.user_count,
+            item_count=rows.item_count,
+            tag_count=len(self._tags.names),
+            has_private_likes=outline.has_private_likes or bool(has_private_likes),
+        )
+
+
+def _postings(arrays: Arrays, chart: Chart, users: Keys, items: Keys, tag_count: int) -> Arrays:
+    by_listeners = np.argsort(-fames(items, chart.audience), stable=True).astype(np.int32)
+    likes, tags = Rows.from_arrays(arrays, "preferences", "pooled_like"), Rows.from_arrays(arrays, "taggings", "unit")
+    votes, owners = arrays["preferences.pooled_vote"], np.repeat(users, likes.lengths()[users])
+    # In the first version, rows lie end to end.
+    at = np.flatnonzero(likes.values[: len(owners)] + votes[: len(owners)])
+    # Each item's keenest fans come first, because a search over a long list reads only its start.
+    keenness = (likes.values[at] * 255).astype(np.uint8)
+    at = at[np.argsort(likes.keys[at].astype(np.int64) << 8 | 255 - keenness, stable=True)]
+    tag_at = tags.entries(by_listeners)
+    tag_order = np.argsort(tags.keys[tag_at], stable=True)
+    return {
+        "by_listeners": by_listeners,
+        "fans.spans": spans_of(np.bincount(likes.keys[at], minlength=len(items))),
+        "fans.keys": owners[at],
+        "fans.like": likes.values[at],
+        "fans.vote": votes[at],
+        "tagged.spans": spans_of(np.bincount(tags.keys[tag_at], minlength=tag_count)),
+        "tagged.keys": np.repeat(by_listeners, tags.lengths()[by_listeners])[tag_order],
+        "tagged.values": tags.values[tag_at[tag_order]],
+    }
