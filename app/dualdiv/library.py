@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from dualdiv.comparison import Comparison, compare
 from dualdiv.errors import InvalidInputError
-from dualdiv.options import Id, ListOptions
+from dualdiv.options import MAX_ANONYMOUS_IDS, Id, ListOptions, at_most
 from dualdiv.replies import Recommendations, SimilarItems, Verdict
 from dualdiv.reranking import Reranked, RerankRequest, rerank
 from dualdiv.service import Service
@@ -19,8 +19,10 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 
 class _Ids(BaseModel):
-    likes: tuple[Id, ...] = ()
-    dislikes: tuple[Id, ...] = ()
+    model_config = ListOptions.model_config
+
+    likes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
+    dislikes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
     user_id: Id = ""
     item_id: Id = ""
 
@@ -47,7 +49,7 @@ class DualDiv:
     def rerank(self, candidates: Mapping[str, float] | Iterable[tuple[str, float]], **options: Any) -> Reranked:
         """Diversify and explain item ids with your own scores, for a `user_id`, or for `likes` and `dislikes`."""
         pairs = candidates.items() if isinstance(candidates, Mapping) else candidates
-        scored = [{"id": item_id, "score": score} for item_id, score in pairs]
+        scored = ({"id": item_id, "score": score} for item_id, score in pairs)
         return rerank(self._service, _checked(RerankRequest, candidates=scored, **options))
 
     def explain(self, user_id: str, item_id: str, **options: Any) -> Verdict:

@@ -1,6 +1,6 @@
 """List options: one model behind the flags, the query string and the request body."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -17,8 +17,14 @@ Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH, pattern=_WITHO
 Tag = Annotated[str, Field(min_length=1, max_length=MAX_TAG_LENGTH, pattern=_WITHOUT_NUL)]
 
 
+def at_most(count: int, **field: Any) -> Any:
+    """The `Field` of any list or mapping from outside. Otherwise pydantic describes every wrong element it holds."""
+    return Field(max_length=count, fail_fast=True, **field)
+
+
 class ListOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    # An error that quoted its input would first write out all of it.
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
 
     n: int = Field(10, ge=1, le=100, description="How many items to return.")
     diversify: Method | None = Field(
@@ -31,7 +37,7 @@ class ListOptions(BaseModel):
     beta: float = Field(0.5, ge=0, le=1, description="How much more it matters that similar items differ in style.")
     explanations: int = Field(3, ge=0, le=len(STYLES), description="The most explanations to give for an item.")
     seed: int = Field(0, ge=0, le=2**31 - 1, description="Seeds `styles=random`.")
-    tag: tuple[Tag, ...] = Field((), max_length=100, description="Keep only items that have one of these tags.")
-    exclude_tag: tuple[Tag, ...] = Field((), max_length=100, description="Drop items that have any of these tags.")
-    exclude: tuple[Id, ...] = Field((), max_length=1000, description="Drop the items with these ids.")
+    tag: tuple[Tag, ...] = at_most(100, default=(), description="Keep only items that have one of these tags.")
+    exclude_tag: tuple[Tag, ...] = at_most(100, default=(), description="Drop items that have any of these tags.")
+    exclude: tuple[Id, ...] = at_most(1000, default=(), description="Drop the items with these ids.")
     cursor: str | None = Field(None, max_length=4096, description="The `next_cursor` of the page before.")

@@ -11,7 +11,7 @@ from dualdiv.diversify.methods import diversify
 from dualdiv.facts.arrays import NO_KEYS, Keys, Scores
 from dualdiv.facts.profile import Profile
 from dualdiv.inference.candidates import admitted
-from dualdiv.options import MAX_ANONYMOUS_IDS, Id, ListOptions
+from dualdiv.options import MAX_ANONYMOUS_IDS, Id, ListOptions, at_most
 from dualdiv.predicates.base import Query
 from dualdiv.recommender import Recommender
 from dualdiv.replies import RecommendedItem
@@ -28,10 +28,10 @@ class Candidate(BaseModel):
 
 
 class RerankRequest(ListOptions):
-    candidates: tuple[Candidate, ...] = Field(max_length=MAX_CANDIDATES)
+    candidates: tuple[Candidate, ...] = at_most(MAX_CANDIDATES)
     user_id: Id | None = Field(None, description="A stored user. For anyone else, send `likes` and `dislikes`.")
-    likes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS)
-    dislikes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS)
+    likes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
+    dislikes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
     n: int = Field(100, ge=1, le=100, description="How many items to return.")
     cursor: None = Field(None, description="There is only one page.")
 

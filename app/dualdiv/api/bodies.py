@@ -1,21 +1,29 @@
-"""Limits on request bodies, applied before a route sees one."""
+"""Limits on a request's query and body, applied before a route sees either."""
 
-import re
-from collections.abc import AsyncIterator
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from functools import cached_property
+from re import Pattern
+from typing import Annotated, Any
 
+from fastapi import FastAPI
+from fastapi.routing import RouteContext, iter_route_contexts
+from pydantic import TypeAdapter
 from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from dualdiv.api.shapes import Shape
 from dualdiv.errors import InvalidInputError
 
 MAX_JSON_MB = 4
 MAX_UPLOAD_MB = 256
-_MAX_FIELDS = 100
+MAX_QUERY_PARAMETERS = 2000
+MAX_QUERY_NAMES = 100
+MAX_SILENT_SECONDS = 75
 UPLOAD_PATH = "/v1/users/{user}/imports"
-
-_UPLOAD = re.compile(UPLOAD_PATH.format(user="[^/]+"))
 
 
 async def chunks_up_to(megabytes: int, request: Request) -> AsyncIterator[bytes]:
@@ -23,27 +31,69 @@ async def chunks_up_to(megabytes: int, request: Request) -> AsyncIterator[bytes]
     too_large = HTTPException(413, f"The body is larger than {megabytes} MB.")
     if int(request.headers.get("content-length", 0)) > room:
         raise too_large
-    async for chunk in request.stream():
+    chunks = request.stream()
+    while chunk := await _next_chunk(chunks):
         room -= len(chunk)
         if room < 0:
             raise too_large
         yield chunk
 
 
+async def _next_chunk(chunks: AsyncIterator[bytes]) -> bytes:
+    try:
+        async with asyncio.timeout(MAX_SILENT_SECONDS):
+            return await anext(chunks)
+    except TimeoutError:
+        message = f"No more of the body came for {MAX_SILENT_SECONDS} seconds."
+        raise HTTPException(408, message, {"Connection": "close"}) from None
+
+
+class JsonRoute:
+    """A route that declares a body. Its limits are those of that body's schema, so a new field needs nothing here."""
+
+    def __init__(self, route: RouteContext) -> None:
+        self.methods = route.methods or set()
+        self.path: Pattern[str] = route.path_regex
+        self._field = route.body_field.field_info
+
+    @cached_property
+    def shape(self) -> Shape:
+        body_type: Any = self._field.annotation
+        schema = TypeAdapter(Annotated[body_type, self._field]).json_schema()
+        return Shape(schema, schema.get("$defs", {}))
+
+    def check(self, content_type: str, body: bytes) -> None:
+        if content_type.partition(";")[0].strip().lower() != "application/json":
+            raise HTTPException(415, "Send the body with `Content-Type: application/json`.")
+        self.shape.check(body)
+        try:
+            # FastAPI's own parser takes NaN and lone surrogates.
+            from_json(body, allow_inf_nan=False)
+        except ValueError as error:
+            raise InvalidInputError(f"The body cannot be read as JSON: {error}.") from None
+
+
+def json_routes(app: FastAPI) -> Iterator[JsonRoute]:
+    return (JsonRoute(route) for route in iter_route_contexts(app.routes) if getattr(route, "body_field", None))
+
+
 class JsonBodies:
-    """Lets through only sound JSON. FastAPI's own parser takes NaN and lone surrogates, and fails on deep nesting."""
+    """Lets through only a query of a sane size, and sound JSON that has the shape which its route declares."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
+        self._routes: list[JsonRoute] = []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") not in ("POST", "PUT") or _UPLOAD.fullmatch(scope["path"]):
+        _check_query(scope.get("query_string", b""))
+        route = self._route_of(scope) if scope["type"] == "http" else None
+        if route is None:
             await self.app(scope, receive, send)
             return
         request = Request(scope, receive)
         body = b"".join([chunk async for chunk in chunks_up_to(MAX_JSON_MB, request)])
         if body:
-            _check(request.headers.get("content-type", ""), body)
+            route.check(request.headers.get("content-type", ""), body)
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
@@ -51,14 +101,19 @@ class JsonBodies:
 
         await self.app(scope, replay, send)
 
+    def _route_of(self, scope: Scope) -> JsonRoute | None:
+        self._routes = self._routes or list(json_routes(scope["app"]))
+        method, path = scope["method"], scope["path"]
+        return next((route for route in self._routes if method in route.methods and route.path.match(path)), None)
 
-def _check(content_type: str, body: bytes) -> None:
-    if content_type.partition(";")[0].strip().lower() != "application/json":
-        raise HTTPException(415, "Send the body with `Content-Type: application/json`.")
-    try:
-        parsed = from_json(body, allow_inf_nan=False)
-    except ValueError as error:
-        raise InvalidInputError(f"The body cannot be read as JSON: {error}.") from None
-    # Validation would spend seconds on describing each unknown field of a large body.
-    if isinstance(parsed, dict) and len(parsed) > _MAX_FIELDS:
-        raise InvalidInputError(f"The body has {len(parsed):,} fields, which is more than any route takes.")
+
+def _check_query(query: bytes) -> None:
+    """FastAPI goes through the whole query once for each name in it."""
+    if query.count(b"&") < MAX_QUERY_NAMES:
+        return
+    names = Counter(pair.partition(b"=")[0] for pair in query.split(b"&", MAX_QUERY_PARAMETERS))
+    if len(names) > MAX_QUERY_NAMES:
+        raise InvalidInputError(f"The query names more than {MAX_QUERY_NAMES} different parameters.")
+    if names.total() > MAX_QUERY_PARAMETERS:
+        commonest = names.most_common(1)[0][0][:100].decode("latin-1")
+        raise InvalidInputError(f"{commonest}: The query has more than {MAX_QUERY_PARAMETERS} parameters.")

@@ -13,19 +13,14 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 from typing_extensions import TypedDict
 
+from dualdiv.api.shapes import HOLDS_NUL, UNKNOWN_FIELD
 from dualdiv.errors import BusyError, DatabaseUnavailableError, InvalidInputError, NotFoundError, NotReadyError
 
 # Set in a request's scope for a failure whose details belong in the log and not in the reply.
 FAILURE = "dualdiv.failure"
 
 _SHOWN_PROBLEMS = 5
-_CODES = {401: "unauthorized", 413: "too_large", 415: "not_json"}
-# pydantic speaks of Python's types, and the caller sent JSON.
-_PLAINER = {
-    "tuple_type": "Input should be an array",
-    "dict_type": "Input should be an object",
-    "extra_forbidden": "There is no such field or option; /docs lists them",
-}
+_CODES = {401: "unauthorized", 413: "too_large", 415: "not_json", 431: "too_large"}
 _OWN_ERRORS: dict[type[Exception], tuple[int, str]] = {
     InvalidInputError: (422, "invalid_input"),
     NotFoundError: (404, "not_found"),
@@ -110,6 +105,10 @@ def _refusal(request: Request, error: HTTPException) -> Response:
         methods = {method for route in routes for method in route.methods or ()} or {"GET"}
         headers = {"Allow": ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))}
         message = f"This route takes {headers['Allow']}."
+    return refusal_reply(status, message, headers)
+
+
+def refusal_reply(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
     return error_reply(status, _CODES.get(status, HTTPStatus(status).name.lower()), message, headers)
 
 
@@ -117,8 +116,9 @@ def _describe(problem: Mapping[str, Any]) -> str:
     # The first part of a location only says "body" or "query", and a part with brackets names a branch of a union.
     parts = [str(part)[:100] for part in problem["loc"][1:] if "[" not in str(part)]
     has_nul = problem["type"] == "string_pattern_mismatch" and "\0" in problem["input"]
-    message = "Text cannot hold a NUL character" if has_nul else problem["msg"].removeprefix("Value error, ")
-    message = _PLAINER.get(problem["type"], message)
+    message = HOLDS_NUL if has_nul else problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        message = UNKNOWN_FIELD
     return f"{'.'.join(parts or problem['loc'][:1])}: {message}"
 
 

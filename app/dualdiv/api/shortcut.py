@@ -12,6 +12,7 @@ from anyio import to_thread
 from pydantic import TypeAdapter
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from dualdiv.api.bodies import MAX_QUERY_PARAMETERS
 from dualdiv.api.dependencies import decode_id
 from dualdiv.api.routes.recommendations import LIST_PATH, router
 from dualdiv.api.worker import Worker
@@ -53,6 +54,6 @@ def _list_request(scope: Scope) -> tuple[str, ListOptions] | None:
 
 
 def _options(query: bytes) -> ListOptions:
-    given = parse_qs(query.decode("latin-1"), keep_blank_values=True)
+    given = parse_qs(query.decode("latin-1"), keep_blank_values=True, max_num_fields=MAX_QUERY_PARAMETERS)
     fields: dict[str, Any] = {name: values if name in _REPEATABLE else values[-1] for name, values in given.items()}
     return ListOptions.model_validate(fields)

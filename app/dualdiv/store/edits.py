@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from dualdiv.names import MAX_NAME_LENGTH
-from dualdiv.options import Id, Tag
+from dualdiv.options import Id, Tag, at_most
 from dualdiv.vocabulary import STARS, Style
 
 MAX_BATCH_ROWS = 10_000
@@ -24,8 +24,8 @@ def whole(value: object) -> object:
 KindName = Literal["like", "dislike", "seen"]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH, pattern=r"^[^\x00]*$")]
 Count = Annotated[int, Field(ge=0, le=10**12), BeforeValidator(whole)]
-TagList = Annotated[list[Tag], Field(max_length=MAX_TAGS)]
-TagWeights = Annotated[dict[Tag, Annotated[float, Field(gt=0, le=10**9)]], Field(max_length=MAX_TAGS)]
+TagList = Annotated[list[Tag], at_most(MAX_TAGS)]
+TagWeights = Annotated[dict[Tag, Annotated[float, Field(gt=0, le=10**9)]], at_most(MAX_TAGS)]
 
 exact = with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))
 
@@ -36,7 +36,7 @@ class UserEdit(TypedDict, total=False):
 
     name: Name | None
     public: bool
-    muted_styles: Annotated[list[Style], Field(max_length=100)]
+    muted_styles: Annotated[list[Style], at_most(100)]
 
 
 @exact
@@ -59,7 +59,7 @@ class ItemEdit(TypedDict, total=False):
     provider: Id | None
     listeners: Count | None
     plays: Count | None
-    similar: Annotated[list[Similarity], Field(max_length=MAX_SIMILAR)]
+    similar: Annotated[list[Similarity], at_most(MAX_SIMILAR)]
 
 
 @exact
@@ -117,8 +117,8 @@ class PlayRow(_Plays):
 class Batch(TypedDict, total=False):
     """Applied in this order, so a preference may name a user or an item from the same batch."""
 
-    users: Annotated[list[UserRow], Field(max_length=MAX_BATCH_ROWS)]
-    items: Annotated[list[ItemRow], Field(max_length=MAX_BATCH_ROWS)]
-    preferences: Annotated[list[PreferenceRow], Field(max_length=MAX_BATCH_ROWS)]
-    friends: Annotated[list[FriendRow], Field(max_length=MAX_BATCH_ROWS)]
-    plays: Annotated[list[PlayRow], Field(max_length=MAX_BATCH_ROWS)]
+    users: Annotated[list[UserRow], at_most(MAX_BATCH_ROWS)]
+    items: Annotated[list[ItemRow], at_most(MAX_BATCH_ROWS)]
+    preferences: Annotated[list[PreferenceRow], at_most(MAX_BATCH_ROWS)]
+    friends: Annotated[list[FriendRow], at_most(MAX_BATCH_ROWS)]
+    plays: Annotated[list[PlayRow], at_most(MAX_BATCH_ROWS)]

@@ -1,10 +1,10 @@
 """Lists for users, for anonymous profiles and for items, and the reasons behind one item."""
 
 from fastapi import APIRouter, Response
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict
 
 from dualdiv.api.dependencies import CallerDep, ItemId, OptionsBody, OptionsQuery, ServiceDep, UserId, json_reply
-from dualdiv.options import MAX_ANONYMOUS_IDS, Id
+from dualdiv.options import MAX_ANONYMOUS_IDS, Id, at_most
 from dualdiv.replies import Recommendations, SimilarItems, Verdict
 
 LIST_PATH = "/v1/users/{user}/recommendations"
@@ -40,8 +40,8 @@ class AnonymousProfile(OptionsBody):
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"likes": ["radiohead", "bjork"], "n": 5}]})
 
-    likes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS, fail_fast=True)
-    dislikes: tuple[Id, ...] = Field((), max_length=MAX_ANONYMOUS_IDS, fail_fast=True)
+    likes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
+    dislikes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
 
 
 @router.get(
