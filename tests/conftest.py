@@ -33,7 +33,7 @@ def research_data():
 
 @pytest.fixture(scope="session")
 def java():
-    need(shutil.which("java"), "needs Java 8 or later")
+    need(shutil.which("java"), "needs Java 11 or later")
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 import csv
+import io
 import json
 import socket
 import subprocess
 import sys
+from importlib.metadata import version
 
 import polars as pl
 import pytest
@@ -34,7 +36,7 @@ def run(sqlite_settings, monkeypatch, capfd):
 def built(sqlite_settings):
     batch = catalogue(item_count=120)
     for item in batch["items"]:
-        item["name"] = f"=[bold]{item['name']}\x1b[2J"
+        item["name"] = f"=[bold]{item['name']}\x1b[2J東"
     fill_and_build(sqlite_settings, batch)
 
 
@@ -74,7 +76,7 @@ class TestOnBuiltData:
             run("recommend", "--all", "--output", tmp_path / name)
         assert list(map(json.loads, (tmp_path / "lists.jsonl").read_bytes().splitlines())) == replies
         assert pl.read_parquet(tmp_path / "lists.parquet").select("user_id", "item_id", "name").rows() == expected
-        with (tmp_path / "lists.csv").open(newline="") as file:
+        with (tmp_path / "lists.csv").open(newline="", encoding="utf-8") as file:
             assert [row["name"] for row in csv.DictReader(file)] == [f"'{name}" for _, _, name in expected]
 
     def test_a_users_own_rules_take_effect_and_a_bad_file_keeps_the_old_model(self, run, tmp_path):
@@ -97,12 +99,31 @@ class TestOnBuiltData:
     def test_check_reports_the_difference(self, run, java):
         assert float(run("check", "--users", 2).split()[-1]) < 1e-4
 
-    def test_without_java_only_pslpython_is_missed(self, run, monkeypatch):
-        monkeypatch.setenv("PATH", "")
-        monkeypatch.delenv("JAVA_HOME", raising=False)
-        assert "default-jre-headless" in run("check", fails=True)
-        assert "default-jre-headless" in run("recommend", "u0", "--engine", "psl", fails=True)
+    def test_without_a_java_that_starts_only_pslpython_is_missed(self, run, monkeypatch, tmp_path):
+        for library in ("libjvm.so", "libjli.dylib"):
+            (tmp_path / library).write_text("not a runtime")
+        monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+        for command in (["check", "--users", 1], ["serve", "--port", 0, "--engine", "psl"]):
+            message = run(*command, fails=True)
+            assert f"needs Java, and the one at {tmp_path}" in message
+            assert "Java 11 or later" in message
         assert "Band" in run("recommend", "u0")
+
+    @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+    def test_a_name_that_the_output_cannot_hold_is_escaped(self, run, monkeypatch, tmp_path, encoding):
+        def printed(*arguments):
+            with monkeypatch.context() as patch:
+                patch.setattr(sys, "stdout", output := io.TextIOWrapper(io.BytesIO(), encoding))
+                run(*arguments)
+            output.flush()
+            return output.buffer.getvalue()
+
+        table = printed("recommend", "u0")
+        assert rb"\u6771" in table
+        assert len({len(line) for line in table.splitlines()[1:]}) == 1
+        assert rb"\u6771" in printed("explain", "u0", "i100")
+        assert "東" in json.loads(printed("recommend", "u0", "--json"))["items"][0]["name"]
+        assert printed("export", tmp_path / "東")
 
     def test_a_build_that_cannot_fit_says_so_and_the_old_model_serves(self, run, monkeypatch):
         monkeypatch.setattr("dualdiv.building._BYTES_PER_PREFERENCE", 10**12)
@@ -117,6 +138,9 @@ class TestOnBuiltData:
             assert f"No Dask scheduler answers at {address}" in run("build", "--scheduler", address, fails=True)
 
 
-def test_help_loads_no_heavy_library():
-    code = "import sys, dualdiv.cli.main; print(*sorted({'numpy', 'pydantic', 'sqlalchemy'} & sys.modules.keys()))"
-    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
+@pytest.mark.parametrize(("flag", "shown"), [("--help", "--version"), ("--version", f"dualdiv {version('dualdiv')}\n")])
+def test_help_and_version_load_no_heavy_library(flag, shown):
+    command = [sys.executable, "-X", "importtime", "-m", "dualdiv", flag]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert shown in done.stdout
+    assert not {"numpy", "pydantic", "sqlalchemy"} & set(done.stderr.split())

@@ -53,6 +53,7 @@ def serve(
             proxy_headers=False,
             server_header=False,
             # Longer than the minute for which load balancers keep an idle connection, so that they close it first.
+            # It is also the time that a client has for a request's URL and headers.
             timeout_keep_alive=75,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
             # Compiling a kernel or loading a large snapshot can keep a healthy worker from answering its parent.
@@ -88,7 +89,7 @@ def _check_before_workers_start(settings: Settings, engine: Engine) -> None:
     if engine == "psl":
         from dualdiv.inference.psl_engine import PslEngine
 
-        PslEngine()
+        PslEngine().check_java()
 
 
 def _url(listener: socket.socket) -> str:

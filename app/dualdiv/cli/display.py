@@ -19,20 +19,25 @@ def print_items(items: list[RecommendedItem], title: str | None = None) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(title=title and Text(printable(title)), title_justify="left", box=box.HORIZONTALS, show_lines=True)
+    table = Table(title=title and Text(_shown(title)), title_justify="left", box=box.HORIZONTALS, show_lines=True)
     table.add_column("#", justify="right")
     table.add_column("Item", overflow="fold", max_width=32)
     table.add_column("Score", justify="right")
     table.add_column("Why, and how much of the score", overflow="fold")
     for number, item in enumerate(items, 1):
-        name = Text.assemble((printable(item["name"]), "bold"), (f"\n{printable(', '.join(item['tags'][:3]))}", "dim"))
+        name = Text.assemble((_shown(item["name"]), "bold"), (f"\n{_shown(', '.join(item['tags'][:3]))}", "dim"))
         reasons = Table.grid(padding=(0, 1))
         reasons.add_column(justify="right", style="dim", min_width=3)
         reasons.add_column(overflow="fold")
         for explanation in item["explanations"]:
-            reasons.add_row(percent(explanation["share"]), Text(printable(explanation["text"])))
+            reasons.add_row(percent(explanation["share"]), Text(_shown(explanation["text"])))
         table.add_row(str(number), name, f"{item['score']:.3f}", reasons)
     Console().print(table)
+
+
+def _shown(text: str) -> str:
+    """With the escapes that the output would add, so that a table is laid out around them."""
+    return printable(text).encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
 
 
 def percent(share: float) -> str:

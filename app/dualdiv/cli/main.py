@@ -2,10 +2,11 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -47,8 +48,20 @@ app = typer.Typer(
 )
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"dualdiv {version('dualdiv')}")
+        raise typer.Exit
+
+
 @app.callback()
-def dualdiv() -> None:
+def dualdiv(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
     """An explainable recommender: diversified lists, with true reasons for each item."""
 
 
@@ -56,6 +69,9 @@ def main() -> None:
     # Imports and builds make many objects that last. Sweeping them often, and again at exit, is a fifth of start-up.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # As on standard error, a letter that the encoding lacks is written as its escape.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except Exception as error:

@@ -1,8 +1,6 @@
 """Solve a program with pslpython, the reference implementation. It takes any PSL program, and seconds per reader."""
 
 import json
-import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -37,20 +35,20 @@ Problem = tuple[Plan, Query, Keys]
 
 class PslEngine:
     def __init__(self) -> None:
-        if not (shutil.which("java") or Path(os.environ.get("JAVA_HOME", "/nowhere"), "bin").is_dir()):
-            raise NotReadyError(
-                "The psl engine needs Java 8 or later. Install a runtime: `apt install default-jre-headless` on "
-                "Debian and Ubuntu, or `brew install --cask temurin` on macOS. The native engine needs none."
-            )
         # Each JVM takes a gigabyte, so concurrent requests take turns.
         self._turn = threading.Lock()
+
+    def check_java(self) -> None:
+        """Starts it, since only JPype knows which runtime it will take, and whether that one is new enough."""
+        self._run([])
 
     def solve(self, plan: Plan, query: Query, items: Keys, groundings: Groundings) -> Scores:
         return self.solve_all([(plan, query, items)])[0]
 
     def solve_all(self, problems: list[Problem]) -> list[Scores]:
         """One JVM serves them all."""
-        answers = iter(self._run([_configuration(*problem) for problem in problems if len(problem[2])]))
+        configurations = [_configuration(*problem) for problem in problems if len(problem[2])]
+        answers = iter(self._run(configurations) if configurations else ())
         solved = []
         for _, _, items in problems:
             values = {int(atom["arguments"][1]): atom["value"] for atom in next(answers)} if len(items) else {}
@@ -60,9 +58,7 @@ class PslEngine:
         return solved
 
     def _run(self, configurations: list[dict[str, Any]]) -> list[Any]:
-        if not configurations:
-            return []
-        limit = SECONDS_PER_READER * len(configurations)
+        limit = SECONDS_PER_READER * max(1, len(configurations))
         with self._turn, tempfile.TemporaryDirectory(prefix="dualdiv-psl-") as folder:
             source, destination = Path(folder, "in.json"), Path(folder, "out.json")
             source.write_text(json.dumps(configurations), encoding="utf-8")
@@ -74,6 +70,13 @@ class PslEngine:
             if not destination.exists():
                 raise NotReadyError(f"pslpython stopped with status {status}. It may have run out of memory.")
             outcome: dict[str, list[Any]] = json.loads(destination.read_bytes())
+        if "no_java" in outcome:
+            # JPype's classes would load on Java 9, but 11 is the oldest that it supports.
+            raise NotReadyError(
+                f"The psl engine needs Java, and {outcome['no_java'][0]}. Point JAVA_HOME at Java 11 or later, or "
+                "install it: `apt install default-jre-headless` on Debian and Ubuntu, or `brew install --cask temurin` "
+                "on macOS. The native engine needs none."
+            )
         if "error" in outcome:
             raise InvalidInputError(f"pslpython could not run this program: {outcome['error'][0]}")
         return outcome["atoms"]
