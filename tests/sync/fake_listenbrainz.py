@@ -64,7 +64,7 @@ class FakeListenBrainz:
             if user not in self.top:
                 return error(404, f"Cannot find user: {user}")
             following = {"following": self.following.get(user, []), "user": user}
-            return self._statistics(self.top[user], query) if found[1] else (200, following)
+            return self._statistics(self.top[user], query, user_id=user) if found[1] else (200, following)
         if path == "/1/metadata/artist/" and query.get("inc") == "tag":
             return self._metadata(query["artist_mbids"].split(","))
         if path == "/1/popularity/artist":
@@ -76,12 +76,13 @@ class FakeListenBrainz:
             return 200, [{"name": name, "artist_mbid": other, "score": score} for name, other, score in listed]
         return error(404, "The requested URL was not found")
 
-    def _statistics(self, artists, query):
+    def _statistics(self, artists, query, **owner):
         if artists is None:
             return 204, b""
         offset, count = int(query["offset"]), int(query["count"])
         page = artists[offset : offset + count]
-        return 200, {"payload": {"artists": page, "count": count, "offset": offset, "total_artist_count": 99_999}}
+        payload = {"artists": page, "count": count, "offset": offset, "total_artist_count": 99_999}
+        return 200, {"payload": payload | owner}
 
     def _metadata(self, mbids):
         if not all(re.fullmatch(r"[0-9a-f-]{36}", each) for each in mbids):

@@ -64,18 +64,70 @@ def test_stops_when_told_to_wait_for_hours(listenbrainz, home):
         home.sync("listenbrainz", "lisa")
 
 
-@pytest.mark.parametrize("path", ["following", "metadata", "labs"])
-def test_any_request_may_need_a_token(listenbrainz, home, monkeypatch, path):
+def token_needed_for(*paths):
     def ask_for_token(request):
-        if path in request.path and request.headers.get("Authorization") != "Token s3cret":
+        if any(path in request.path for path in paths) and request.headers.get("Authorization") != "Token s3cret":
             return error(401, "You need to provide an Authorization header.")
 
-    listenbrainz.interfere = ask_for_token
-    with pytest.raises(DualDivError, match="Set DUALDIV_LISTENBRAINZ_TOKEN"):
-        home.sync("listenbrainz", "lisa")
+    return ask_for_token
+
+
+def parts_stored(home):
+    stored = {
+        "the list of friends": home.friends(),
+        "the chart": "Radiohead" in home.totals(),
+        "tags": home.tags("Björk"),
+        "counts": home.totals()["Björk"][1],
+        "similar artists": home.similar(),
+    }
+    return {part for part, found in stored.items() if found}
+
+
+@pytest.mark.parametrize(
+    ("paths", "parts"),
+    [
+        (["following"], ["the list of friends"]),
+        (["sitewide"], ["the chart"]),
+        (["metadata"], ["tags"]),
+        (["popularity"], ["counts"]),
+        (["metadata", "popularity"], ["tags", "counts"]),
+        (["labs"], ["similar artists"]),
+    ],
+)
+def test_an_optional_part_that_needs_a_token_is_skipped_and_nothing_is_lost(
+    listenbrainz, home, monkeypatch, paths, parts
+):
+    listenbrainz.interfere = token_needed_for(*paths)
+    assert f"Skipped {' and '.join(parts)} (DUALDIV_LISTENBRAINZ_TOKEN must" in home.sync("listenbrainz", "lisa")
+    assert sum(paths[0] in each.path for each in listenbrainz.requests) == 1
+    without_token = parts_stored(home)
+
     monkeypatch.setenv("DUALDIV_LISTENBRAINZ_TOKEN", "s3cret\n")
     assert "s3cret" not in home.sync("listenbrainz", "lisa")
-    assert home.tags("Björk")
+    everything = parts_stored(home)
+    assert everything - without_token == set(parts)
+
+    monkeypatch.setenv("DUALDIV_LISTENBRAINZ_TOKEN", "expired")
+    home.sync("listenbrainz", "lisa")
+    assert parts_stored(home) == everything
+
+
+def test_a_resumed_sync_asks_again_for_what_needed_a_token(listenbrainz, home, monkeypatch):
+    refuse = token_needed_for("labs")
+    listenbrainz.interfere = lambda request: error(403, "No") if "metadata" in request.path else refuse(request)
+    with pytest.raises(DualDivError, match="403"):
+        home.sync("listenbrainz", "lisa")
+    listenbrainz.interfere = refuse
+    monkeypatch.setenv("DUALDIV_LISTENBRAINZ_TOKEN", "s3cret")
+    home.sync("listenbrainz", "lisa")
+    assert home.similar()
+
+
+def test_a_sync_stops_if_the_listeners_own_artists_need_a_token(listenbrainz, home):
+    listenbrainz.interfere = token_needed_for("stats/user")
+    with pytest.raises(DualDivError, match="DUALDIV_LISTENBRAINZ_TOKEN"):
+        home.sync("listenbrainz", "lisa")
+    assert home.users() == {}
 
 
 def test_the_token_does_not_go_to_labs_on_another_host(listenbrainz, home, http_server, monkeypatch):

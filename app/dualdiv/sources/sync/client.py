@@ -30,10 +30,19 @@ class Gap(StrEnum):
     NOT_FOUND = "not found"
     PRIVATE = "the profile is private"
     NOT_COMPUTED = "no statistics have been computed yet"
+    NEEDS_TOKEN = "DUALDIV_LISTENBRAINZ_TOKEN must hold the token at https://listenbrainz.org/settings/"
 
 
 class RefusedError(DualDivError):
     """The service turned a request down, and would do so again."""
+
+
+class WithheldError(Exception):
+    """The service keeps back something that a sync can do without. `rest` is what it did give, if anything."""
+
+    def __init__(self, what: str, rest: Any = None) -> None:
+        super().__init__(f"{what} ({Gap.NEEDS_TOKEN})")
+        self.rest = rest
 
 
 class UnavailableError(DualDivError):
@@ -67,6 +76,7 @@ class Client:
         self._interval = interval
         self._secret = secret
         self._not_before = 0.0
+        self._paths_needing_token: set[str] = set()
 
     def fetch(
         self, shape: TypeAdapter[Reply], path: str, query: Mapping[str, str | int] | None = None, body: Any = None
@@ -77,7 +87,13 @@ class Client:
             with suppress(ValueError):  # A file cut short by the interruption is fetched again.
                 reply = json.loads(kept)
                 return Gap(reply) if isinstance(reply, str) else shape.validate_python(reply, by_name=True)
+        if path in self._paths_needing_token:
+            return Gap.NEEDS_TOKEN
         payload = self._with_retries(self._http.build_request("POST" if body else "GET", path, params=query, json=body))
+        if payload is Gap.NEEDS_TOKEN:
+            # Kept for this run only, since the next may bring a token.
+            self._paths_needing_token.add(path)
+            return Gap.NEEDS_TOKEN
         if isinstance(payload, Gap):
             self._cache.put(request, json.dumps(payload).encode())
             return payload

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from dualdiv.errors import NotFoundError, NotReadyError
 from dualdiv.names import MAX_ID_LENGTH, MAX_NAME_LENGTH
-from dualdiv.sources.sync.client import Gap, KeepsFailingError
+from dualdiv.sources.sync.client import Gap, KeepsFailingError, WithheldError
 from dualdiv.sources.sync.provider import Artist, Details, Provider, is_storable
 
 Value = TypeVar("Value")
@@ -134,7 +134,10 @@ class Gatherer:
     def _unless_faulty(self, names: list[str], ask: Callable[..., Value], *arguments: Any) -> Value | None:
         """One record that a service always fails on must not keep the whole sync from ever finishing."""
         try:
-            answer = ask(*arguments)
+            answer: Value | None = ask(*arguments)
+        except WithheldError as withheld:
+            self._found.skipped[str(withheld)] += names
+            answer = withheld.rest
         except KeepsFailingError:
             self._failures_in_a_row += 1
             if self._failures_in_a_row == FAILURES_OF_AN_OUTAGE:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import httpx
 
 from dualdiv.sources.sync import listenbrainz_replies as replies
-from dualdiv.sources.sync.client import Client, Gap, connect
+from dualdiv.sources.sync.client import Client, Gap, WithheldError, connect
 from dualdiv.sources.sync.provider import SIMILAR_PER_ARTIST, Artist, Details, strongest_tags
 from dualdiv.sources.sync.resume import ResumeCache
 from dualdiv.sources.sync.settings import SyncSettings
@@ -32,11 +32,13 @@ class ListenBrainz:
         self._algorithm = algorithm
 
     def user_name(self, typed: str) -> str | Gap:
-        reply = self._following(typed)
+        reply: replies.Following | replies.Owner | Gap = self._following(typed)
+        if reply is Gap.NEEDS_TOKEN:
+            reply = self._api.fetch(replies.OWNER, _statistics_path(typed), {"count": 1, "offset": 0})
         return reply if isinstance(reply, Gap) else reply.user
 
     def top_artists(self, user: str, limit: int) -> dict[Artist, int] | Gap:
-        return self._most_played(f"1/stats/user/{_path_segment(user)}/artists", limit)
+        return self._most_played(_statistics_path(user), limit)
 
     def friends(self, user: str, limit: int) -> list[str] | Gap:
         reply = self._following(user)
@@ -63,17 +65,24 @@ class ListenBrainz:
             for each in ([] if isinstance(counted, Gap) else counted)
             if each.total_user_count is not None
         }
-        return {
+        found = {
             artist: Details(genres.get(artist.mbid, {}), *totals.get(artist.mbid, (None, None)))
             for artist in artists
             if artist.mbid and (artist.mbid in genres or artist.mbid in totals)
         }
+        if described is Gap.NEEDS_TOKEN and counted is Gap.NEEDS_TOKEN:
+            raise WithheldError("tags and counts")
+        if described is Gap.NEEDS_TOKEN or counted is Gap.NEEDS_TOKEN:
+            raise WithheldError("tags" if described is Gap.NEEDS_TOKEN else "counts", found)
+        return found
 
     def similar(self, artist: Artist) -> dict[Artist, float]:
         if artist.mbid is None:
             return {}
         query = {"artist_mbids": artist.mbid, "algorithm": self._algorithm}
         listed = self._labs.fetch(replies.SIMILAR, "similar-artists/json", query)
+        if listed is Gap.NEEDS_TOKEN:
+            raise WithheldError("similar artists")
         if isinstance(listed, Gap):
             return {}
         scores = {_artist(each.name, each.artist_mbid): each.score for each in listed if each.name and each.score}
@@ -131,6 +140,10 @@ def open_listenbrainz(settings: SyncSettings, cache: ResumeCache, user: str) -> 
 
 def _artist(name: str, mbid: str | None) -> Artist:
     return Artist(mbid or name, name, mbid)
+
+
+def _statistics_path(user: str) -> str:
+    return f"1/stats/user/{_path_segment(user)}/artists"
 
 
 def _path_segment(user: str) -> str:

@@ -19,6 +19,10 @@ class Statistics(BaseModel):
     artists: list[PlayedArtist] = Field(validation_alias=AliasPath("payload", "artists"))
 
 
+class Owner(BaseModel):
+    user: str = Field(validation_alias=AliasPath("payload", "user_id"))
+
+
 class Following(BaseModel):
     user: str
     following: list[str]
@@ -48,6 +52,7 @@ class SimilarArtist(BaseModel):
 
 
 STATISTICS = TypeAdapter(Statistics)
+OWNER = TypeAdapter(Owner)
 FOLLOWING = TypeAdapter(Following)
 METADATA = TypeAdapter(list[Metadata])
 POPULARITY = TypeAdapter(list[Popularity])
@@ -58,6 +63,8 @@ def read(response: httpx.Response) -> Any:
     status = response.status_code
     if status == 204:
         return Gap.NOT_COMPUTED
+    if status == 401:
+        return Gap.NEEDS_TOKEN
     if status == 429:
         raise RateLimitedError
     if status >= 500:
@@ -68,8 +75,6 @@ def read(response: httpx.Response) -> Any:
     if status == 404 and "/user/" in url.path:
         return Gap.NOT_FOUND
     refusal = f"ListenBrainz refused {url.path} (HTTP {status}){_reason(response)}"
-    if status == 401:
-        refusal += " Set DUALDIV_LISTENBRAINZ_TOKEN to the token at https://listenbrainz.org/settings/."
     if status == 400 and "algorithm" in url.params:
         refusal += " Check that DUALDIV_LISTENBRAINZ_ALGORITHM names one that the server holds."
     raise RefusedError(refusal)
