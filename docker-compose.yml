@@ -26,9 +26,11 @@ services:
     environment:
       POSTGRES_USER: dualdiv
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-dualdiv}
-    configs:
-      - source: demo-database
-        target: /docker-entrypoint-initdb.d/demo.sql
+    # The image runs that folder's scripts on its first start. An inline config would need Compose 2.23.1.
+    command:
+      - sh
+      - -c
+      - echo 'CREATE DATABASE demo;' > /docker-entrypoint-initdb.d/demo.sql && exec docker-entrypoint.sh postgres
     volumes:
       - database:/var/lib/postgresql/data
     healthcheck:
@@ -75,10 +77,6 @@ services:
       - data:/data
     depends_on: [dask-scheduler, database]
     scale: ${DASK_WORKERS:-2}
-
-configs:
-  demo-database:
-    content: CREATE DATABASE demo;
 
 volumes:
   data:
