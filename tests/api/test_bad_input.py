@@ -88,6 +88,10 @@ def test_a_bad_body_names_the_cause(api, path, body, cause):
     assert cause in api.fails(422, *path.split(), content=body, headers=JSON)
 
 
+def test_a_wrong_weight_is_not_blamed_on_tags_being_an_object(api):
+    assert api.fails(422, "PUT", "/v1/items/i1", {"tags": {"rock": 0}}) == "tags.rock: Input should be greater than 0"
+
+
 def test_a_large_body_is_refused_whether_or_not_its_length_is_declared(api):
     chunks = [b" " * 2**20] * (MAX_JSON_MB + 1)
     for content in (b"".join(chunks), iter(chunks)):

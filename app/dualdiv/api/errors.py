@@ -65,7 +65,9 @@ async def reply_to_error(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _refusal(request, error)
     if isinstance(error, RequestValidationError):
-        return error_reply(422, "invalid_input", "; ".join(map(_describe, error.errors()[:_SHOWN_PROBLEMS])))
+        # A body's types have been checked by now, so these come from the form that a field was not sent in.
+        problems = [each for each in error.errors() if each["type"] not in ("list_type", "dict_type")] or error.errors()
+        return error_reply(422, "invalid_input", "; ".join(map(_describe, problems[:_SHOWN_PROBLEMS])))
     if isinstance(error, ClientDisconnect):
         return error_reply(400, "bad_request", "The connection closed before the body was complete.")
     for kind, (status, code) in _OWN_ERRORS.items():
