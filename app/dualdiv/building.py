@@ -7,7 +7,6 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-import psutil
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, func, select
 
@@ -15,6 +14,7 @@ from dualdiv.errors import BusyError, NotReadyError
 from dualdiv.facts.blocks import BlockRunner, run_in_threads
 from dualdiv.facts.revisions import facts_of
 from dualdiv.inference.program import parse_program
+from dualdiv.machine import available_memory
 from dualdiv.predicates.base import Sizes
 from dualdiv.recipe import DEFAULT_MODEL, Recipe, Tuning, is_empty, last_recipe
 from dualdiv.replies import ModelSummary
@@ -128,7 +128,7 @@ def _lock(settings: Settings, wait: bool) -> Any:
 def _check_memory(connection: Connection) -> None:
     rows = connection.scalar(select(func.count()).select_from(tables.preferences)) or 0
     needed = rows * _BYTES_PER_PREFERENCE + read_state(connection).next_item_key * _BYTES_PER_ITEM
-    if needed > (free := psutil.virtual_memory().available):
+    if needed > (free := available_memory()):
         raise NotReadyError(
             f"Building from {rows:,} preferences needs at least {needed / 1e9:.1f} GB of memory, and "
             f"{free / 1e9:.1f} GB is free. The current snapshot is unchanged."

@@ -40,11 +40,11 @@ def built(sqlite_settings):
     fill_and_build(sqlite_settings, batch)
 
 
-def test_before_any_data_each_command_names_the_next_step(run, sqlite_settings):
+def test_before_any_data_each_command_names_the_next_step(run, tmp_path):
     for command in (["build"], ["recommend", "u0"], ["recommend", "--all"], ["explain", "u0", "i0"], ["check"]):
         assert "dualdiv import" in run(*command, fails=True)
-    fill_and_build(sqlite_settings)
-    (sqlite_settings.snapshot_dir / "current").unlink()
+    (table := tmp_path / "plays.csv").write_text("user_id,item_id\nu0,i0\n")
+    run("import", table)
     assert "Run `dualdiv build`" in run("recommend", "u0", fails=True)
 
 
