@@ -1,5 +1,6 @@
 """What one serving process holds, and the work that it does in the background."""
 
+import sys
 import threading
 import time
 from collections.abc import AsyncIterator, Callable
@@ -26,6 +27,8 @@ T = TypeVar("T")
 WRITE_WAIT_SECONDS = 3.0
 _LEAST_WRITE_WAIT_SECONDS = 0.25
 _TEND_SECONDS = 0.25
+# A list gives up the interpreter at each of some sixty kernels, and a busy thread would keep it for 5 ms each time.
+_SWITCH_SECONDS = 0.0001
 
 
 class Worker:
@@ -44,6 +47,7 @@ class Worker:
 
     @asynccontextmanager
     async def running(self, _app: object) -> AsyncIterator[None]:
+        sys.setswitchinterval(_SWITCH_SECONDS)
         background = [threading.Thread(target=work, daemon=True) for work in (self._tend, self._rebuilder.run)]
         for thread in background:
             thread.start()
