@@ -1,6 +1,9 @@
 """Keys, tokens, hosts and origins."""
 
 import re
+from contextlib import closing
+from sqlite3 import connect
+from urllib.parse import quote
 
 import jwt
 import pytest
@@ -10,6 +13,8 @@ from dualdiv.api.server import serve
 from dualdiv.api.settings import ServerSettings
 from dualdiv.api.tokens import Keyring
 from dualdiv.errors import InvalidInputError
+from dualdiv.service import Service
+from dualdiv.store import users
 from tests.api.servers import KEY, Client, serving
 
 
@@ -60,6 +65,71 @@ def test_a_token_reaches_its_user_and_the_catalogue_and_nothing_else(api, new_us
         api.fails(404, "GET", f"/v1/users/{user}")
 
 
+def test_a_token_does_not_reach_a_later_user_of_its_id(api, new_user, holder_of):
+    user = new_user()
+    with holder_of(user) as browser:
+        api.ok("DELETE", f"/v1/users/{user}")
+        api.ok("PUT", f"/v1/users/{user}", {"name": "Someone else", "muted_styles": ["friends"]})
+        for part in ("preferences/i1", "friends/u1"):
+            api.ok("PUT", f"/v1/users/{user}/{part}")
+        before = api.ok("GET", f"/v1/users/{user}/export")
+
+        bodies = {"plays": {"json": {"item_id": "i1"}}, "imports": {"content": b"Band 1,A,T,19 Sep 2024 11:25\n"}}
+        for path, operations in api.ok("GET", "/openapi.json")["paths"].items():
+            for method in operations if path.startswith("/v1/users/") else ():
+                filled = path.format(user=user, item="i1", other="u1", style="friends")
+                reply = browser.request(method, filled, **bodies.get(path.rpartition("/")[2], {}))
+                assert reply.status_code == (204 if (method, path) == ("delete", "/v1/users/{user}") else 404), path
+        assert api.ok("GET", f"/v1/users/{user}/export") == before
+        browser.fails(401, "POST", "/v1/recommendations", {"likes": ["i1"]})
+        assert browser.ok("GET", "/v1/server")["access"] == "none"
+
+
+def test_a_token_gets_no_reply_if_its_id_changes_hands_during_the_read(api, new_user, holder_of, monkeypatch):
+    user, explain = new_user(), Service.explain
+
+    def explain_to_another(service, *arguments):
+        with service.database.write() as transaction:
+            users.erase_user(transaction, user)
+            users.start_user(transaction, {"id": user})
+        return explain(service, *arguments)
+
+    monkeypatch.setattr(Service, "explain", explain_to_another)
+    with holder_of(user) as browser:
+        browser.fails(404, "GET", f"/v1/users/{user}/explanations/i1")
+
+
+def test_a_token_does_not_reach_whoever_gets_its_key_after_a_restore(sqlite_settings):
+    with serving(sqlite_settings, wait=False, api_key=KEY) as api:
+        with closing(connect(sqlite_settings.data_dir / "dualdiv.sqlite")) as live, closing(connect("")) as backup:
+            live.backup(backup)
+            api.ok("PUT", "/v1/users/sam")
+            token = api.ok("POST", "/v1/tokens", {"user_id": "sam"})["token"]
+            backup.backup(live)
+        api.ok("PUT", "/v1/users/sam")
+        with Client(api.base_url, token) as browser:
+            browser.fails(404, "GET", "/v1/users/sam")
+
+
+def test_a_token_sees_no_order_in_which_items_arrived(api, new_user, holder_of):
+    user, arrived = new_user(), ["zz/é", "zz1", "zz3", "zz2"][::-1]
+    added = [{"id": item, "name": "Twin"} for item in arrived]
+    api.ok("POST", "/v1/batch", {"items": added, "preferences": [{"user_id": user, "item_id": i} for i in arrived[:3]]})
+    with holder_of(user) as browser:
+        seen, cursor = [], ""
+        while cursor is not None:
+            page = browser.ok("GET", "/v1/items", limit=81, cursor=cursor)
+            seen, cursor = seen + [each["id"] for each in page["items"]], page["next_cursor"]
+        found = [each["id"] for each in browser.ok("GET", "/v1/items", q="twin")["items"] if each["id"] != "zz/é"]
+        liked = [each["id"] for each in browser.ok("GET", f"/v1/users/{user}")["preferences"]]
+        for bad in ("A", "AA", "__8"):
+            assert "cursor" in browser.fails(422, "GET", "/v1/items", params={"cursor": bad})
+    for item in arrived:
+        api.ok("DELETE", f"/v1/items/{quote(item, safe='')}")
+    assert len(set(seen)) == len(seen) == 244
+    assert [item for item in seen if item in arrived[:3]] == found == liked == ["zz1", "zz2", "zz3"]
+
+
 def test_linking_to_a_private_user_tells_a_token_nothing_until_they_link_back(api, new_user, holder_of):
     user, private = new_user("i1"), new_user("i200", "i201", name="Private")
     with holder_of(user) as browser:
@@ -68,6 +138,7 @@ def test_linking_to_a_private_user_tells_a_token_nothing_until_they_link_back(ap
         for other in (private, "no-such-user"):
             browser.ok("PUT", f"/v1/users/{user}/friends/{other}")
         assert [browser.get(path).json() for path in paths] == before
+        assert api.ok("GET", f"/v1/users/{user}")["friends"] == [{"id": private, "name": None, "mutual": False}]
 
         api.ok("PUT", f"/v1/users/{private}/friends/{user}")
         assert browser.ok("GET", f"/v1/users/{user}")["friends"] == [{"id": private, "name": "Private", "mutual": True}]
@@ -76,8 +147,8 @@ def test_linking_to_a_private_user_tells_a_token_nothing_until_they_link_back(ap
 
 def test_a_bad_credential_is_401(api):
     for credential, cause in [
-        (Keyring(KEY).mint("u1", -5), "expired"),
-        (Keyring("another key").mint("u1", 60), "neither"),
+        (Keyring(KEY).mint("u1", 0, -5), "expired"),
+        (Keyring("another key").mint("u1", 0, 60), "neither"),
         (jwt.encode({"sub": "u1", "exp": 2**32}, None, "none"), "neither"),
         (KEY[:-1], "neither"),
         ("é.é.é", "neither"),

@@ -1,7 +1,9 @@
 """What is written is read back, an omitted field is kept, and a retry does no harm."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from uuid import uuid4
 
 import pytest
 
@@ -60,11 +62,33 @@ def test_a_new_rating_changes_the_kind(api, new_user):
         ("POST", "/v1/batch", {"preferences": [{"user_id": "newcomer", "item_id": "i1"}]}),
     ],
 )
-def test_a_first_write_adds_a_private_user(api, method, path, body):
+def test_a_first_write_adds_a_private_user_but_not_an_erased_one(api, method, path, body):
+    user = uuid4().hex
+    path, body = json.loads(json.dumps([path, body]).replace("newcomer", user))
     api.ok(method, path, body)
-    assert api.ok("GET", "/v1/users/newcomer")["public"] is False
-    assert len(api.listed("newcomer")) == 10
-    api.ok("DELETE", "/v1/users/newcomer")
+    assert api.ok("GET", f"/v1/users/{user}")["public"] is False
+    assert len(api.listed(user)) == 10
+
+    api.ok("DELETE", f"/v1/users/{user}")
+    assert api.request(method, path, json=body).status_code == (200 if "batch" in path else 404)
+    api.fails(404, "GET", f"/v1/users/{user}")
+
+    api.ok("PUT", f"/v1/users/{user}")
+    assert "skipped" not in (api.ok(method, path, body) or {})
+    api.ok("DELETE", f"/v1/users/{user}")
+
+
+def test_a_batch_skips_the_erased_and_keeps_the_rest(api, new_user):
+    erased, other = new_user(), new_user()
+    api.ok("DELETE", f"/v1/users/{erased}")
+    batch = {
+        "users": [{"id": erased}],
+        "friends": [{"user_id": other, "friend_id": erased}],
+        "plays": [{"user_id": user, "item_id": "i1", "event_id": "e"} for user in (erased, other)],
+    }
+    result = api.ok("POST", "/v1/batch", batch)
+    assert result == {"users": 0, "items": 0, "preferences": 0, "friends": 0, "plays": 1, "skipped": 3}
+    assert "was erased" in api.fails(404, "POST", f"/v1/users/{erased}/imports", content=b"B,A,T,19 Sep 2024 11:25\n")
 
 
 def test_a_refused_first_write_adds_no_user(api):

@@ -45,5 +45,21 @@ def names(database):
 def everything(database):
     """Every row that an import can write, and the counters that it moves."""
     tables = ["users", "items", "preferences", "history", "item_tags", "friends", "similarities", "play_receipts"]
+    tables.append("erasures")
     found = {table: sorted(query(database, f"SELECT * FROM {table}"), key=repr) for table in tables}
     return found | {"state": query(database, "SELECT domain, version, next_user_key, next_item_key FROM state")}
+
+
+def users(database):
+    """{id: whether public}"""
+    return {user: bool(public) for user, public in query(database, "SELECT id, public FROM users")}
+
+
+def miscounted(database):
+    """The users whose kept counts differ from their rows."""
+    counted = {
+        "preference_counts": "SELECT user_key, 1 AS n FROM preferences",
+        "friend_counts": "SELECT user_key, 1 AS n FROM friends UNION ALL SELECT user_key, 1 FROM friend_requests",
+    }
+    differing = "SELECT user_key FROM ({} UNION ALL SELECT user_key, -total FROM {}) t GROUP BY 1 HAVING sum(n) != 0"
+    return [row for counts, rows in counted.items() for row in query(database, differing.format(rows, counts))]

@@ -28,8 +28,11 @@ def fill(database):
         for key, text in zip(keys, AWKWARD, strict=True):
             odd, other = bool(key % 2), keys[key - keys.start - 1]
             maybe = (lambda value: value) if odd else (lambda value: None)
-            rows[tables.users].append((key, text, maybe(text), odd, key * 19))
-            rows[tables.items].append((key, text, text, "", maybe(text), odd, maybe(text), maybe(10**12), maybe(0)))
+            rows[tables.users].append((key, text, maybe(text), odd, key * 19, key, text, 0 if odd else key % 3))
+            rows[tables.items].append(
+                (key, text, text, "", maybe(text), odd, maybe(text), maybe(10**12), maybe(0), None)
+            )
+            rows[tables.erasures].append((f"{key % 2}e5", f"00{key}"))
             rows[tables.preferences].append((key, other, 1 + key % 3, maybe(key - 1), maybe(key / 3 - 1), key % 3 == 0))
             rows[tables.history].append((key, other, 19_000 + key, 3))
             rows[tables.friends].append((key, other))
@@ -43,6 +46,8 @@ def fill(database):
 def comparable(database):
     found = stored.everything(database)
     found["items"] = [row[:3] + row[4:] for row in found["items"]]
+    # A user starts a new life in a new database, so that no token outlasts the move.
+    found["users"] = [row[:5] + row[6:] for row in found["users"]]
     return found | {"state": found["state"][0][0]}
 
 

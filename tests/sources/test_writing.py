@@ -25,7 +25,7 @@ def whole_batch():
     )
 
 
-def test_a_batch_is_stored_in_order_of_first_appearance(database):
+def test_a_batch_is_stored_in_the_order_of_its_tables(database):
     write_batches(database, [whole_batch()])
     assert list(stored.names(database).items()) == [("2", 'Say "Hi",\nthere'), ("1", "Björk"), ("3", "3")]
     assert stored.query(database, "SELECT id, public FROM users ORDER BY key") == [("b", 1), ("a", 0), ("c", 0)]
@@ -33,6 +33,13 @@ def test_a_batch_is_stored_in_order_of_first_appearance(database):
     assert stored.tags(database) == {("1", "pop"): 3}
     assert stored.friends(database) == {("a", "c")}
     assert stored.query(database, "SELECT provider, score FROM similarities") == [("Us", 0.5)]
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+def test_the_keys_of_items_that_only_peoples_rows_mention_say_nothing_of_who_had_them(store, load, write, by_name):
+    listed = write("items.csv", "item_id,name\nz,z\nm,m\n")
+    load(listed, write("plays.csv", f"user,{'artist' if by_name else 'item'}\nann,d\nann,a\nann,m\nbob,c\nbob,b\n"))
+    assert list(stored.names(store).values()) == list("zmabcd")
 
 
 def test_only_real_changes_are_written_and_logged(database):

@@ -1,12 +1,13 @@
 """Each edit logs all that it changed and nothing else, because that log is what keeps every worker fresh."""
 
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import event, func, select, update
 
 from dualdiv.errors import InvalidInputError
-from dualdiv.store import items, preferences, tables, users
+from dualdiv.store import friends, items, preferences, tables, users
 from dualdiv.store.changes import Position, Subject, changes_since
 from dualdiv.store.loading import read_state
+from tests.sources import stored
 
 ANN, BOB, CY = X, Y, Z = range(3)
 NOTHING = (set(), set())
@@ -21,7 +22,9 @@ def logged(database):
         items.put_items(transaction, [{"id": "x", "similar": similar}, {"id": "y", "tags": ["rock"]}, {"id": "z"}])
         likes = [{"user_id": user, "item_id": "y"} for user in ("ann", "bob")]
         preferences.put_preferences(transaction, likes)
-        users.put_friends(transaction, [{"user_id": "bob", "friend_id": "ann"}, {"user_id": "ann", "friend_id": "cy"}])
+        friends.put_friends(
+            transaction, [{"user_id": "bob", "friend_id": "ann"}, {"user_id": "ann", "friend_id": "cy"}]
+        )
 
     def run(edit, *arguments):
         with database.write() as transaction:
@@ -29,6 +32,7 @@ def logged(database):
             edit(transaction, *arguments)
         with database.read() as connection:
             log = changes_since(connection, read_state(connection), Position(before.version, before.mark))
+        assert stored.miscounted(database) == []
         keys = {subject: {key for each in log if each.subject is subject for key in each.keys} for subject in Subject}
         return keys[Subject.USERS] | {divmod(pair, 2**32) for pair in keys[Subject.PREFERENCES]}, keys[Subject.ITEMS]
 
@@ -44,11 +48,11 @@ def test_an_edit_is_logged_and_its_retry_is_not(logged):
     play = {"user_id": "cy", "item_id": "x", "event_id": "1"}
     to_z = [{"id": "z", "provider": "P", "score": 0.5}]
     for edit, arguments, expected in [
-        (users.put_users, [[{"id": "bob", "public": True}, {"id": "ann", "public": False}]], ({BOB}, set())),
+        (users.put_users, [[{"id": "bob", "public": True}, {"id": "ann", "name": None}]], ({BOB}, set())),
         (users.mute_style, ["cy", "friends", True], ({CY}, set())),
         (users.mute_style, ["cy", "friends", False], ({CY}, set())),
-        (users.put_friends, [[{"user_id": "cy", "friend_id": "bob"}]], ({CY}, set())),
-        (users.delete_friend, ["cy", "bob"], ({CY}, set())),
+        (friends.put_friends, [[{"user_id": "cy", "friend_id": "bob"}]], ({CY}, set())),
+        (friends.delete_friend, ["cy", "bob"], ({CY}, set())),
         (preferences.put_preferences, [[{"user_id": "ann", "item_id": "y", "rating": 0.1}]], ({(ANN, Y)}, set())),
         (preferences.put_preferences, [[{"user_id": "ann", "item_id": "y", "rating": None}]], ({(ANN, Y)}, set())),
         (preferences.add_plays, [[play]], ({(CY, X)}, set())),
@@ -78,11 +82,11 @@ def test_erasure_leaves_no_row(database, logged):
 
 def test_a_full_profile_takes_edits_but_no_more_rows(database, logged, monkeypatch):
     monkeypatch.setattr(preferences, "MAX_PREFERENCES", 1)
-    monkeypatch.setattr(users, "MAX_FRIENDS", 1)
+    monkeypatch.setattr(friends, "MAX_FRIENDS", 1)
     for edit, row in [
         (preferences.put_preferences, {"item_id": "x"}),
         (preferences.add_plays, {"item_id": "x", "event_id": "1"}),
-        (users.put_friends, {"friend_id": "bob"}),
+        (friends.put_friends, {"friend_id": "bob"}),
     ]:
         with pytest.raises(InvalidInputError, match="at most 1 "):
             logged(edit, [{"user_id": "ann", **row}])
@@ -96,3 +100,78 @@ def test_old_receipts_are_dropped(database, logged):
         transaction.connection.execute(update(tables.play_receipts).values(received_at=0))
     logged(preferences.add_plays, [{"user_id": "ann", "item_id": "x", "event_id": "new"}])
     assert count(database, tables.play_receipts) == 1
+
+
+def test_a_user_who_is_past_the_limit_can_still_edit_and_play_what_they_have(logged, monkeypatch):
+    monkeypatch.setattr(preferences, "MAX_PREFERENCES", 0)
+    row = {"user_id": "ann", "item_id": "y"}
+    assert logged(preferences.put_preferences, [row | {"rating": 5}]) == ({(ANN, Y)}, set())
+    assert logged(preferences.add_plays, [row | {"event_id": "1"}]) == ({(ANN, Y)}, set())
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_a_write_takes_no_more_steps_for_a_long_history(database, logged):
+    def steps(number):
+        taken = []
+
+        def write(transaction):
+            driver = transaction.connection.connection.driver_connection
+            driver.set_progress_handler(lambda: taken.append(1), 10)
+            for item in ("y", "x"):
+                preferences.add_plays(transaction, [{"user_id": "ann", "item_id": item, "event_id": f"{item}{number}"}])
+            preferences.put_preferences(transaction, [{"user_id": "ann", "item_id": "z", "rating": 5}])
+            for item in ("x", "z"):
+                preferences.delete_preference(transaction, "ann", item)
+            friends.put_friends(transaction, [{"user_id": "ann", "friend_id": "bob"}])
+            friends.request_friend(transaction, "ann", "nobody")
+            for other in ("bob", "nobody"):
+                friends.delete_friend(transaction, "ann", other)
+            driver.set_progress_handler(None, 0)
+
+        logged(write)
+        return len(taken)
+
+    short = steps(1)
+    many = range(10, 3000)
+    with database.write() as transaction:
+        for table, rows in {
+            tables.preferences: [{"item_key": key, "kind": 1} for key in many],
+            tables.friends: [{"friend_key": key} for key in many],
+            tables.play_receipts: [{"event_id": str(key), "received_at": 2**40} for key in many],
+        }.items():
+            transaction.connection.execute(table.insert().values(user_key=ANN), rows)
+        for counts in (tables.preference_counts, tables.friend_counts):
+            transaction.connection.execute(update(counts).filter_by(user_key=ANN).values(total=len(many) + 1))
+    assert steps(2) < 1.2 * short
+
+
+def test_a_link_to_a_private_id_and_to_an_absent_one_take_the_same_steps(database, logged, monkeypatch):
+    monkeypatch.setattr(friends, "MAX_FRIENDS", 1)
+
+    def traces(other):
+        statements = []
+
+        def note(connection, cursor, statement, *_):
+            statements.append(statement)
+
+        event.listen(database.engine, "before_cursor_execute", note)
+        effects = [logged(friends.request_friend, "cy", other) for _ in range(2)]
+        with pytest.raises(InvalidInputError, match="at most 1 friends"):
+            logged(friends.request_friend, "cy", "one-too-many")
+        effects += [logged(friends.delete_friend, "cy", other, True) for _ in range(2)]
+        event.remove(database.engine, "before_cursor_execute", note)
+        return statements, effects
+
+    assert traces("bob") == traces("absent")
+
+
+def test_a_request_becomes_a_link_once_the_other_is_public_or_links_back(database, logged):
+    logged(users.put_users, [{"id": name} for name in ("di", "ed", "flo")])
+    for other in ("bob", "di", "ed", "flo"):
+        assert logged(friends.request_friend, "cy", other) == NOTHING
+    assert logged(friends.request_friend, "bob", "cy") == ({BOB, CY}, set())
+    assert CY in logged(users.put_users, [{"id": "di", "public": True}])[0]
+    logged(friends.put_friends, [{"user_id": "ed", "friend_id": "cy"}])
+    logged(users.erase_user, "flo")
+    logged(users.start_user, {"id": "flo", "public": True})
+    assert {other for user, other in stored.friends(database) if user == "cy"} == {"bob", "di", "ed"}

@@ -14,8 +14,10 @@ from dualdiv.errors import DatabaseUnavailableError
 from dualdiv.store import tables
 from dualdiv.store.catalogue import read_item
 from dualdiv.store.database import Database
+from dualdiv.store.erasures import erased_among
 from dualdiv.store.profiles import read_personal_data
-from dualdiv.store.users import put_users
+from dualdiv.store.users import erase_user, put_users
+from tests.sources import stored
 
 MIGRATIONS = ScriptDirectory(str(files("dualdiv.migrations")))
 
@@ -30,21 +32,26 @@ def test_the_migrations_make_the_tables(database):
     assert differences_from_the_tables(database) == []
 
 
-@pytest.mark.parametrize("version", [script.revision for script in MIGRATIONS.walk_revisions()])
-def test_a_saved_database_opens_whole(settings, version):
+def restore(settings, version, *more_statements):
     saved = (Path(__file__).parent / "saved" / f"{version}.sql").read_text(encoding="utf-8")
     with closing(Database(settings, migrate=False)) as empty, empty.engine.begin() as connection:
         if empty.is_sqlite:
-            saved = saved.replace("DOUBLE PRECISION", "DOUBLE")
-        for statement in saved.split(";"):
+            saved = saved.replace("DOUBLE PRECISION", "DOUBLE").replace("BYTEA", "BLOB")
+        for statement in (*saved.split(";"), *more_statements):
             connection.exec_driver_sql(statement)
 
+
+@pytest.mark.parametrize("version", [script.revision for script in MIGRATIONS.walk_revisions()])
+def test_a_saved_database_opens_whole(settings, version):
+    restore(settings, version)
     with closing(Database(settings)) as database:
         assert differences_from_the_tables(database) == []
         with database.write() as transaction:
             assert put_users(transaction, [{"id": "new"}]) == 1
             lisa = read_personal_data(transaction.connection, "lisa", private_links=True)
             bjork = read_item(transaction.connection, "b")
+            assert erased_among(transaction.connection, ["gone"]) == (set() if version == "0001" else {"gone"})
+        assert stored.miscounted(database) == []
 
     assert lisa == {
         "id": "lisa",
@@ -71,6 +78,22 @@ def test_a_saved_database_opens_whole(settings, version):
         "plays": 5_000_000_000,
         "similar": [{"id": "ac/dc", "provider": "Last.fm", "score": 0.25}],
     }
+
+
+def test_the_first_schemas_opt_outs_and_uploads_are_recognised(settings):
+    restore(
+        settings,
+        "0001",
+        "INSERT INTO items (key, id, name, search_name) VALUES (2, 'name:X', 'X', 'x'), (3, 'name:Y', 'Y', 'y')",
+        "INSERT INTO history VALUES (0, 2, 1, 1), (0, 3, 1, 1)",
+        "INSERT INTO item_tags VALUES (3, 'pop', 1)",
+    )
+    with closing(Database(settings)) as database:
+        assert stored.query(database, "SELECT id FROM users WHERE opt_out = 2") == [("lisa",)]
+        assert stored.query(database, "SELECT count(DISTINCT life) FROM users") == [(2,)]
+        with database.write() as transaction:
+            erase_user(transaction, "lisa")
+        assert list(stored.names(database)) == ["b", "ac/dc", "name:Y"]
 
 
 def test_a_newer_database_is_refused(settings, database):

@@ -5,13 +5,16 @@ import polars as pl
 import pytest
 
 from dualdiv.building import build
-from dualdiv.errors import InvalidInputError, NotFoundError, NotReadyError
+from dualdiv.errors import DualDivError, InvalidInputError, NotFoundError, NotReadyError
 from dualdiv.options import ListOptions
 from dualdiv.service import Service
 from dualdiv.sources.batch import Batch
 from dualdiv.sources.writing import write_batches
 from dualdiv.store.changes import KEY_TYPE
+from dualdiv.store.users import erase_user
 from dualdiv.vocabulary import Kind
+from tests.api.servers import serving
+from tests.sources import stored
 from tests.sync.fake_lastfm import BJORK
 
 
@@ -112,3 +115,39 @@ def test_a_synced_listener_gets_recommendations_that_credit_the_service(lastfm, 
     said = {each["style"]: each["text"] for each in portishead["explanations"]}
     assert "Last.fm" in said["provider_similarity"] and "Björk" in said["provider_similarity"]
     assert "sam" in said["friends"]
+
+
+def erase(home, user):
+    with home.database.write() as transaction:
+        erase_user(transaction, user)
+
+
+def kept_replies(home):
+    return b"".join(reply.read_bytes() for reply in home.settings.data_dir.glob("sync-lastfm/*/*"))
+
+
+def test_a_sync_asks_nothing_about_the_erased_and_stores_nothing_of_them(lastfm, home):
+    home.sync("lastfm", "lisa")
+    erase(home, "lastfm:sam")
+    lastfm.requests.clear()
+    assert "friends who were erased here: 1" in home.sync("lastfm", "lisa")
+    assert all(request.query.get("user") != "sam" for request in lastfm.requests)
+    with pytest.raises(NotFoundError, match="was erased"):
+        home.sync("lastfm", "sam")
+    assert "lastfm:sam" not in home.users()
+    assert stored.miscounted(home.database) == []
+
+
+def test_an_unfinished_sync_keeps_no_reply_that_names_the_erased(lastfm, home):
+    def interrupted_sync():
+        with pytest.raises(DualDivError, match="keeps failing"):
+            home.sync("lastfm", "lisa")
+
+    lastfm.interfere = lambda request: (503, b"Down") if "artist" in request.query else None
+    interrupted_sync()
+    assert b'"sam"' in kept_replies(home)
+    with serving(home.settings, wait=False) as api:
+        api.ok("DELETE", "/v1/users/lastfm:sam")
+    assert b'"sam"' not in kept_replies(home)
+    interrupted_sync()
+    assert kept_replies(home) and b'"sam"' not in kept_replies(home)

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dualdiv.settings import Settings
-from tests.api.servers import catalogue, fill_and_build, serving
+from tests.api.servers import Client, catalogue, fill_and_build, serving
 from tests.web.browser import PATIENCE_MS, chromium, settled
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -37,6 +37,18 @@ def reader(api):
     api.ok("POST", "/v1/batch", {"users": [{"id": user, "name": "Maya"}], "preferences": likes, "friends": friends})
     yield user
     api.ok("DELETE", f"/v1/users/{user}")
+
+
+@pytest.fixture
+def with_secret_of(api):
+    """A client that can reach a page's guest."""
+    with Client(api.base_url) as client:
+
+        def take_secret(page):
+            client.headers["X-Guest-Secret"] = page.evaluate("localStorage.getItem('dualdiv.guest-secret')")
+            return client
+
+        yield take_secret
 
 
 # Not for the session: while Playwright is open, no other test in the process can start an event loop.

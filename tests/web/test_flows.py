@@ -65,7 +65,7 @@ def test_picking_a_listener_and_following_names(visit, api):
     expect_list(page, items_of(api, "u17", tag=tag["id"]))
 
 
-def test_typed_artists_make_a_private_guest_who_can_be_deleted(visit, api):
+def test_typed_artists_make_a_private_guest_who_can_be_deleted(visit, api, with_secret_of):
     page = visit("/")
     for typed in ("BJORK", "sigur ros", "ac/dc"):
         pick(page, "Search artists", typed)
@@ -75,12 +75,17 @@ def test_typed_artists_make_a_private_guest_who_can_be_deleted(visit, api):
 
     press(page, "Show my list")
     guest = guest_of(page)
+    assert api.ok("GET", "/v1/users", q="gue")["users"] == []
+    api.fails(403, "GET", f"/v1/users/{guest}")
+    api = with_secret_of(page)
     profile = api.ok("GET", f"/v1/users/{guest}")
     assert not profile["public"]
     assert [each["name"] for each in profile["preferences"]] == ["Björk", "Sigur Rós"]
     pick(page, "Add an artist", "radioh")
     expect(toast(page)).to_contain_text("Liked Radiohead.")
     expect_list(page, items_of(api, guest))
+    assert run_copied_curl(page)["items"] == items_of(api, guest)
+    assert api.headers["X-Guest-Secret"] not in page.evaluate("navigator.clipboard.readText()") + page.url
 
     page.get_by_role("link", name="Change").click()
     page.get_by_role("link", name="Back to your list").click()
@@ -88,7 +93,7 @@ def test_typed_artists_make_a_private_guest_who_can_be_deleted(visit, api):
     api.fails(404, "GET", f"/v1/users/{guest}")
 
 
-def test_a_dropped_export_leaves_the_catalogue_as_it_was(visit, api):
+def test_a_dropped_export_leaves_the_catalogue_as_it_was(visit, api, with_secret_of):
     page = visit("/")
     drag = page.evaluate_handle(
         "bytes => { const drag = new DataTransfer(); drag.items.add(new File([new Uint8Array(bytes)], 'a.zip'));"
@@ -99,7 +104,7 @@ def test_a_dropped_export_leaves_the_catalogue_as_it_was(visit, api):
     guest = guest_of(page)
     expect(toast(page)).to_contain_text("This catalogue has 4 of your 9 artists.")
     expect(page.locator(".preference").first).to_contain_text("Radiohead")
-    expect_list(page, items_of(api, guest))
+    expect_list(page, items_of(with_secret_of(page), guest))
     assert api.ok("GET", "/v1/items", q="Daft Punk")["items"] == []
     delete_guest(page)
 

@@ -3,12 +3,17 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import unquote
 
+from anyio import to_thread
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from dualdiv.api import guests
 from dualdiv.api.tokens import STRANGER, TRUSTED, Caller, Keyring, unauthorized
+from dualdiv.api.worker import Worker
+from dualdiv.store.identity import no_such_user, read_life
 
 CALLER = "dualdiv.caller"
 
@@ -16,25 +21,71 @@ _OPEN = re.compile(r"/|/docs|/openapi\.json|/v1/server|/(health|web|static-offli
 _FOR_ANY_USER = re.compile(r"(GET|HEAD) /v1/(items(/[^/]+(/similar)?)?|model)|POST /v1/recommendations")
 _OF_ONE_USER = re.compile(r"/v1/users/([^/]+)")
 _LOOPBACK_HOST = re.compile(rb"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
+_SECRET, _PASS = (name.lower().encode() for name in (guests.SECRET_HEADER, guests.PASS_HEADER))
 
 
 class Access:
-    def __init__(self, app: ASGIApp, keyring: Keyring | None, origins: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, worker: Worker, origins: Collection[str]) -> None:
         self.app = app
-        self._keyring = keyring
+        self._worker = worker
         self._origins = {origin.encode() for origin in origins}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            # An id may hold `/`, so routing sees the path still escaped, and `dependencies.UserId` decodes its part.
-            scope["path"] = scope["raw_path"].decode("latin-1")
-            headers = dict(scope["headers"])
-            if self._keyring is None:
-                self._refuse_other_sites(headers)
-                scope[CALLER] = TRUSTED
-            else:
-                scope[CALLER] = _admit(self._keyring, scope["method"], scope["path"], headers)
-        await self.app(scope, receive, send)
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        # An id may hold `/`, so routing sees the path still escaped, and `dependencies.UserId` decodes its part.
+        scope["path"] = path = scope["raw_path"].decode("latin-1")
+        headers = dict(scope["headers"])
+        owner = unquote(found[1]) if (found := _OF_ONE_USER.match(path)) else None
+        if self._worker.keyring is None:
+            self._refuse_other_sites(headers)
+            caller = TRUSTED
+        else:
+            caller = _admit(self._worker.keyring, scope["method"], path, owner, headers)
+        if _SECRET in headers:
+            caller = replace(caller, guest_id=guests.id_of_guest(headers[_SECRET]))
+        scope[CALLER] = caller
+        if owner is not None and _PASS in headers and scope["method"] == "GET":
+            target = f"{path}?{scope['query_string'].decode('latin-1')}".removesuffix("?")
+            await to_thread.run_sync(guests.check_pass, self._worker.service.database, owner, target, headers[_PASS])
+        elif owner is not None:
+            caller.require_reach([owner])
+        if caller.user_id is None:
+            await self.app(scope, receive, send)
+        else:
+            await self._serve_token(caller, owner, scope, receive, send)
+
+    async def _serve_token(self, caller: Caller, owner: str | None, scope: Scope, receive: Receive, send: Send) -> None:
+        """A token ends with its user. A write finds that out for itself, inside its transaction."""
+        if is_open(scope["path"]):
+            scope[CALLER] = caller if scope["path"] == "/v1/server" and await self._is_alive(caller) else STRANGER
+        if is_open(scope["path"]) or (owner is not None and scope["method"] not in ("GET", "HEAD")):
+            await self.app(scope, receive, send)
+            return
+        held: list[Message] = []
+
+        async def hold(message: Message) -> None:
+            held.append(message)
+
+        try:
+            await self.app(scope, receive, hold)
+        finally:
+            # Asked last, because the id may change hands during the read. A life that has lasted was there throughout.
+            if not await self._is_alive(caller):
+                raise unauthorized("The token's user has been erased.") if owner is None else no_such_user(owner)
+        for message in held:
+            await send(message)
+
+    async def _is_alive(self, caller: Caller) -> bool:
+        database = self._worker.service.database
+
+        def ask() -> bool:
+            with database.read() as connection:
+                return read_life(connection, caller.user_id or "") == caller.life
+
+        # SQLite answers in less time than a thread takes to hand over.
+        return ask() if database.is_sqlite else await to_thread.run_sync(ask)
 
     def _refuse_other_sites(self, headers: dict[bytes, bytes]) -> None:
         """Any page that a browser on this machine opens can reach loopback, directly or by rebinding its own name."""
@@ -50,7 +101,7 @@ def is_open(path: str) -> bool:
     return _OPEN.fullmatch(path) is not None
 
 
-def _admit(keyring: Keyring, method: str, path: str, headers: dict[bytes, bytes]) -> Caller:
+def _admit(keyring: Keyring, method: str, path: str, owner: str | None, headers: dict[bytes, bytes]) -> Caller:
     if is_open(path):
         with suppress(HTTPException):
             return _identify(keyring, headers)
@@ -58,8 +109,7 @@ def _admit(keyring: Keyring, method: str, path: str, headers: dict[bytes, bytes]
     caller = _identify(keyring, headers)
     if caller.is_trusted or _FOR_ANY_USER.fullmatch(f"{method} {path}"):
         return caller
-    owner = _OF_ONE_USER.match(path)
-    if owner is None or unquote(owner[1]) != caller.user_id:
+    if owner != caller.user_id:
         raise HTTPException(403, "A user's token reaches only that user's data and the catalogue.")
     return caller
 

@@ -12,11 +12,13 @@ from starlette.middleware.cors import CORSMiddleware
 from dualdiv.api.access import Access, is_open
 from dualdiv.api.bodies import JsonBodies
 from dualdiv.api.errors import ErrorReplies, documented, reply_to_error
+from dualdiv.api.guests import SECRET_HEADER
 from dualdiv.api.observer import Observer
 from dualdiv.api.page import add_page
 from dualdiv.api.routes import (
     comparison,
     feedback,
+    guests,
     items,
     operations,
     recommendations,
@@ -32,7 +34,7 @@ from dualdiv.api.worker import Worker
 from dualdiv.settings import Settings
 from dualdiv.vocabulary import Engine
 
-_RESOURCES = (recommendations, tastes, comparison, rerank, feedback, uploads, users, items, server)
+_RESOURCES = (recommendations, tastes, comparison, rerank, feedback, uploads, users, guests, items, server)
 
 
 def create_app(
@@ -54,7 +56,7 @@ def create_app(
         middleware=_middleware(worker, server_settings),
         exception_handlers={HTTPException: reply_to_error, RequestValidationError: reply_to_error},
     )
-    app.state.worker = worker
+    app.state.worker, app.state.settings = worker, settings
     for resource in _RESOURCES:
         app.include_router(resource.router, responses=documented(401, 403, 404, 413, 415, 422, 503))
     app.include_router(operations.router)
@@ -70,14 +72,14 @@ def _middleware(worker: Worker, settings: ServerSettings) -> list[Middleware]:
         CORSMiddleware,
         allow_origins=settings.cors_origins,
         allow_methods=("GET", "POST", "PUT", "DELETE"),
-        allow_headers=("Authorization", "Idempotency-Key", "X-API-Key", "X-Request-ID"),
+        allow_headers=("Authorization", "Idempotency-Key", "X-API-Key", "X-Request-ID", SECRET_HEADER),
         expose_headers=("Retry-After", "X-Request-ID"),
     )
     return [
         Middleware(Observer, worker.metrics, settings.access_log),
         *([cors] if settings.cors_origins else []),
         Middleware(ErrorReplies),
-        Middleware(Access, worker.keyring, settings.cors_origins),
+        Middleware(Access, worker, settings.cors_origins),
         Middleware(QuickLists, worker),
         Middleware(JsonBodies),
     ]

@@ -13,6 +13,7 @@ from dualdiv.api.tokens import Caller
 from dualdiv.api.worker import Worker
 from dualdiv.options import Id, ListOptions
 from dualdiv.service import Service
+from dualdiv.settings import Settings
 from dualdiv.store.edits import whole
 from dualdiv.store.transaction import Transaction
 from dualdiv.store.users import admit_users
@@ -37,11 +38,17 @@ async def _service(request: Request) -> Service:
     return (await _worker(request)).service
 
 
+async def _settings(request: Request) -> Settings:
+    settings: Settings = request.app.state.settings
+    return settings
+
+
 async def _caller(request: Request) -> Caller:
     caller: Caller = request.scope[CALLER]
     return caller
 
 
+SettingsDep = Annotated[Settings, Depends(_settings)]
 WorkerDep = Annotated[Worker, Depends(_worker)]
 ServiceDep = Annotated[Service, Depends(_service)]
 CallerDep = Annotated[Caller, Depends(_caller)]
@@ -53,6 +60,9 @@ OptionsQuery = Annotated[ListOptions, Query()]
 SearchText = Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")]
 PageSize = Annotated[int, Query(ge=1, le=1000, description="How many to return.")]
 PageCursor = Annotated[str, Query(pattern=r"^[0-9]{0,9}$", description="The `next_cursor` of the page before.")]
+ItemCursor = Annotated[
+    str, Query(max_length=4096, pattern=r"^[0-9A-Za-z_-]*$", description="The `next_cursor` of the page before.")
+]
 
 
 class OptionsBody(ListOptions):
@@ -68,14 +78,24 @@ class OptionsBody(ListOptions):
         return {name: tuple(value) if isinstance(value, list) else whole(value) for name, value in body.items()}
 
 
-async def write_for(user_id: str, caller: Caller, worker: Worker, change: Callable[[Transaction], T]) -> T:
-    """The key holder's first write for an id adds that user. A token outlives an erasure, and must not undo it."""
+async def write_as(caller: Caller, worker: Worker, change: Callable[[Transaction], T]) -> T:
+    """Every write that a token can reach goes through here."""
 
-    def admit_and_change(transaction: Transaction) -> T:
-        admit_users(transaction, [user_id], add_new=caller.is_trusted)
+    def confirm_and_change(transaction: Transaction) -> T:
+        caller.confirm(transaction.connection)
         return change(transaction)
 
-    return await worker.write(admit_and_change)
+    return await worker.write(confirm_and_change)
+
+
+async def write_for(user_id: str, caller: Caller, worker: Worker, change: Callable[[Transaction], T]) -> T:
+    """As `write_as`, for the writes whose first use of an id adds that user."""
+
+    def admit_and_change(transaction: Transaction) -> T:
+        admit_users(transaction, [user_id])
+        return change(transaction)
+
+    return await write_as(caller, worker, admit_and_change)
 
 
 def json_reply(content: object, status: int = 200) -> Response:

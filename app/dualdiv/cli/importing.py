@@ -31,7 +31,9 @@ def command(
     ] = None,
     encoding: Annotated[str | None, typer.Option(help="The text encoding, if it is not UTF-8.")] = None,
     domain: Annotated[Domain | None, typer.Option(help="What the items are, if the headings do not say.")] = None,
-    public: Annotated[bool, typer.Option("--public", help="Let explanations name these users.")] = False,
+    public: Annotated[
+        bool, typer.Option("--public", help="Let explanations name these users, but for opt-outs.")
+    ] = False,
     mutual_friends: Annotated[bool, typer.Option("--mutual-friends", help="Each friend row counts both ways.")] = False,
     provider: Annotated[str, typer.Option(help="Who supplied the similarities and listener counts.")] = "our catalogue",
     top_rating: Annotated[float | None, typer.Option(help="The best rating on your scale, if it is not 5.")] = None,
@@ -114,10 +116,17 @@ def _what_was_stored(written: "Written") -> list[str]:
         if counts
     ]
     named = len(written.matched) + len(written.unmatched)
-    matches = [f"{len(written.matched):,} of {named:,} names matched the catalogue."] if named else []
+    remarks = [f"{len(written.matched):,} of {named:,} names matched the catalogue."] if named else []
+    if written.erased_rows:
+        remarks.append(f"Rows skipped because they name erased users: {written.erased_rows:,}.")
+    if written.kept_private:
+        remarks.append(f"Users who stay private because they opted out: {len(written.kept_private):,}.")
     if not lines:
-        return [*matches, "Nothing changed: all of this was already stored."]
+        return [
+            *remarks,
+            f"Nothing changed: {'the rest' if written.erased_rows else 'all of this'} was already stored.",
+        ]
     if known := len(written.known_users):
         public = sum(written.known_users.values())
         lines.append(f"Users who were already stored under these ids: {known:,} ({public:,} public).")
-    return [*matches, *lines, "Run `dualdiv build` to learn from it."]
+    return [*remarks, *lines, "Run `dualdiv build` to learn from it."]

@@ -14,10 +14,11 @@ from dualdiv.errors import InvalidInputError
 from dualdiv.names import printable
 from dualdiv.settings import Settings
 from dualdiv.sources.sync.client import RESUME_HINT
+from dualdiv.sources.sync.erased import WithoutErased, without_erased
 from dualdiv.sources.sync.gathering import Gathered, Gatherer, Limits
 from dualdiv.sources.sync.lastfm import open_lastfm
 from dualdiv.sources.sync.listenbrainz import open_listenbrainz
-from dualdiv.sources.sync.provider import Provider, is_storable
+from dualdiv.sources.sync.provider import is_storable
 from dualdiv.sources.sync.resume import resume_cache
 from dualdiv.sources.sync.settings import SyncSettings
 from dualdiv.sources.sync.storing import make_private, store
@@ -51,7 +52,8 @@ def command(
                 transaction.claim_domain("music")
         with (
             resume_cache(settings.data_dir, service, name) as cache,
-            open_lastfm(access, cache) if service == "lastfm" else open_listenbrainz(access, cache, name) as provider,
+            open_lastfm(access, cache) if service == "lastfm" else open_listenbrainz(access, cache, name) as opened,
+            without_erased(opened, database, cache) as provider,
         ):
             limits = Limits(artists, friends, friend_artists, chart)
             try:
@@ -69,13 +71,15 @@ def _progress(steps: Sequence[Any], label: str) -> Iterable[Any]:
     return track(steps, f"{label:<15}", console=console, disable=not (steps and console.is_terminal))
 
 
-def _summary(provider: Provider, found: Gathered, written: Written) -> Iterable[str]:
+def _summary(provider: WithoutErased, found: Gathered, written: Written) -> Iterable[str]:
     user = provider.id_prefix + found.listener
     yield f"Synced {found.listener} from {provider.name} as the user {user}."
     yield f"  Top artists: {len(found.plays[found.listener]):,}"
     yield f"  Friends: {len(found.friends):,}" + (" (there are more; see --friends)" if found.has_more_friends else "")
     yield f"  Artists in all: {len(found.artists):,} ({len(written.matched):,} already in the catalogue)"
     yield f"  New tags: {written.added['item_tags']:,}; new pairs of similar artists: {written.added['similarities']:,}"
+    if provider.erased_friends:
+        yield f"  Skipped friends who were erased here: {provider.erased_friends:,}"
     for what, names in found.skipped.items():
         rest = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
         yield f"  Skipped {what}: {', '.join(names[:_NAMES_SHOWN])}{rest}"

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from dualdiv.store.identity import OWN
 from dualdiv.vocabulary import Domain
 
 # Ids repeat over millions of rows, and a category holds each in four bytes.
@@ -13,7 +14,7 @@ ID = pl.Categorical()
 _TEXT, _COUNT, _NUMBER, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
 
 SCHEMAS: dict[str, dict[str, pl.DataType]] = {
-    "users": {"user": ID, "name": _TEXT, "public": _FLAG, "muted": pl.Int32()},
+    "users": {"user": ID, "name": _TEXT, "public": _FLAG, "muted": pl.Int32(), "source": _TEXT, "opt_out": pl.Int8()},
     "items": {
         "item": ID,
         "name": _TEXT,
@@ -22,6 +23,10 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
         "provider": _TEXT,
         "listeners": _COUNT,
         "plays": _COUNT,
+        # The user whose own data this item came with. If it is new, it goes when they are erased.
+        "added_by": ID,
+        # This row only names an item that other rows mention, and is not from a table of items.
+        "incidental": _FLAG,
     },
     "preferences": {"user": ID, "item": ID, "kind": pl.Int8(), "plays": _COUNT, "rating": _NUMBER, "ignored": _FLAG},
     "history": {"user": ID, "item": ID, "day": pl.Int32(), "plays": pl.Int32()},
@@ -29,8 +34,9 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
     "friends": {"user": ID, "friend": ID},
     "similarities": {"item": ID, "other": ID, "provider": ID, "score": _NUMBER},
     "receipts": {"user": ID, "event_id": _TEXT, "received_at": _COUNT},
+    "erasures": {"hash_key": _TEXT, "id_hash": _TEXT},
 }
-USER_COLUMNS = ("user", "friend")
+USER_COLUMNS = ("user", "friend", "added_by")
 ITEM_COLUMNS = ("item", "other")
 
 # Starts the id of an item that came with only a name. Such an item takes a catalogue's id when one arrives.
@@ -54,7 +60,14 @@ class Batch:
     friends: pl.DataFrame = field(default_factory=pl.DataFrame)
     similarities: pl.DataFrame = field(default_factory=pl.DataFrame)
     receipts: pl.DataFrame = field(default_factory=pl.DataFrame)
+    erasures: pl.DataFrame = field(default_factory=pl.DataFrame)
     domain: Domain | None = None
+    # Whose ids these are, for the users whose rows do not say.
+    source: str = OWN
+    # Written by `dualdiv export`.
+    exported: bool = False
+    # Make its users public, but for those who are said to be private.
+    publish: bool = False
     # Match items to the catalogue by MusicBrainz id and name. An item's id is then only a proposal, for a new one.
     by_name: bool = False
     # When false, rows about unmatched items are left out, and the catalogue is not touched.
@@ -71,13 +84,18 @@ class Batch:
                 raise ValueError(f"A batch's {table} have no column {sorted(unknown)}")
             setattr(self, table, conform(frame, table))
 
+    @property
+    def is_personal(self) -> bool:
+        return not self.exported and self.items["added_by"].is_not_null().any()
+
     def frames(self) -> dict[str, pl.DataFrame]:
         return {table: getattr(self, table) for table in SCHEMAS}
 
     def mentioned(self, columns: tuple[str, ...]) -> pl.Series:
         """The ids in `USER_COLUMNS` or `ITEM_COLUMNS`, in order of first appearance."""
         found = [frame[name] for frame in self.frames().values() for name in columns if name in frame.columns]
-        return pl.concat([ids.unique(maintain_order=True).rename("id") for ids in found]).unique(maintain_order=True)
+        distinct = [ids.unique(maintain_order=True).drop_nulls().rename("id") for ids in found]
+        return pl.concat(distinct).unique(maintain_order=True)
 
 
 def with_frames(batch: Batch, frames: Mapping[str, pl.DataFrame]) -> Batch:

@@ -1,13 +1,14 @@
 """Write the whole database as CSV tables that `import` reads back."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
 
 import orjson
 import polars as pl
-from sqlalchemy import select
+from sqlalchemy import Connection, Table, exists, select
 
 from dualdiv.errors import InvalidInputError, NotReadyError
 from dualdiv.sources.formats.files import File
@@ -15,10 +16,11 @@ from dualdiv.sources.spreadsheet import as_text
 from dualdiv.store import tables
 from dualdiv.store.bulk import read_rows, read_slices, schema_of
 from dualdiv.store.database import Database
+from dualdiv.store.identity import OptOut
 from dualdiv.vocabulary import STYLES, Domain, Kind
 
 MANIFEST = "dualdiv.json"
-_FORMAT = 1
+_FORMAT = 2
 _FILES = {
     "users.csv": tables.users,
     "items.csv": tables.items,
@@ -28,6 +30,7 @@ _FILES = {
     "friends.csv": tables.friends,
     "similarities.csv": tables.similarities,
     "receipts.csv": tables.play_receipts,
+    "erasures.csv": tables.erasures,
 }
 _MUTED = [pl.when(pl.col("muted") & (1 << bit) > 0).then(pl.lit(style)) for bit, style in enumerate(STYLES)]
 _READABLE = {
@@ -35,6 +38,11 @@ _READABLE = {
     "muted": pl.concat_str(_MUTED, separator="|", ignore_nulls=True).replace("", None).alias("muted"),
     "day": pl.col("day").cast(pl.Date),
     "received_at": pl.col("received_at").alias("time"),
+    # Under headings that no one's own table has, so that an import never takes another column for them.
+    **{name: pl.col(name).alias(f"dualdiv_{name}") for name in ("source", "hash_key", "id_hash")},
+    "opt_out": pl.col("opt_out")
+    .replace_strict({each.value: each.name.lower() for each in OptOut}, return_dtype=pl.String)
+    .alias("dualdiv_opt_out"),
 }
 
 
@@ -45,9 +53,9 @@ def export_tables(database: Database, folder: Path) -> dict[str, int]:
     with database.read() as connection:
         domain = connection.scalar(select(tables.state.c.domain))
         users, items = (read_rows(connection, table).select("key", "id") for table in (tables.users, tables.items))
-        if users.is_empty() and items.is_empty():
+        if users.is_empty() and items.is_empty() and connection.scalar(select(~exists(tables.erasures.select()))):
             raise NotReadyError("There is nothing to export yet. Run `dualdiv import` first.")
-        ids = {"user": users, "friend": users, "item": items, "other": items}
+        ids = {"user": users, "friend": users, "added_by": users, "item": items, "other": items}
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # An earlier export stays whole until this one is.
         with TemporaryDirectory(prefix=".", dir=folder) as scratch:
@@ -55,7 +63,7 @@ def export_tables(database: Database, folder: Path) -> dict[str, int]:
             for name, table in _FILES.items():
                 with open(Path(scratch, name), "wb", opener=_for_owner_only) as stream:
                     _readable(pl.DataFrame(schema=schema_of(table)), table.name, ids).write_csv(stream)
-                    for rows in read_slices(connection, table):
+                    for rows in _slices(connection, table):
                         as_text(_readable(rows, table.name, ids)).write_csv(stream, include_header=False)
                         counts[name] += rows.height
             Path(scratch, MANIFEST).write_bytes(orjson.dumps({"format": _FORMAT, "domain": domain}))
@@ -67,7 +75,7 @@ def export_tables(database: Database, folder: Path) -> dict[str, int]:
 def exported_domain(manifest: File) -> Domain | None:
     try:
         fields = orjson.loads(manifest.preview())
-        if fields["format"] == _FORMAT and fields["domain"] in (None, *get_args(Domain)):
+        if fields["format"] in range(1, _FORMAT + 1) and fields["domain"] in (None, *get_args(Domain)):
             domain: Domain | None = fields["domain"]
             return domain
     except (ValueError, LookupError, TypeError):
@@ -75,15 +83,23 @@ def exported_domain(manifest: File) -> Domain | None:
     raise InvalidInputError(f"{manifest.label} is damaged, or was written by a newer dualdiv.")
 
 
+def _slices(connection: Connection, table: Table) -> Iterator[pl.DataFrame]:
+    yield from read_slices(connection, table)
+    if table is tables.friends:
+        # A request is a one-way link to a private user, which has no effect until they link back.
+        for requests in read_slices(connection, tables.friend_requests):
+            yield requests.filter(pl.col("friend_key") != tables.NOBODY).drop("id_hash")
+
+
 def _readable(rows: pl.DataFrame, table_name: str, ids: dict[str, pl.DataFrame]) -> pl.DataFrame:
     columns: list[pl.Expr] = []
     for name in rows.columns:
-        if name.endswith("_key"):
-            role = name.removesuffix("_key")
-            columns.append(pl.col(name).replace_strict(*ids[role], return_dtype=pl.String).alias(f"{role}_id"))
+        if (role := name.removesuffix("_key")) in ids:
+            heading = "dualdiv_added_by" if role == "added_by" else f"{role}_id"
+            columns.append(pl.col(name).replace_strict(*ids[role], return_dtype=pl.String).alias(heading))
         elif name == "id":
             columns.append(pl.col(name).alias(f"{table_name.removesuffix('s')}_id"))
-        elif name not in ("key", "search_name"):
+        elif name not in ("key", "search_name", "life"):
             columns.append(_READABLE.get(name, pl.col(name)))
     return rows.select(columns)
 

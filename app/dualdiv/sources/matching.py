@@ -63,16 +63,16 @@ def match_by_name(incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     return incoming.with_columns(id=pl.Series(ids, dtype=pl.String), key=pl.Series(keys, dtype=pl.Int32))
 
 
-def refuse_clashing_items(incoming: pl.DataFrame, stored: pl.DataFrame) -> None:
-    """Two catalogues that both count from 1 would otherwise rename each other's items."""
+def refuse_clashing_names(incoming: pl.DataFrame, stored: pl.DataFrame, noun: str) -> None:
+    """Two sources that both count from 1 would otherwise rename each other's items or users."""
     named = pl.col("name") != pl.col("id")
     shared = incoming.filter(named).join(stored.filter(named), on="id", suffix="_stored", maintain_order="left")
     renamed = shared.filter(pl.col("name") != pl.col("name_stored")).select("id", "name", "name_stored")
     clashes = [row for row in renamed.iter_rows() if match_name(row[1]) != match_name(row[2])]
     if len(clashes) >= _FEWEST_CLASHES and 2 * len(clashes) > shared.height:
-        item_id, name, stored_name = clashes[0]
+        id_, name, stored_name = clashes[0]
         raise InvalidInputError(
-            f"{len(clashes):,} of these item ids already belong to other items: {item_id!r} is {stored_name!r} in the "
+            f"{len(clashes):,} of these {noun} ids already belong to other {noun}s: {id_!r} is {stored_name!r} in the "
             f"database and {name!r} here. {HOW_TO_SETTLE_IDS}"
         )
 

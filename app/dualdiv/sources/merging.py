@@ -21,9 +21,9 @@ def latest(rows: pl.DataFrame, key: list[str], add_up: str | None = None) -> pl.
 
 
 def overlay(rows: pl.DataFrame, stored: pl.DataFrame, **defaults: pl.Expr) -> pl.DataFrame:
-    """Users or items: the incoming value, or else the stored one, or else the default."""
+    """The incoming value, or else the stored one, or else the default."""
     names = [name for name in rows.columns if name in stored.columns and name != "key"]
-    return _beside(rows, stored, ["key"]).select(
+    return beside(rows, stored, ["key"]).select(
         "key", *(pl.coalesce(name, f"{name}_stored", defaults.get(name)) for name in names)
     )
 
@@ -31,7 +31,7 @@ def overlay(rows: pl.DataFrame, stored: pl.DataFrame, **defaults: pl.Expr) -> pl
 def history(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     """Two exports that cover a day hold the same plays, so the fuller one counts."""
     key = [*PAIR, "day"]
-    return _beside(latest(rows, key, add_up="plays"), stored, key).select(
+    return beside(latest(rows, key, add_up="plays"), stored, key).select(
         *key, plays=pl.max_horizontal("plays", "plays_stored")
     )
 
@@ -46,7 +46,7 @@ def preferences(rows: pl.DataFrame, totals: pl.DataFrame, stored: pl.DataFrame, 
     """A table's plays replace the stored ones. A history's only raise them: they may include plays it lacks."""
     rows = latest(rows, PAIR, add_up="plays").join(totals, on=PAIR, how="full", coalesce=True)
     logged = pl.when(pl.col("kind").is_null()).then("logged")
-    rows = _beside(rows, stored, PAIR).with_columns(
+    rows = beside(rows, stored, PAIR).with_columns(
         plays=pl.coalesce("plays", pl.max_horizontal(logged, "plays_stored")),
         rating=pl.coalesce("rating", "rating_stored"),
     )
@@ -77,6 +77,6 @@ def _last_given(name: str) -> pl.Expr:
     return pl.col(name).last(ignore_nulls=True)
 
 
-def _beside(rows: pl.DataFrame, stored: pl.DataFrame, key: list[str]) -> pl.DataFrame:
+def beside(rows: pl.DataFrame, stored: pl.DataFrame, key: list[str]) -> pl.DataFrame:
     renamed = stored.rename({name: f"{name}_stored" for name in stored.columns if name not in key})
     return rows.join(renamed, on=key, how="left", maintain_order="left")

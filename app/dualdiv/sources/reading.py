@@ -41,12 +41,10 @@ def read_paths(
     )
     read = {file.label for file in report.files}
     report.left_alone = [label for label in files if label not in read and not label.endswith(MANIFEST)]
-    if choices.public:
-        batches = [_made_public(batch) for batch in batches]
     domains = {choices.domain, *(each.domain for each in batches), *(each.domain for each in found.tables)} - {None}
     if len(domains) > 1:
         raise InvalidInputError("This import mixes music and films, and a database holds only one of the two.")
-    return [replace(batch, domain=next(iter(domains), None)) for batch in batches], report
+    return [replace(batch, domain=next(iter(domains), None), publish=choices.public) for batch in batches], report
 
 
 def _stands_alone(file: File) -> bool:
@@ -92,9 +90,3 @@ def _as_chosen(batch: Batch, choices: Choices) -> Batch:
         if frame.height
     }
     return replace(with_frames(batch, frames), by_name=True)
-
-
-def _made_public(batch: Batch) -> Batch:
-    # These rows go first, so that a users table which says otherwise wins.
-    everyone = pl.DataFrame({"user": batch.mentioned(USER_COLUMNS)}).with_columns(public=True)
-    return replace(batch, users=pl.concat([everyone, batch.users], how="diagonal"))

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from dualdiv.errors import InvalidInputError
 from dualdiv.store.database import Database
+from dualdiv.store.identity import UNRECORDED, require_life
 from dualdiv.store.users import admit_users
 
 MAX_UNPACKED_UPLOAD_BYTES = 512 * 2**20
@@ -26,9 +27,9 @@ class UploadSummary(TypedDict):
 
 
 def import_upload(
-    database: Database, user_id: str, path: Path, *, add_items: bool, add_user: bool = True
+    database: Database, user_id: str, path: Path, *, add_items: bool, life: int | None = None
 ) -> UploadSummary:
-    """Without `add_items`, artists that the catalogue lacks are counted and left out."""
+    """Without `add_items`, artists that the catalogue lacks are counted and left out. `life` is a token's."""
     # These bring in polars, which a worker should not pay for until someone uploads.
     from dualdiv.sources.formats.files import files_under
     from dualdiv.sources.formats.histories import read_histories, recognise_history
@@ -47,8 +48,12 @@ def import_upload(
         raise InvalidInputError(f"The upload names more than the limit of {MAX_UPLOADED_ARTISTS:,} artists.")
     with database.write() as transaction:
         # Asked only now, because the user may have been erased while the file was being read.
-        admit_users(transaction, [user_id], add_new=add_user)
-        written = write_within(transaction, [replace(batch, add_items=add_items) for batch in batches])
+        if life is not None:
+            require_life(transaction.connection, user_id, life)
+        admit_users(transaction, [user_id])
+        # Like any other route, this one means the stored user, wherever they came from.
+        batches = [replace(batch, add_items=add_items, source=UNRECORDED) for batch in batches]
+        written = write_within(transaction, batches, same_ids=True)
     return UploadSummary(
         format=histories[0].format,
         plays=sum(file.kept for file in report.files),

@@ -8,17 +8,25 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Table
 
-from dualdiv.errors import InvalidInputError
 from dualdiv.names import normal_tag, search_name
 from dualdiv.sources import matching, merging
 from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, Batch
+from dualdiv.sources.erased import remember_erasures, without_erased
+from dualdiv.sources.limits import count_imported
+from dualdiv.sources.people import Namesakes, merged_users
 from dualdiv.store import tables
 from dualdiv.store.bulk import merge_rows, read_rows
 from dualdiv.store.database import Database
+from dualdiv.store.edits import MAX_FRIENDS, MAX_PREFERENCES
+from dualdiv.store.friends import grant_requests
 from dualdiv.store.transaction import Transaction
 
 _ROWS_AT_ONCE = 500_000
 _LEFT_OUT = -1
+_LIMITS = {
+    tables.preferences: (tables.preference_counts, MAX_PREFERENCES),
+    tables.friends: (tables.friend_counts, MAX_FRIENDS),
+}
 
 
 @dataclass
@@ -31,6 +39,9 @@ class Written:
     unmatched: set[str] = field(default_factory=set)
     # Whether each user who was stored before is public, by key.
     known_users: dict[int, bool] = field(default_factory=dict)
+    # The keys of the users whom an opt-out kept private, and how many rows were skipped for naming erased users.
+    kept_private: set[int] = field(default_factory=set)
+    erased_rows: int = 0
 
 
 def write_batches(
@@ -55,9 +66,16 @@ def write_within(
     for domain in [batch.domain for batch in batches if batch.domain] or [transaction.domain or "music"]:
         transaction.claim_domain(domain)
     first_new_user = transaction.new_user_keys(0).start
+    written.added["erasures"] += sum(remember_erasures(transaction.connection, batch.erasures) for batch in batches)
+    namesakes = Namesakes()
     # Catalogues go first, so that names have something to match.
     for batch in sorted(batches, key=lambda each: each.by_name):
-        _BatchWriter(transaction, batch, written, same_ids, advance, first_new_user).write()
+        kept, skipped = without_erased(transaction.connection, batch)
+        written.erased_rows += skipped
+        _BatchWriter(transaction, kept, written, namesakes, same_ids, advance, first_new_user).write()
+    namesakes.refuse_if_others()
+    if written.altered["users"] or written.added["friends"]:
+        grant_requests(transaction)
     return written
 
 
@@ -66,6 +84,7 @@ class _BatchWriter:
     transaction: Transaction
     batch: Batch
     written: Written
+    namesakes: Namesakes
     same_ids: bool
     advance: Callable[[int], None]
     first_new_user: int
@@ -75,8 +94,8 @@ class _BatchWriter:
     _first_new: dict[str, int] = field(default_factory=dict)
 
     def write(self) -> None:
-        self._write_items()
         self._write_users()
+        self._write_items()
         self._write_preferences()
         batch = self.batch
         spellings = batch.tags["tag"].unique().cast(pl.String)
@@ -95,15 +114,20 @@ class _BatchWriter:
         users = self._described(self.batch.users.rename({"user": "id"}), USER_COLUMNS)
         stored = self._read(tables.users, users["id"])
         users = users.join(stored.select("id", "key"), on="id", how="left", maintain_order="left")
+        users = users.with_columns(pl.col("source").fill_null(self.batch.source))
+        if not self.same_ids:
+            self.namesakes.compare_sources(users, stored, self.batch)
+            matching.refuse_clashing_names(users, stored, "user")
         self.written.known_users.update(
             stored.filter(pl.col("key") < self.first_new_user).select("key", "public").iter_rows()
         )
         users = self._with_new_keys(users, self.transaction.new_user_keys, USER_COLUMNS)
-        rows = merging.overlay(users, stored, public=pl.lit(self.batch.research), muted=pl.lit(0))
+        rows = merged_users(users, stored, self.batch)
+        self.written.kept_private.update(rows.filter("kept_private")["key"])
         self._merge(tables.users, rows, stored)
 
     def _write_items(self) -> None:
-        items = self._described(self.batch.items.rename({"item": "id"}), ITEM_COLUMNS)
+        items = self._incoming_items()
         stored = self._read(tables.items)
         if self.batch.by_name:
             items = matching.match_by_name(items, stored)
@@ -119,18 +143,39 @@ class _BatchWriter:
             )
         else:
             if not self.same_ids:
-                matching.refuse_clashing_items(items, stored)
+                matching.refuse_clashing_names(items, stored, "item")
             items = matching.match_by_id(items, stored)
         if not self.batch.add_items:
             self._remember_keys(items.with_columns(pl.col("key").fill_null(_LEFT_OUT)), ITEM_COLUMNS)
             return
-        items = merging.latest(self._with_new_keys(items, self.transaction.new_item_keys, ITEM_COLUMNS), ["key"])
-        rows = merging.overlay(items, stored, name=pl.col("id"), hidden=pl.lit(False))
+        # Keys in order of first appearance would put each person's rare likes side by side.
+        items = items.sort(pl.when(~pl.col("listed")).then("id"), maintain_order=True)
+        items = items.with_columns(added_by_key=pl.when(pl.col("key").is_null()).then("added_by_key"))
+        items = self._with_new_keys(items, self.transaction.new_item_keys, ITEM_COLUMNS)
+        rows = merging.overlay(merging.latest(items, ["key"]), stored, name=pl.col("id"), hidden=pl.lit(False))
+        is_catalogued = pl.col("key").is_in(items.filter("catalogued")["key"].implode())
+        rows = rows.with_columns(added_by_key=pl.when(~is_catalogued).then("added_by_key"))
         searchable = pl.Series([search_name(name) for name in rows["name"]], dtype=pl.String)
         self._merge(tables.items, rows.with_columns(search_name=searchable), stored)
 
+    def _incoming_items(self) -> pl.DataFrame:
+        """Those `listed` are in a table of items. Those `catalogued` are more than one person's data."""
+        batch, label = self.batch, pl.col("label")
+        listed = batch.items.filter(pl.col("incidental").is_null())
+        facts = (
+            listed.filter(pl.col("added_by").is_null())["item"],
+            batch.items.filter(pl.col("provider").is_not_null())["item"],
+            batch.tags["item"],
+            *batch.similarities.select(ITEM_COLUMNS),
+        )
+        items = self._described(batch.items.rename({"item": "id"}), ITEM_COLUMNS)
+        return items.with_columns(
+            listed=label.is_in(listed["item"].implode()),
+            catalogued=label.is_in(pl.concat(facts).unique().implode()),
+            added_by_key=self._keys["user"].gather(items["added_by"].to_physical()),
+        )
+
     def _write_preferences(self) -> None:
-        stored_rows = repeated_rows = 0
         for rows, days in _in_parts("user_key", self._keyed(self.batch.preferences), self._keyed(self.batch.history)):
             stored_days = self._read(tables.history, days["user_key"])
             merged_days = merging.history(days, stored_days)
@@ -138,14 +183,9 @@ class _BatchWriter:
             stored = self._read(tables.preferences, pl.concat([rows["user_key"], days["user_key"]]))
             totals = merging.history_totals(merged_days, stored_days)
             merged = merging.preferences(rows, totals, stored, self.batch.like_from)
-            added = self._merge(tables.preferences, merged, stored)
-            stored_rows += stored.height
-            repeated_rows += merged.height - added
+            self.namesakes.compare_tastes(merged, stored)
+            self._merge(tables.preferences, merged, stored)
             self.advance(rows.height + days.height)
-        if self.batch.research and not self.same_ids and 2 * repeated_rows < stored_rows:
-            raise InvalidInputError(
-                f"Some of this set's user ids already belong to people with other tastes. {matching.HOW_TO_SETTLE_IDS}"
-            )
 
     def _write_links(self, table: Table, links: pl.DataFrame, add_up: str | None = None) -> None:
         key = [column.name for column in table.primary_key]
@@ -188,7 +228,7 @@ class _BatchWriter:
             among = among.filter(among < self._first_new[among.name])
         return read_rows(self.transaction.connection, table, among)
 
-    def _merge(self, table: Table, rows: pl.DataFrame, stored: pl.DataFrame) -> int:
+    def _merge(self, table: Table, rows: pl.DataFrame, stored: pl.DataFrame) -> None:
         added, altered = merge_rows(self.transaction.connection, table, rows, stored)
         self.written.added[table.name] += added.height
         self.written.altered[table.name] += altered.height
@@ -201,7 +241,11 @@ class _BatchWriter:
             self.transaction.changed_items(changed.to_series().to_numpy())
         elif table is tables.similarities:
             self.transaction.changed_items(changed.select("item_key", "other_key").to_numpy())
-        return added.height
+        if table in _LIMITS and added.height:
+            counts, limit = _LIMITS[table]
+            so_far = read_rows(self.transaction.connection, counts, added["user_key"])
+            exported = rows if self.batch.exported else rows.clear()
+            count_imported(self.transaction.connection, counts, so_far, added, limit, exported)
 
 
 def _in_parts(column: str, *frames: pl.DataFrame) -> Iterator[list[pl.DataFrame]]:

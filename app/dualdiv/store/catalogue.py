@@ -1,6 +1,11 @@
-"""Read, list and search items."""
+"""Read, list and search items.
+
+Items that came in together have neighbouring keys, and may be one person's likes. So a caller who may not read
+people's profiles is shown no key, and no order that follows from keys.
+"""
 
 import heapq
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import groupby
@@ -9,11 +14,15 @@ from operator import itemgetter
 from sqlalchemy import Connection, Row, Select, case, func, or_, select
 from typing_extensions import TypedDict
 
+from dualdiv.errors import InvalidInputError
 from dualdiv.names import search_name
 from dualdiv.store.database import Database
 from dualdiv.store.edits import Similarity
 from dualdiv.store.rows import require_key
 from dualdiv.store.tables import item_tags, items, similarities
+
+_LONGEST_POSITION = 9
+_BAD_CURSOR = "cursor: This is not the `next_cursor` of the page before."
 
 
 class ListedItem(TypedDict):
@@ -49,7 +58,7 @@ def read_item(connection: Connection, item_id: str) -> Item:
         select(items.c.id, similarities.c.provider, similarities.c.score)
         .join_from(similarities, items, items.c.key == similarities.c.other_key)
         .where(similarities.c.item_key == key)
-        .order_by(similarities.c.score.desc(), similarities.c.other_key)
+        .order_by(similarities.c.score.desc(), items.c.id)
     )
     return {
         "id": item.id,
@@ -72,6 +81,19 @@ def list_items(connection: Connection, start: int, limit: int, include_hidden: b
     return {"items": _listed(connection, keys[:limit]), "next_cursor": str(keys[limit]) if len(keys) > limit else None}
 
 
+def list_items_by_id(connection: Connection, cursor: str, limit: int, include_hidden: bool) -> ItemPage:
+    query = _keys(include_hidden).add_columns(items.c.id).where(items.c.id >= _id_in(cursor))
+    rows = connection.execute(query.order_by(items.c.id).limit(limit + 1)).all()
+    following = urlsafe_b64encode(rows[limit].id.encode()).decode().rstrip("=") if len(rows) > limit else None
+    return {"items": _listed(connection, [row.key for row in rows[:limit]]), "next_cursor": following}
+
+
+def position_in(cursor: str) -> int:
+    if len(cursor) > _LONGEST_POSITION or cursor.strip("0123456789"):
+        raise InvalidInputError(_BAD_CURSOR)
+    return int(cursor or 0)
+
+
 def search_items(
     database: Database,
     text: str,
@@ -90,12 +112,12 @@ def search_items(
     closeness = case((name.in_(spellings), 0), (is_prefix, 1), else_=2).label("closeness")
     query = (
         _keys(include_hidden)
-        .add_columns(closeness, func.coalesce(items.c.listeners, 0))
+        .add_columns(closeness, func.coalesce(items.c.listeners, 0), items.c.id)
         .where(*(name.contains(word, autoescape=True) for word in set(wanted.split())))
         .order_by(closeness)
     )
     end = start + limit
-    matches: list[Row[int, int, int]] = []
+    matches: list[Row[int, int, int, str]] = []
     with database.read() as connection, connection.execute(query) as rows:
         # One letter is in half of all names, but those that start with it already fill the page.
         for _, equally_close in groupby(rows, itemgetter(1)):
@@ -103,11 +125,23 @@ def search_items(
                 break
             matches += equally_close
     # This may need a connection too, and waiting for one while holding one can exhaust the pool.
-    counts = listener_counts([key for key, _, _ in matches])
-    ranks = ((tier, -own, -published, key) for (key, tier, published), own in zip(matches, counts, strict=True))
+    counts = listener_counts([key for key, *_ in matches])
+    ranks = (
+        (tier, -own, -published, id_, key) for (key, tier, published, id_), own in zip(matches, counts, strict=True)
+    )
     keys = [key for *_, key in heapq.nsmallest(end, ranks)[start:]]
     with database.read() as connection:
         return {"items": _listed(connection, keys), "next_cursor": str(end) if len(matches) > end else None}
+
+
+def _id_in(cursor: str) -> str:
+    try:
+        item_id = urlsafe_b64decode(cursor + "==").decode()
+    except ValueError:
+        raise InvalidInputError(_BAD_CURSOR) from None
+    if "\0" in item_id:
+        raise InvalidInputError(_BAD_CURSOR)
+    return item_id
 
 
 def _keys(include_hidden: bool) -> Select[int]:

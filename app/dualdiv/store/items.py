@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Table, delete, insert, or_, select
+from sqlalchemy import Connection, Table, bindparam, delete, func, insert, or_, select, update
 
 from dualdiv.errors import InvalidInputError
 from dualdiv.names import MAX_TAG_LENGTH, normal_tag, search_name
+from dualdiv.store.counts import count_removed
 from dualdiv.store.edits import ItemRow
-from dualdiv.store.rows import Values, assign_keys, only, require_keys, upsert
-from dualdiv.store.tables import history, item_tags, items, preferences, similarities
+from dualdiv.store.rows import Values, assign_keys, in_chunks, only, require_keys, upsert
+from dualdiv.store.tables import history, item_tags, items, preference_counts, preferences, similarities
 from dualdiv.store.transaction import Transaction
 
 # The rows that belong to each item, by its key, with the columns that follow `item_key`.
@@ -29,6 +30,9 @@ def put_items(transaction: Transaction, edits: Sequence[ItemRow]) -> int:
     pairs = _replace_similarities(connection, [edit for edit in edits if "similar" in edit])
     changed |= pairs.keys()
     other_ends = {other_key for differing in pairs.values() for other_key, *_ in differing}
+    for described in in_chunks([*keys.values(), *other_ends]):
+        personal = items.c.key.in_(described), items.c.added_by_key.is_not(None)
+        connection.execute(update(items).where(*personal).values(added_by_key=None))
     transaction.changed_items(list(changed | other_ends))
     return len(changed)
 
@@ -41,6 +45,7 @@ def delete_item(transaction: Transaction, item_id: str) -> None:
     holders = connection.scalars(
         delete(preferences).where(preferences.c.item_key == key).returning(preferences.c.user_key)
     ).all()
+    count_removed(connection, preference_counts, holders)
     ends = similarities.c.item_key, similarities.c.other_key
     pairs = connection.execute(delete(similarities).where(or_(*(end == key for end in ends))).returning(*ends)).all()
     for table in (item_tags, history):
@@ -48,6 +53,19 @@ def delete_item(transaction: Transaction, item_id: str) -> None:
     transaction.changed_items([key])
     transaction.changed_items([end for pair in pairs for end in pair if end != key])
     transaction.changed_preferences([(holder, key) for holder in holders])
+
+
+def delete_items_added_by(transaction: Transaction, user_key: int) -> None:
+    """Once the user's own rows are gone. An item that someone else has passes to them, and will go with them."""
+    connection, theirs = transaction.connection, items.c.added_by_key == user_key
+    # Preferences have no index by item, so looking for other holders reads them all.
+    if connection.scalar(select(items.c.key).where(theirs).limit(1)) is None:
+        return
+    holders = select(preferences.c.item_key.label("item"), func.min(preferences.c.user_key).label("heir"))
+    holders = holders.where(preferences.c.item_key.in_(select(items.c.key).where(theirs))).group_by("item")
+    if heirs := [row._asdict() for row in connection.execute(holders)]:
+        connection.execute(update(items).filter_by(key=bindparam("item")).values(added_by_key=bindparam("heir")), heirs)
+    transaction.changed_items(connection.scalars(delete(items).where(theirs).returning(items.c.key)).all())
 
 
 def _named(name: str) -> Values:

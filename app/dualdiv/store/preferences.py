@@ -4,11 +4,12 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from sqlalchemy import case, delete, func
+from sqlalchemy import Connection, case, delete, func, select, tuple_
 
+from dualdiv.store.counts import count_added, count_removed
 from dualdiv.store.edits import MAX_PREFERENCES, PlayRow, PreferenceRow
-from dualdiv.store.rows import Values, find_keys, insert_into, only, refuse_more_than, require_key, require_keys, upsert
-from dualdiv.store.tables import history, items, play_receipts, preferences, users
+from dualdiv.store.rows import Values, find_keys, insert_into, insert_new, only, require_key, require_keys, upsert
+from dualdiv.store.tables import history, items, play_receipts, preference_counts, preferences, users
 from dualdiv.store.transaction import Transaction
 from dualdiv.vocabulary import Kind
 
@@ -17,6 +18,8 @@ HIGHEST_DISLIKED_RATING = 2
 # Fewer plays than this, in a whole listening history, are no sign of liking.
 LEAST_PLAYS_OF_A_FAVOURITE = 3
 RECEIPT_DAYS = 30
+# A write drops as many expired receipts as it adds new ones, and this many more.
+_EXTRA_RECEIPTS_DROPPED = 50
 
 
 def put_preferences(transaction: Transaction, edits: Sequence[PreferenceRow]) -> int:
@@ -31,9 +34,17 @@ def put_preferences(transaction: Transaction, edits: Sequence[PreferenceRow]) ->
         elif (rating := edit.get("rating")) is not None:
             row["kind"] = _kind_of_rating(rating).value
         rows.append(row | only(edit, "plays", "rating", "ignored"))
-    changed = upsert(connection, preferences, rows, lambda row: {"kind": Kind.LIKE.value})
-    refuse_more_than(MAX_PREFERENCES, connection, preferences, (user_key for user_key, _ in changed))
-    return transaction.changed_preferences(changed)
+    added = _add_likes(connection, [only(row, "user_key", "item_key") for row in rows])
+    detailed = [row for row in rows if len(row) > len(preferences.primary_key)]
+    altered = upsert(connection, preferences, detailed, lambda row: {"kind": Kind.LIKE.value})
+    return transaction.changed_preferences(list({*added, *altered}))
+
+
+def _add_likes(connection: Connection, pairs: list[Values]) -> list[tuple[int, int]]:
+    """Give a row to each pair that lacks one, and return those pairs."""
+    added = insert_new(connection, preferences, [pair | {"kind": Kind.LIKE.value} for pair in pairs])
+    count_added(connection, preference_counts, (user_key for user_key, _ in added), MAX_PREFERENCES)
+    return added
 
 
 def _kind_of_rating(rating: float) -> Kind:
@@ -48,7 +59,9 @@ def delete_preference(transaction: Transaction, user_id: str, item_id: str) -> N
     item_keys = find_keys(connection, items, [item_id]).values()
     connection.execute(delete(history).where(history.c.user_key == user_key, history.c.item_key.in_(item_keys)))
     statement = delete(preferences).where(preferences.c.user_key == user_key, preferences.c.item_key.in_(item_keys))
-    transaction.changed_preferences(connection.execute(statement.returning(*preferences.primary_key)).all())
+    removed = connection.execute(statement.returning(*preferences.primary_key)).all()
+    count_removed(connection, preference_counts, (row.user_key for row in removed))
+    transaction.changed_preferences(removed)
 
 
 def add_plays(transaction: Transaction, events: Sequence[PlayRow]) -> int:
@@ -66,6 +79,7 @@ def add_plays(transaction: Transaction, events: Sequence[PlayRow]) -> int:
     for user_key, event_id in new_receipts:
         event = by_receipt[user_key, event_id]
         totals[user_key, item_keys[event["item_id"]]] += event.get("plays", 1)
+    _add_likes(connection, [{"user_key": user_key, "item_key": item_key} for user_key, item_key in totals])
     statement = insert_into(connection, preferences)
     added = func.coalesce(preferences.c.plays, 0) + statement.excluded.plays
     merely_seen = (preferences.c.kind == Kind.SEEN.value) & preferences.c.rating.is_(None)
@@ -80,7 +94,6 @@ def add_plays(transaction: Transaction, events: Sequence[PlayRow]) -> int:
             for (user_key, item_key), plays in totals.items()
         ],
     ).all()
-    refuse_more_than(MAX_PREFERENCES, connection, preferences, (pair[0] for pair in changed))
     transaction.changed_preferences(changed)
     return len(new_receipts)
 
@@ -89,8 +102,12 @@ def _issue_receipts(transaction: Transaction, receipts: list[tuple[int, str]]) -
     """Store those (user key, event id) pairs that are new, and return them."""
     connection, now = transaction.connection, int(time.time())
     expired = play_receipts.c.received_at < now - RECEIPT_DAYS * 86_400
-    connection.execute(delete(play_receipts).where(play_receipts.c.user_key.in_({key for key, _ in receipts}), expired))
-    statement = insert_into(connection, play_receipts).on_conflict_do_nothing()
+    oldest = select(*play_receipts.primary_key).where(expired).order_by(play_receipts.c.received_at)
+    some = oldest.limit(len(receipts) + _EXTRA_RECEIPTS_DROPPED)
+    connection.execute(delete(play_receipts).where(tuple_(*play_receipts.primary_key).in_(some)))
+    statement = insert_into(connection, play_receipts).on_conflict_do_update(
+        index_elements=play_receipts.primary_key, set_={"received_at": now}, where=expired
+    )
     rows = [{"user_key": key, "event_id": event_id, "received_at": now} for key, event_id in receipts]
     stored = connection.execute(statement.returning(play_receipts.c.user_key, play_receipts.c.event_id), rows)
     return [(key, event_id) for key, event_id in stored]

@@ -4,13 +4,14 @@ from datetime import UTC, date, datetime, timedelta
 from itertools import islice
 from typing import Any, cast
 
-from sqlalchemy import ColumnElement, Connection, and_, func, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, func, or_, select, union
 from typing_extensions import TypedDict
 
 from dualdiv.names import search_name
 from dualdiv.store.edits import KindName
+from dualdiv.store.identity import is_guest
 from dualdiv.store.rows import require_key
-from dualdiv.store.tables import friends, history, items, play_receipts, preferences, users
+from dualdiv.store.tables import friend_requests, friends, history, items, play_receipts, preferences, users
 from dualdiv.vocabulary import STYLES, Kind, Style
 
 
@@ -99,7 +100,7 @@ def read_personal_data(connection: Connection, user_id: str, private_links: bool
         select(items.c.id, history.c.day, history.c.plays)
         .join_from(history, items, items.c.key == history.c.item_key)
         .where(history.c.user_key == key)
-        .order_by(history.c.day, history.c.item_key)
+        .order_by(history.c.day, items.c.id)
     )
     receipts = connection.execute(
         select(play_receipts).where(play_receipts.c.user_key == key).order_by(play_receipts.c.received_at)
@@ -115,12 +116,13 @@ def read_personal_data(connection: Connection, user_id: str, private_links: bool
     }
 
 
-def list_users(connection: Connection, text: str, start: int, limit: int) -> UserPage:
+def list_users(connection: Connection, text: str, start: int, limit: int, include_guests: bool = False) -> UserPage:
     """Users in the order that they were added, from the key `start`; `text` is an id or part of a name."""
+    listed = users.c.key >= start if include_guests else and_(users.c.key >= start, ~is_guest())
     likes = select(func.count()).where(preferences.c.user_key == users.c.key, preferences.c.kind == Kind.LIKE.value)
-    query = select(users, likes.scalar_subquery().label("likes")).where(users.c.key >= start)
+    query = select(users, likes.scalar_subquery().label("likes")).where(listed)
     if text:
-        query = query.where(users.c.key.in_(_matching_keys(connection, text, start, limit + 1)))
+        query = query.where(users.c.key.in_(_matching_keys(connection, text, listed, limit + 1)))
     rows = connection.execute(query.order_by(users.c.key).limit(limit + 1)).all()
     return {
         "users": [{"id": row.id, "name": row.name, "public": row.public, "likes": row.likes} for row in rows[:limit]],
@@ -128,11 +130,11 @@ def list_users(connection: Connection, text: str, start: int, limit: int) -> Use
     }
 
 
-def _matching_keys(connection: Connection, text: str, start: int, count: int) -> list[int]:
+def _matching_keys(connection: Connection, text: str, listed: ColumnElement[bool], count: int) -> list[int]:
     """Names are compared here, because SQLite knows the case of ASCII letters only, and neither database accents."""
     wanted = search_name(text)
     query = select(users.c.key, users.c.id, users.c.name).where(or_(users.c.id == text, users.c.name.is_not(None)))
-    query = query.where(users.c.key >= start).order_by(users.c.key).execution_options(yield_per=1000)
+    query = query.where(listed).order_by(users.c.key).execution_options(yield_per=1000)
 
     def matches(id_: str, name: str) -> bool:
         return id_ == text or (bool(wanted) and wanted in search_name(name))
@@ -143,12 +145,14 @@ def _matching_keys(connection: Connection, text: str, start: int, count: int) ->
 
 def _friends(connection: Connection, key: int, private_links: bool) -> list[Friend]:
     back = friends.alias()
+    linked = (select(table.c.friend_key).where(table.c.user_key == key) for table in (friends, friend_requests))
+    # Requests are not even read for a caller who must not see them, since that would take time.
+    others = (union(*linked) if private_links else next(linked)).subquery()
     rows = connection.execute(
         select(users.c.id, users.c.name, users.c.public, back.c.user_key.is_not(None))
-        .join_from(friends, users, users.c.key == friends.c.friend_key)
-        .outerjoin(back, and_(back.c.user_key == friends.c.friend_key, back.c.friend_key == key))
-        .where(friends.c.user_key == key)
-        .order_by(friends.c.friend_key)
+        .join_from(others, users, users.c.key == others.c.friend_key)
+        .outerjoin(back, and_(back.c.user_key == users.c.key, back.c.friend_key == key))
+        .order_by(users.c.key)
     )
     return [
         {"id": id_, "name": name if public or mutual else None, "mutual": mutual}
@@ -163,7 +167,7 @@ def _preferences(connection: Connection, *conditions: ColumnElement[Any]) -> lis
         select(items.c.id, items.c.name, *preferences.c["kind", "plays", "rating", "ignored"])
         .join_from(preferences, items, items.c.key == preferences.c.item_key)
         .where(*conditions)
-        .order_by(preferences.c.plays.desc().nulls_last(), preferences.c.item_key)
+        .order_by(preferences.c.plays.desc().nulls_last(), items.c.id)
     )
     return [
         {"id": id_, "name": name, "kind": kind_names[kind], "plays": plays, "rating": rating, "ignored": ignored}

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table, func, or_, select
+from sqlalchemy import Connection, Table, or_, select
 from sqlalchemy.dialects import postgresql, sqlite
 
-from dualdiv.errors import InvalidInputError, NotFoundError
+from dualdiv.errors import NotFoundError
 
 T = TypeVar("T")
 Values = dict[str, Any]
@@ -53,6 +53,12 @@ def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgre
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
+def insert_new(connection: Connection, table: Table, rows: Sequence[Values]) -> list[tuple[Any, ...]]:
+    """Add those rows that are not there yet, and return their primary keys."""
+    statement = insert_into(connection, table).on_conflict_do_nothing().returning(*table.primary_key)
+    return list(map(tuple, connection.execute(statement, rows))) if rows else []
+
+
 def upsert(
     connection: Connection, table: Table, rows: Iterable[Values], defaults: Callable[[Values], Values] = lambda row: {}
 ) -> list[tuple[int, ...]]:
@@ -82,12 +88,3 @@ def upsert(
 
 def only(edit: Mapping[str, Any], *names: str) -> Values:
     return {name: edit[name] for name in names if name in edit}
-
-
-def refuse_more_than(limit: int, connection: Connection, table: Table, user_keys: Iterable[int]) -> None:
-    owner = table.c.user_key
-    if (
-        connection.scalar(select(owner).where(owner.in_(set(user_keys))).group_by(owner).having(func.count() > limit))
-        is not None
-    ):
-        raise InvalidInputError(f"A user can have at most {limit:,} {table.name}.")

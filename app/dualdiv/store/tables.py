@@ -4,9 +4,24 @@ There are no foreign keys: writers take turns (see `Database.write`), and checki
 more than halve the speed of an import.
 """
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, SmallInteger, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+)
 
 SCHEMA_VERSION = "0002"
+
+# Stands where a key must, for a user who does not exist.
+NOBODY = -1
 
 metadata = MetaData()
 
@@ -48,7 +63,7 @@ changes = Table(
     Column("touched", LargeBinary, nullable=False),
 )
 
-# `muted` has one bit per style, in the order of `STYLES`.
+# `muted` has one bit per style, in the order of `STYLES`. For `life`, `source` and `opt_out`, see `store.identity`.
 users = Table(
     "users",
     metadata,
@@ -57,9 +72,22 @@ users = Table(
     Column("name", Text),
     Column("public", Boolean, nullable=False),
     Column("muted", Integer, nullable=False, server_default="0"),
+    Column("life", BigInteger, nullable=False, server_default="0"),
+    Column("source", Text, nullable=False, server_default="unrecorded"),
+    Column("opt_out", SmallInteger, nullable=False, server_default="0"),
+)
+
+# The ids that have been erased. None of them is in `users`.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("hash_key", Text, primary_key=True),
+    Column("id_hash", Text, primary_key=True),
+    sqlite_with_rowid=False,
 )
 
 # `listeners` and `plays` are the figures that `provider` publishes, not counts of our own users.
+# `added_by_key` is the user whose own data brought the item in, until a catalogue describes it.
 items = Table(
     "items",
     metadata,
@@ -72,6 +100,7 @@ items = Table(
     Column("provider", Text),
     Column("listeners", BigInteger),
     Column("plays", BigInteger),
+    Column("added_by_key", Integer),
 )
 
 # An `ignored` like is kept, and its item is not recommended, but it is neither scored nor named.
@@ -89,6 +118,23 @@ preferences = Table(
 
 # One direction per row: a mutual friendship is two rows.
 friends = Table("friends", metadata, _key("user_key"), _key("friend_key"), sqlite_with_rowid=False)
+
+# Links that wait for the other user: see `store.friends`. `friend_key` may be `NOBODY`.
+friend_requests = Table(
+    "friend_requests",
+    metadata,
+    _key("user_key"),
+    Column("id_hash", Text, primary_key=True),
+    Column("friend_key", Integer, nullable=False),
+    Index("ix_friend_requests_pair", "friend_key", "user_key"),
+    sqlite_with_rowid=False,
+)
+
+# See `store.counts`. A user's friends include their requests.
+preference_counts, friend_counts = (
+    Table(name, metadata, _key("user_key"), Column("total", Integer, nullable=False), info={"of": counted})
+    for name, counted in (("preference_counts", "preferences"), ("friend_counts", "friends"))
+)
 
 item_tags = Table(
     "item_tags",
@@ -126,6 +172,6 @@ play_receipts = Table(
     metadata,
     _key("user_key"),
     Column("event_id", Text, primary_key=True),
-    Column("received_at", BigInteger, nullable=False),
+    Column("received_at", BigInteger, nullable=False, index=True),
     sqlite_with_rowid=False,
 )

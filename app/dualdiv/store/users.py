@@ -1,37 +1,57 @@
-"""Create, edit and erase users, and the links between them."""
+"""Create, edit and erase users."""
 
 from collections.abc import Sequence
 
-from sqlalchemy import delete, update
+from sqlalchemy import Connection, delete, select, update
 
-from dualdiv.errors import InvalidInputError
 from dualdiv.store import tables
-from dualdiv.store.edits import MAX_FRIENDS, FriendRow, UserRow
-from dualdiv.store.rows import assign_keys, find_keys, only, refuse_more_than, require_key, require_keys, upsert
-from dualdiv.store.tables import friends, users
+from dualdiv.store.edits import UserRow
+from dualdiv.store.erasures import forget_erasure, refuse_erased, remember_erasure
+from dualdiv.store.friends import delete_friend, end_links, grant_requests, put_friends
+from dualdiv.store.identity import OWN, UNRECORDED, OptOut, new_life, read_life
+from dualdiv.store.items import delete_items_added_by
+from dualdiv.store.rows import Values, assign_keys, find_keys, in_chunks, only, require_key, upsert
+from dualdiv.store.tables import NOBODY, friend_requests, friends, users
 from dualdiv.store.transaction import Transaction
 from dualdiv.vocabulary import STYLES, Style
+
+__all__ = ["admit_users", "delete_friend", "erase_user", "mute_style", "put_friends", "put_users", "start_user"]
 
 
 def put_users(transaction: Transaction, edits: Sequence[UserRow]) -> int:
     """Returns how many users were added or altered, as the other `put_` functions do for their rows."""
-    keys = assign_keys(transaction.connection, users, [edit["id"] for edit in edits], transaction.new_user_keys)
+    connection, ids = transaction.connection, [edit["id"] for edit in edits]
+    refuse_erased(connection, ids)
+    keys = assign_keys(connection, users, ids, transaction.new_user_keys)
+    # A name belongs to a real person, who never agreed to what made a research set's anonymous user public.
+    first_named = _anonymous_subjects(connection, [edit["id"] for edit in edits if edit.get("name")])
+    first_named -= {edit["id"] for edit in edits if "public" in edit}
     rows = []
     for edit in edits:
         row = {"key": keys[edit["id"]], **only(edit, "id", "name", "public")}
+        if edit["id"] in first_named:
+            row["public"] = False
+        if "public" in row:
+            row["opt_out"] = (OptOut.NONE if row["public"] else OptOut.PERSON).value
         if "muted_styles" in edit:
             row["muted"] = sum({1 << STYLES.index(style) for style in edit["muted_styles"]})
         rows.append(row)
-    return transaction.changed_users(upsert(transaction.connection, users, rows, lambda row: {"public": False}))
+    changed = transaction.changed_users(upsert(connection, users, rows, _new_user))
+    grant_requests(transaction, [row["key"] for row in rows if row.get("public")])
+    return changed
 
 
-def admit_users(transaction: Transaction, ids: Sequence[str], add_new: bool) -> int:
-    """Make sure that these users exist, by adding the missing ones as private users or by refusing them."""
-    if not add_new:
-        require_keys(transaction.connection, users, ids)
-        return 0
+def start_user(transaction: Transaction, edit: UserRow) -> None:
+    """As `put_users`, and the one way to use an erased id again."""
+    forget_erasure(transaction.connection, edit["id"])
+    put_users(transaction, [edit])
+
+
+def admit_users(transaction: Transaction, ids: Sequence[str]) -> int:
+    """Add those who are missing, as private users."""
     stored = find_keys(transaction.connection, users, ids)
-    return put_users(transaction, [{"id": id_} for id_ in ids if id_ not in stored])
+    missing: list[UserRow] = [{"id": id_} for id_ in ids if id_ not in stored]
+    return put_users(transaction, missing) if missing else 0
 
 
 def mute_style(transaction: Transaction, user_id: str, style: Style, muted: bool) -> None:
@@ -42,34 +62,30 @@ def mute_style(transaction: Transaction, user_id: str, style: Style, muted: bool
     transaction.changed_users(transaction.connection.scalars(statement.returning(users.c.key)).all())
 
 
-def erase_user(transaction: Transaction, user_id: str) -> None:
+def erase_user(transaction: Transaction, user_id: str, life: int | None = None) -> None:
+    """With `life`, a later user of the same id is left alone."""
     connection = transaction.connection
+    if life not in (None, read_life(connection, user_id)):
+        return
+    # Even an id that is not stored: its rows may be in a file that has yet to be imported.
+    remember_erasure(connection, user_id)
     key = connection.scalar(delete(users).where(users.c.id == user_id).returning(users.c.key))
     if key is None:
         return
-    followers = connection.scalars(delete(friends).where(friends.c.friend_key == key).returning(friends.c.user_key))
     # Apart, because workers put off an entry that holds many keys, and must not put off the erasure.
     transaction.changed_users([key])
-    transaction.changed_users(followers.all())
-    for table in (tables.preferences, friends, tables.history, tables.play_receipts):
-        connection.execute(delete(table).where(table.c.user_key == key))
+    end_links(transaction, friends.c.friend_key == key)
+    connection.execute(update(friend_requests).where(friend_requests.c.friend_key == key).values(friend_key=NOBODY))
+    for table in tables.metadata.tables.values():
+        if "user_key" in table.c:
+            connection.execute(delete(table).where(table.c.user_key == key))
+    delete_items_added_by(transaction, key)
 
 
-def put_friends(transaction: Transaction, links: Sequence[FriendRow]) -> int:
-    connection = transaction.connection
-    keys = require_keys(connection, users, [id_ for link in links for id_ in (link["user_id"], link["friend_id"])])
-    for link in links:
-        if link["user_id"] == link["friend_id"]:
-            raise InvalidInputError(f"User {link['user_id']!r} cannot be their own friend.")
-    rows = ({"user_key": keys[link["user_id"]], "friend_key": keys[link["friend_id"]]} for link in links)
-    changed = [user_key for user_key, _ in upsert(connection, friends, rows)]
-    refuse_more_than(MAX_FRIENDS, connection, friends, changed)
-    return transaction.changed_users(changed)
+def _new_user(row: Values) -> Values:
+    return {"public": False, "source": OWN, "life": new_life()}
 
 
-def delete_friend(transaction: Transaction, user_id: str, friend_id: str) -> None:
-    connection = transaction.connection
-    key = require_key(connection, users, user_id)
-    friend_keys = find_keys(connection, users, [friend_id]).values()
-    statement = delete(friends).where(friends.c.user_key == key, friends.c.friend_key.in_(friend_keys))
-    transaction.changed_users(connection.scalars(statement.returning(friends.c.user_key)).all())
+def _anonymous_subjects(connection: Connection, ids: Sequence[str]) -> set[str]:
+    query = select(users.c.id).where(users.c.name.is_(None), users.c.source.not_in([OWN, UNRECORDED]))
+    return {id_ for some in in_chunks(ids) for id_ in connection.scalars(query.where(users.c.id.in_(some)))}

@@ -2,6 +2,9 @@
 
 const CREDENTIAL = "dualdiv.credential";
 
+/** Where `localStorage` keeps the secret that reaches this browser's guest. */
+export const GUEST_SECRET = "dualdiv.guest-secret";
+
 /** The reply of `GET /v1/server`, once `connect` has run. */
 export const server = {};
 
@@ -31,6 +34,8 @@ export async function request(method, route, { query, body, signal } = {}) {
   const headers = {};
   const credential = sessionStorage.getItem(CREDENTIAL);
   if (credential) headers.Authorization = `Bearer ${credential}`;
+  const secret = localStorage.getItem(GUEST_SECRET);
+  if (secret) headers["X-Guest-Secret"] = secret;
   if (body && !(body instanceof Blob)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);

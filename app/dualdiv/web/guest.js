@@ -1,6 +1,6 @@
 // A visitor's own likes go to a private guest user, so that everything works for them as for anyone stored.
 
-import { path, request, server } from "./api.js";
+import { GUEST_SECRET, path, request, server } from "./api.js";
 
 const GUEST = "dualdiv.guest";
 
@@ -10,18 +10,29 @@ export const isGuest = (user) => user === localStorage.getItem(GUEST);
 export async function storedGuest(signal) {
   const id = localStorage.getItem(GUEST);
   if (!id) return null;
-  const { users } = await request("GET", "/v1/users", { query: { q: id }, signal });
-  return users.some((user) => user.id === id) ? id : null;
+  try {
+    await request("GET", path`/v1/users/${id}`, { signal });
+    return id;
+  } catch (error) {
+    if (error.code !== "not_found" && error.code !== "forbidden") throw error;
+    forgetGuest();
+    return null;
+  }
+}
+
+function forgetGuest() {
+  localStorage.removeItem(GUEST);
+  localStorage.removeItem(GUEST_SECRET);
 }
 
 /** A token cannot make users, so its holder writes to their own. */
-function visitor() {
-  if (server.user_id) return server.user_id;
-  if (!localStorage.getItem(GUEST)) {
-    const random = [...crypto.getRandomValues(new Uint32Array(2))].map((part) => part.toString(36));
-    localStorage.setItem(GUEST, `guest-${random.join("")}`);
-  }
-  return localStorage.getItem(GUEST);
+async function visitor() {
+  const known = server.user_id ?? (await storedGuest());
+  if (known) return known;
+  const { user_id, secret } = await request("POST", "/v1/guests");
+  localStorage.setItem(GUEST_SECRET, secret);
+  localStorage.setItem(GUEST, user_id);
+  return user_id;
 }
 
 async function nameGuest(user) {
@@ -29,7 +40,7 @@ async function nameGuest(user) {
 }
 
 export async function saveLikes(items) {
-  const user = visitor();
+  const user = await visitor();
   await nameGuest(user);
   for (const item of items) {
     await request("PUT", path`/v1/users/${user}/preferences/${item.id}`, { body: { kind: "like", ignored: false } });
@@ -39,13 +50,13 @@ export async function saveLikes(items) {
 
 /** The catalogue is left as it is, so that deleting the guest leaves nothing from their file. */
 export async function saveExport(file) {
-  const user = visitor();
+  const user = await visitor();
   const summary = await request("POST", path`/v1/users/${user}/imports`, { query: { add_items: false }, body: file });
   await nameGuest(user);
   return { user, summary };
 }
 
 export async function deleteGuest() {
-  await request("DELETE", path`/v1/users/${visitor()}`);
-  localStorage.removeItem(GUEST);
+  await request("DELETE", path`/v1/users/${localStorage.getItem(GUEST)}`);
+  forgetGuest();
 }

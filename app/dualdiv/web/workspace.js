@@ -25,7 +25,7 @@ const VIEWS = {
 
 /** `update` throws if the reader cannot be loaded. A view that fails shows its error in place. */
 export function workspace(user) {
-  const [profilePane, options, curl] = [sidebar(user), controls(), curlCopier()];
+  const [profilePane, options, curl] = [sidebar(user), controls(), curlCopier(user)];
   const tabs = Object.entries(VIEWS).map(([view, { label }]) => el("a", { "data-view": view }, label));
   const content = el("div.view", { tabindex: -1 });
   const element = el(

@@ -6,10 +6,9 @@ from uuid import uuid4
 from fastapi import APIRouter, Body, Header, Response
 from typing_extensions import TypedDict
 
-from dualdiv.api.dependencies import CallerDep, ItemId, UserId, WorkerDep, json_reply, write_for
-from dualdiv.errors import InvalidInputError
+from dualdiv.api.dependencies import CallerDep, ItemId, UserId, WorkerDep, json_reply, write_as, write_for
 from dualdiv.options import Id
-from dualdiv.store import items, preferences, profiles, users
+from dualdiv.store import batches, preferences, profiles
 from dualdiv.store.edits import Batch, Play, PlayRow, PreferenceEdit
 from dualdiv.store.transaction import Transaction
 
@@ -26,16 +25,6 @@ class PlayResult(TypedDict):
     """`counted` is false for an event that had been counted before."""
 
     counted: bool
-
-
-class BatchResult(TypedDict):
-    """How many rows of each list changed something."""
-
-    users: int
-    items: int
-    preferences: int
-    friends: int
-    plays: int
 
 
 @router.put("/v1/users/{user}/preferences/{item}", response_model=profiles.Preference)
@@ -56,9 +45,9 @@ async def put_preference(
 
 
 @router.delete("/v1/users/{user}/preferences/{item}", status_code=204)
-async def delete_preference(user: UserId, item: ItemId, worker: WorkerDep) -> None:
+async def delete_preference(user: UserId, item: ItemId, worker: WorkerDep, caller: CallerDep) -> None:
     """Forget this preference and its plays, so that the item can be recommended again."""
-    await worker.write(lambda transaction: preferences.delete_preference(transaction, user, item))
+    await write_as(caller, worker, lambda transaction: preferences.delete_preference(transaction, user, item))
 
 
 @router.post("/v1/users/{user}/plays")
@@ -77,29 +66,9 @@ async def add_play(
 
 
 @router.post("/v1/batch")
-async def write_batch(batch: Annotated[Batch, Body(examples=[_BATCH_EXAMPLE])], worker: WorkerDep) -> BatchResult:
-    """Many writes in one transaction: all of them happen, or none does."""
-    _refuse_setting_and_adding_plays(batch)
-    owners = [row["user_id"] for row in batch.get("preferences", [])]
-    owners += [row["user_id"] for row in batch.get("friends", [])]
-    owners += [row["user_id"] for row in batch.get("plays", [])]
-
-    def change(transaction: Transaction) -> BatchResult:
-        described = users.put_users(transaction, batch.get("users", []))
-        return {
-            "users": described + users.admit_users(transaction, owners, add_new=True),
-            "items": items.put_items(transaction, batch.get("items", [])),
-            "preferences": preferences.put_preferences(transaction, batch.get("preferences", [])),
-            "friends": users.put_friends(transaction, batch.get("friends", [])),
-            "plays": preferences.add_plays(transaction, batch.get("plays", [])),
-        }
-
-    return await worker.write(change)
-
-
-def _refuse_setting_and_adding_plays(batch: Batch) -> None:
-    """A retry would set the count again but skip the event, and so lose its plays."""
-    counts_set = {(row["user_id"], row["item_id"]) for row in batch.get("preferences", []) if "plays" in row}
-    for row in batch.get("plays", []):
-        if (row["user_id"], row["item_id"]) in counts_set:
-            raise InvalidInputError(f"This batch both sets and adds to the plays of {row['item_id']!r} for one user.")
+async def write_batch(
+    batch: Annotated[Batch, Body(examples=[_BATCH_EXAMPLE])], worker: WorkerDep, caller: CallerDep
+) -> batches.BatchResult:
+    """Many writes in one transaction: all of them happen, or none does. Rows that name erased users are skipped."""
+    caller.require_reach(batches.named_users(batch))
+    return await worker.write(lambda transaction: batches.apply_batch(transaction, batch))

@@ -4,7 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
 
-from dualdiv.api.dependencies import ItemId, PageCursor, PageSize, SearchText, ServiceDep, WorkerDep, json_reply
+from dualdiv.api.dependencies import (
+    CallerDep,
+    ItemCursor,
+    ItemId,
+    PageSize,
+    SearchText,
+    ServiceDep,
+    WorkerDep,
+    json_reply,
+)
 from dualdiv.errors import NotReadyError
 from dualdiv.store import catalogue, items
 from dualdiv.store.edits import ItemEdit
@@ -16,12 +25,13 @@ router = APIRouter(tags=["Items"])
 @router.get("/v1/items", response_model=catalogue.ItemPage)
 def list_items(
     service: ServiceDep,
+    caller: CallerDep,
     q: SearchText = "",
     limit: PageSize = 50,
-    cursor: PageCursor = "",
+    cursor: ItemCursor = "",
     include_hidden: bool = False,
 ) -> Response:
-    """Items in the order that they were added or, with `q`, the best matches by name, whatever its case and accents."""
+    """Items in the order that they were added, or by id for a token. With `q`, the best matches by name."""
 
     def listener_counts(keys: list[int]) -> list[int]:
         try:
@@ -30,12 +40,14 @@ def list_items(
             # The catalogue can be searched before the first build.
             return [0] * len(keys)
 
-    start = int(cursor or 0)
     if q.strip():
+        start = catalogue.position_in(cursor)
         page = catalogue.search_items(service.database, q, start, limit, include_hidden, listener_counts)
         return json_reply(page)
     with service.database.read() as connection:
-        return json_reply(catalogue.list_items(connection, start, limit, include_hidden))
+        if caller.is_trusted:
+            return json_reply(catalogue.list_items(connection, catalogue.position_in(cursor), limit, include_hidden))
+        return json_reply(catalogue.list_items_by_id(connection, cursor, limit, include_hidden))
 
 
 @router.get("/v1/items/{item}", response_model=catalogue.Item)

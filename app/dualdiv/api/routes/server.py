@@ -10,9 +10,8 @@ from dualdiv.api.dependencies import CallerDep, ServiceDep, WorkerDep, json_repl
 from dualdiv.errors import InvalidInputError
 from dualdiv.options import Id
 from dualdiv.replies import ModelSummary
-from dualdiv.store import tables
 from dualdiv.store.edits import exact, whole
-from dualdiv.store.rows import require_key
+from dualdiv.store.identity import require_life
 from dualdiv.store.status import stored_domain
 from dualdiv.vocabulary import Domain
 
@@ -73,5 +72,5 @@ def mint_token(wanted: Annotated[TokenRequest, Body(examples=[{"user_id": "lisa"
         raise InvalidInputError("Tokens are signed with the API key. Start the server with DUALDIV_API_KEY set.")
     user_id, seconds = wanted["user_id"], wanted.get("expires_in", TOKEN_SECONDS)
     with worker.service.database.read() as connection:
-        require_key(connection, tables.users, user_id)
-    return {"token": worker.keyring.mint(user_id, seconds), "user_id": user_id, "expires_in": seconds}
+        life = require_life(connection, user_id)
+    return {"token": worker.keyring.mint(user_id, life, seconds), "user_id": user_id, "expires_in": seconds}

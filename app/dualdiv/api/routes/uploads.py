@@ -27,8 +27,8 @@ async def upload_export(
     """
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise InvalidInputError("Send the file itself as the body, not a form: `curl --data-binary @FILE`.")
-    trusted = caller.is_trusted
-    read = partial(import_upload, worker.service.database, user, add_items=add_items and trusted, add_user=trusted)
+    add_items = add_items and caller.is_trusted
+    read = partial(import_upload, worker.service.database, user, add_items=add_items, life=caller.life)
     with tempfile.TemporaryDirectory(prefix="dualdiv-upload-") as folder:
         path = Path(folder, "upload")
         async with await open_file(path, "wb") as file:

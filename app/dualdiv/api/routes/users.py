@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Response
+from anyio import to_thread
+from fastapi import APIRouter, Body, HTTPException, Response
 
 from dualdiv.api.dependencies import (
     CallerDep,
@@ -10,14 +11,16 @@ from dualdiv.api.dependencies import (
     PageSize,
     SearchText,
     ServiceDep,
+    SettingsDep,
     UserId,
     WorkerDep,
     json_reply,
+    write_as,
     write_for,
 )
-from dualdiv.store import profiles, tables, users
+from dualdiv.sources.sync.resume import forget_synced_user
+from dualdiv.store import friends, profiles, users
 from dualdiv.store.edits import UserEdit
-from dualdiv.store.rows import find_keys
 from dualdiv.store.transaction import Transaction
 from dualdiv.vocabulary import Style
 
@@ -25,15 +28,25 @@ router = APIRouter(tags=["Users"])
 
 
 @router.get("/v1/users", response_model=profiles.UserPage)
-def list_users(service: ServiceDep, q: SearchText = "", limit: PageSize = 50, cursor: PageCursor = "") -> Response:
+def list_users(
+    service: ServiceDep,
+    caller: CallerDep,
+    q: SearchText = "",
+    limit: PageSize = 50,
+    cursor: PageCursor = "",
+    include_guests: bool = False,
+) -> Response:
     """Users in the order that they were added. `q` is an id, or part of a name."""
+    if include_guests and not caller.holds_key:
+        raise HTTPException(403, "Only the holder of DUALDIV_API_KEY can list guests.")
     with service.database.read() as connection:
-        return json_reply(profiles.list_users(connection, q, int(cursor or 0), limit))
+        return json_reply(profiles.list_users(connection, q, int(cursor or 0), limit, include_guests))
 
 
 @router.get("/v1/users/{user}", response_model=profiles.Profile)
 def read_user(user: UserId, service: ServiceDep, caller: CallerDep) -> Response:
     with service.database.read() as connection:
+        caller.confirm(connection)
         return json_reply(profiles.read_profile(connection, user, private_links=caller.is_trusted))
 
 
@@ -44,19 +57,17 @@ async def put_user(
     worker: WorkerDep,
     caller: CallerDep,
 ) -> Response:
-    """Create a user, or change only the fields that the body holds."""
-
-    def change(transaction: Transaction) -> profiles.Profile:
-        users.put_users(transaction, [{"id": user, **edit}])
-        return profiles.read_profile(transaction.connection, user, private_links=caller.is_trusted)
-
-    return json_reply(await write_for(user, caller, worker, change))
+    """Create a user, or change only the fields that the body holds. Only this starts an erased id again."""
+    await write_as(caller, worker, lambda transaction: users.start_user(transaction, {"id": user, **edit}))
+    # Read apart from the write, so that other writers do not wait for a long profile.
+    return await to_thread.run_sync(read_user, user, worker.service, caller)
 
 
 @router.delete("/v1/users/{user}", status_code=204)
-async def erase_user(user: UserId, worker: WorkerDep) -> None:
-    """No later reply names or counts this user, and the rebuild that follows leaves nothing of them on disk."""
-    await worker.write(lambda transaction: users.erase_user(transaction, user))
+async def erase_user(user: UserId, worker: WorkerDep, caller: CallerDep, settings: SettingsDep) -> None:
+    """No later reply names or counts this user, and no import or retry brings them back."""
+    await worker.write(lambda transaction: users.erase_user(transaction, user, caller.life))
+    await to_thread.run_sync(forget_synced_user, settings.data_dir, user)
 
 
 @router.get("/v1/users/{user}/export", response_model=profiles.PersonalData)
@@ -75,22 +86,25 @@ async def mute_style(user: UserId, style: Style, worker: WorkerDep, caller: Call
 
 
 @router.delete("/v1/users/{user}/muted/{style}", status_code=204)
-async def unmute_style(user: UserId, style: Style, worker: WorkerDep) -> None:
-    await worker.write(lambda transaction: users.mute_style(transaction, user, style, muted=False))
+async def unmute_style(user: UserId, style: Style, worker: WorkerDep, caller: CallerDep) -> None:
+    await write_as(caller, worker, lambda transaction: users.mute_style(transaction, user, style, muted=False))
 
 
 @router.put("/v1/users/{user}/friends/{other}", status_code=204)
 async def add_friend(user: UserId, other: UserId, worker: WorkerDep, caller: CallerDep) -> None:
     """Link one way. A friendship is mutual once the other user has linked back."""
+    caller.require_reach([other])
 
     def change(transaction: Transaction) -> None:
-        # A 404 would let a token find out which ids exist.
-        if caller.is_trusted or find_keys(transaction.connection, tables.users, [other]):
-            users.put_friends(transaction, [{"user_id": user, "friend_id": other}])
+        if caller.is_trusted:
+            friends.put_friends(transaction, [{"user_id": user, "friend_id": other}])
+        else:
+            friends.request_friend(transaction, user, other)
 
     await write_for(user, caller, worker, change)
 
 
 @router.delete("/v1/users/{user}/friends/{other}", status_code=204)
-async def remove_friend(user: UserId, other: UserId, worker: WorkerDep) -> None:
-    await worker.write(lambda transaction: users.delete_friend(transaction, user, other))
+async def remove_friend(user: UserId, other: UserId, worker: WorkerDep, caller: CallerDep) -> None:
+    discreetly = not caller.is_trusted
+    await write_as(caller, worker, lambda transaction: friends.delete_friend(transaction, user, other, discreetly))

@@ -13,6 +13,7 @@ def demo_batch() -> Batch:
     ids = {artist.name: slug(artist.name) for artist in artists}
     return Batch(
         domain="music",
+        source="the demo",
         users=pl.DataFrame({"user": each.id, "name": each.name, "public": True} for each in listeners),
         items=pl.DataFrame({"item": item, "name": name} for name, item in ids.items()),
         preferences=pl.DataFrame(

@@ -8,6 +8,7 @@ import polars as pl
 from dualdiv.errors import InvalidInputError
 from dualdiv.names import MAX_ID_LENGTH, MAX_NAME_LENGTH, MAX_TAG_LENGTH
 from dualdiv.sources.report import LINE, FileReport
+from dualdiv.store.identity import OptOut
 from dualdiv.vocabulary import STYLES, Kind
 
 # Far above any real count, and low enough that a sum of millions of them fits in 64 bits.
@@ -65,6 +66,11 @@ def _kind(cells: pl.Series) -> pl.Series:
     return cells.str.to_lowercase().replace_strict(kinds, default=None, return_dtype=pl.Int8)
 
 
+def _opt_out(cells: pl.Series) -> pl.Series:
+    levels = {level.name.lower(): level.value for level in OptOut}
+    return cells.str.to_lowercase().replace_strict(levels, default=None, return_dtype=pl.Int8)
+
+
 def _styles(cells: pl.Series) -> pl.Series:
     bits = {style: 1 << position for position, style in enumerate(STYLES)}
     listed = cells.str.split("|").list.unique().list.eval(pl.element().replace_strict(bits, default=None))
@@ -85,6 +91,7 @@ _VALUES: dict[str, tuple[Callable[[pl.Series], pl.Series], str]] = {
     **dict.fromkeys(["public", "hidden", "ignored"], (_flag, "true or false")),
     **dict.fromkeys(["time", "day"], (seconds, A_TIME)),
     "kind": (_kind, "like, dislike, seen, true or false"),
+    "opt_out": (_opt_out, "none, table or person"),
     "muted": (_styles, "a list of styles"),
 }
 _LONGEST = dict.fromkeys(["name", "item_name", "other_name"], MAX_NAME_LENGTH) | {"tag": MAX_TAG_LENGTH, "tags": 2**16}

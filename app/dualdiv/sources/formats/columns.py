@@ -42,6 +42,10 @@ HEADINGS = {
         "event_id": "eventid",
     }.items()
 }
+# What only an export holds.
+_OWN_HEADINGS = {
+    role: [f"dualdiv{role.replace('_', '')}"] for role in ("source", "opt_out", "added_by", "hash_key", "id_hash")
+}
 # These are the item only where no artist or film is named.
 _IDS_OF_OTHER_THINGS = ("songid", "trackid", "productid")
 _ITEM = ("item", "item_name", "mbid")
@@ -50,9 +54,10 @@ ROLES = {
     "similarities": (*_ITEM, "other", "other_name", "score", "provider"),
     "preferences": ("user", *_ITEM, "plays", "rating", "kind", "ignored", "time", "day"),
     "tags": ("user", *_ITEM, "tag", "tags", "weight"),
-    "items": (*_ITEM, "tags", "hidden", "provider", "listeners", "plays"),
-    "users": ("user", "name", "public", "muted"),
+    "items": (*_ITEM, "tags", "hidden", "provider", "listeners", "plays", "added_by"),
+    "users": ("user", "name", "public", "muted", "source", "opt_out"),
     "receipts": ("user", "event_id", "time"),
+    "erasures": ("hash_key", "id_hash"),
 }
 
 
@@ -93,7 +98,7 @@ def find_roles(cells: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int
     free = {cell: position for position, cell in reversed(list(enumerate(cells))) if position not in given.values()}
     roles = {
         role: next(free[name] for name in names if name in free)
-        for role, names in HEADINGS.items()
+        for role, names in (HEADINGS | _OWN_HEADINGS).items()
         if chosen.get(role) != "" and not free.keys().isdisjoint(names)
     }
     return roles | given
@@ -132,6 +137,8 @@ def classify(
 
 
 def _content(roles: set[str], has_owner: bool) -> str | None:
+    if roles.issuperset(ROLES["erasures"]):
+        return "erasures"
     of_user = "user" in roles
     if of_user and "friend" in roles:
         return "friends"

@@ -151,4 +151,5 @@ def _batch(plays: pl.DataFrame, user: str) -> Batch:
     days = plays.join(artists, on=["name", "mbid"], nulls_equal=True, maintain_order="left").select(
         "item", "plays", user=pl.lit(user), day=pl.col("time") // SECONDS_A_DAY
     )
-    return Batch(items=artists, history=days, domain="music", by_name=True, like_from=LEAST_PLAYS_OF_A_FAVOURITE)
+    items = artists.with_columns(added_by=pl.lit(user), incidental=True)
+    return Batch(items=items, history=days, domain="music", by_name=True, like_from=LEAST_PLAYS_OF_A_FAVOURITE)

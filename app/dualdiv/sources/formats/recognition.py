@@ -56,7 +56,7 @@ def _recognise_folder(files: list[File], choices: Choices, found: Found, report:
         tables = [replace(table, domain=exported_domain(folder[MANIFEST])) for table in tables]
     # Anyone's own ratings may have MovieLens's headings, and those people are not public.
     if any(_marks_movielens(file) for file in folder.values()):
-        tables = [replace(table, research=table.domain == "films") for table in tables]
+        tables = [replace(table, research="MovieLens" if table.domain == "films" else None) for table in tables]
     found.tables += tables
     of_research = any(table.research for table in tables)
     for file, table in candidates:

@@ -72,6 +72,7 @@ def _hetrec(folder: Folder, report: Report) -> Batch:
         tags=tags.unique(maintain_order=True).drop("user"),
         domain="music",
         research=True,
+        source="HetRec Last.fm",
     )
 
 
@@ -86,6 +87,7 @@ def _movielens_100k(folder: Folder, report: Report) -> Batch:
         preferences=_ratings(folder["u.data"], "\t", report),
         domain="films",
         research=True,
+        source="MovieLens 100K",
     )
 
 
@@ -98,7 +100,7 @@ def _movielens_1m(folder: Folder, report: Report) -> Batch:
         tags = films.select("item", tag=pl.col("tags").str.split("|")).explode("tag").drop_nulls()
     if "ratings.dat" in folder:
         ratings = _ratings(folder["ratings.dat"], "::", report)
-    return Batch(items=items, tags=tags, preferences=ratings, domain="films", research=True)
+    return Batch(items=items, tags=tags, preferences=ratings, domain="films", research=True, source="MovieLens 1M")
 
 
 def _ratings(file: File, separator: str, report: Report) -> pl.DataFrame:

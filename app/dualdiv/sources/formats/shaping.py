@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,31 +13,50 @@ from dualdiv.names import MAX_TAG_LENGTH
 from dualdiv.sources.batch import ID, SCHEMAS, Batch, conform, with_frames
 from dualdiv.sources.choices import Choices
 from dualdiv.sources.formats.cells import A_TIME, SECONDS_A_DAY, check, seconds
+from dualdiv.sources.formats.first_exports import completed
 from dualdiv.sources.formats.tabular import Table
 from dualdiv.sources.report import LINE, FileReport, Report
+from dualdiv.store.identity import OWN
 from dualdiv.vocabulary import STARS
 
-_REQUIRED = ("user", "item", "friend", "other", "other_name", "tag", "event_id", "day", "score")
+_REQUIRED = ("user", "item", "friend", "other", "other_name", "tag", "event_id", "day", "score", *SCHEMAS["erasures"])
 _NO_GENRE = "(no genres listed)"
 _ENOUGH_TO_TELL_A_SCALE = 20
 
 Frames = dict[str, pl.DataFrame]
 
 
+class _Group(NamedTuple):
+    by_name: bool
+    like_from: int
+    exact: bool
+    research: str | None
+    # Two editions of a research set number their users alike.
+    folder: PurePosixPath | None
+
+
 def read_tables(tables: Sequence[Table], choices: Choices, report: Report) -> list[Batch]:
     """Tables that refer to items in the same way share a batch, so that the parts of one table add up."""
-    groups: defaultdict[tuple[bool, bool, int], list[Frames]] = defaultdict(list)
+    groups: defaultdict[_Group, list[Frames]] = defaultdict(list)
     for table in sorted(tables, key=lambda each: list(SCHEMAS).index(each.content)):
         frames = _read(table, choices, report.start(table.file.label, table.content))
-        groups[table.by_name, table.research, table.like_from].append(frames)
+        folder = PurePosixPath(table.file.label).parent if table.research else None
+        groups[_Group(table.by_name, table.like_from, table.exact, table.research, folder)].append(frames)
     batches = []
-    for (by_name, research, like_from), read in groups.items():
+    for group, read in groups.items():
         joined = {
             name: pl.concat(conform(frames[name], name) for frames in read if name in frames)
             for name in SCHEMAS
             if any(name in frames for frames in read)
         }
-        batches.append(with_frames(Batch(by_name=by_name, research=research, like_from=like_from), joined))
+        empty = Batch(
+            by_name=group.by_name,
+            like_from=group.like_from,
+            exported=group.exact,
+            research=group.research is not None,
+            source=group.research or OWN,
+        )
+        batches.append(completed(with_frames(empty, joined)) if group.exact else with_frames(empty, joined))
     return batches
 
 
@@ -56,8 +77,12 @@ def _read(table: Table, choices: Choices, report: FileReport) -> Frames:
         blocks.clear()
         shape = {"preferences": _preferences, "similarities": _similarities, "tags": _tags, "items": _items}
         frames = shape.get(table.content, _as_it_is)(rows, table, choices, report)
+    is_personal = table.content == "preferences" and "user" not in table.roles
+    if is_personal and not named:
+        named = [rows.select("item") for rows in frames.values()]
     if named:
-        frames["items"] = pl.concat(named).unique("item", keep="first", maintain_order=True)
+        items = pl.concat(named).unique("item", keep="first", maintain_order=True)
+        frames["items"] = items.with_columns(incidental=True, added_by=pl.lit(choices.user if is_personal else None))
     if table.unread:
         report.note(f"columns not read: {', '.join(table.unread)}")
     report.refuse_if_mostly_bad()

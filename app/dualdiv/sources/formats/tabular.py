@@ -35,7 +35,8 @@ class Table:
     headings: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     domain: Domain | None = None
-    research: bool = False
+    # The research set that it is part of.
+    research: str | None = None
     like_from: int = 1
     # Written by `dualdiv export`, so nothing in it needs tidying.
     exact: bool = False
@@ -98,14 +99,14 @@ def _lastfm_dump(file: File) -> Table | None:
     """Neither dump has a header or quoting, and their names hold stray quotes and carriage returns."""
     if _LASTFM_360K.search(file.preview()):
         layout = Layout("\t", 4, {"user": 0, "mbid": 1, "item_name": 2, "plays": 3}, quoted=False, newline="\n")
-        read, like_from = partial(_read_360k, file, layout), 1
+        read, like_from, name = partial(_read_360k, file, layout), 1, "Last.fm-360K"
     elif _LASTFM_1K.search(file.preview()):
         layout = Layout("\t", 6, {"user": 0, "mbid": 2, "item_name": 3}, quoted=False, newline="\n")
-        read, like_from = partial(read_delimited, file, layout), LEAST_PLAYS_OF_A_FAVOURITE
+        read, like_from, name = partial(read_delimited, file, layout), LEAST_PLAYS_OF_A_FAVOURITE, "Last.fm-1K"
     else:
         return None
     roles = frozenset(layout.columns)
-    return Table(file, "preferences", roles, read, domain="music", research=True, like_from=like_from)
+    return Table(file, "preferences", roles, read, domain="music", research=name, like_from=like_from)
 
 
 def _read_360k(file: File, layout: Layout, report: FileReport) -> Iterator[pl.DataFrame]:

@@ -12,13 +12,15 @@ from filelock import FileLock, Timeout
 from dualdiv.errors import BusyError, NotFoundError, NotReadyError
 
 MAX_AGE_SECONDS = 7 * 24 * 3600
+_OF_ARTISTS = ".artists"
 
 
 class ResumeCache:
-    """One file per reply, named by a hash of the request."""
+    """One file per reply, named by a hash of the request. A reply is taken to be about people unless marked."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._suffix = ""
 
     def get(self, request: str) -> bytes | None:
         path = self._path(request)
@@ -27,8 +29,21 @@ class ResumeCache:
     def put(self, request: str, reply: bytes) -> None:
         self._path(request).write_bytes(reply)
 
+    @contextmanager
+    def about_artists(self) -> Iterator[None]:
+        self._suffix = _OF_ARTISTS
+        try:
+            yield
+        finally:
+            self._suffix = ""
+
+    def forget_people(self) -> None:
+        for reply in self._folder.glob("*"):
+            if reply.suffix != _OF_ARTISTS:
+                reply.unlink(missing_ok=True)
+
     def _path(self, request: str) -> Path:
-        return self._folder / hashlib.sha256(request.encode()).hexdigest()
+        return self._folder / (hashlib.sha256(request.encode()).hexdigest() + self._suffix)
 
 
 @contextmanager
@@ -54,6 +69,13 @@ def resume_cache(data_dir: Path, service: str, listener: str) -> Iterator[Resume
             _remove(folder)
             raise
         _remove(folder)
+
+
+def forget_synced_user(data_dir: Path, user_id: str) -> None:
+    """Anyone's unfinished sync may have met this user. The replies about artists, which are nearly all, can stay."""
+    for folder in data_dir.glob("sync-*/*"):
+        if user_id.startswith(folder.parent.name.removeprefix("sync-") + ":"):
+            ResumeCache(folder).forget_people()
 
 
 def _remove(folder: Path) -> None:

@@ -1,7 +1,7 @@
 """Write what a sync gathered. Its users get ids such as `lastfm:lisa`, so they never merge with a namesake here."""
 
 import polars as pl
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import func, select, update
 
 from dualdiv.sources.batch import MADE_UP, Batch
 from dualdiv.sources.sync.gathering import Gathered
@@ -9,12 +9,16 @@ from dualdiv.sources.sync.provider import Artist, Provider
 from dualdiv.sources.writing import Written, write_within
 from dualdiv.store import tables
 from dualdiv.store.database import Database
+from dualdiv.store.erasures import refuse_erased
+from dualdiv.store.friends import end_links
+from dualdiv.store.identity import OptOut
 from dualdiv.store.preferences import LEAST_PLAYS_OF_A_FAVOURITE
 from dualdiv.store.transaction import Transaction
 
 
 def store(database: Database, provider: Provider, found: Gathered) -> Written:
     with database.write(wait=30) as transaction:
+        refuse_erased(transaction.connection, [provider.id_prefix + found.listener])
         written = write_within(transaction, [_batch(provider, found)], same_ids=True)
         _drop_former_friends(transaction, provider, found)
     return written
@@ -25,9 +29,9 @@ def make_private(database: Database, provider: Provider, name: str) -> None:
     users = tables.users
     # A service that no longer knows a name cannot say how it was spelled.
     named = func.lower(users.c.id) == func.lower(provider.id_prefix + name)
-    closing = update(users).where(named, users.c.public).values(public=False).returning(users.c.key)
+    closing = update(users).where(named, users.c.public).values(public=False, opt_out=OptOut.PERSON.value)
     with database.write(wait=30) as transaction:
-        transaction.changed_users(transaction.connection.scalars(closing).all())
+        transaction.changed_users(transaction.connection.scalars(closing.returning(users.c.key)).all())
 
 
 def _batch(provider: Provider, found: Gathered) -> Batch:
@@ -41,8 +45,10 @@ def _batch(provider: Provider, found: Gathered) -> Batch:
         # Half a pair would leave another provider's figure standing under this one's name.
         if details.listeners is not None and details.plays is not None
     }
+    players = {artist: prefix + name for name, plays in found.plays.items() for artist in plays}
     items = [
         {"item": label, "name": artist.name, "mbid": artist.mbid, **totals.get(artist, {})}
+        | {"added_by": players.get(artist), "incidental": True}
         for artist, label in labels.items()
     ]
     return Batch(
@@ -101,6 +107,4 @@ def _drop_former_friends(transaction: Transaction, provider: Provider, found: Ga
     ended = (friends.c.user_key == listener) & friends.c.friend_key.in_(others)
     if provider.friendship_is_mutual:
         ended |= (friends.c.friend_key == listener) & friends.c.user_key.in_(others)
-    transaction.changed_users(
-        transaction.connection.scalars(delete(friends).where(ended).returning(friends.c.user_key)).all()
-    )
+    end_links(transaction, ended)

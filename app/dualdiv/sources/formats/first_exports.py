@@ -1,0 +1,24 @@
+"""Fill in what export format 1 did not record, as the migration to schema 0002 does for a database."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from dualdiv.sources.batch import MADE_UP, Batch
+from dualdiv.store.identity import UNRECORDED, OptOut
+
+
+def completed(batch: Batch) -> Batch:
+    """An export in a later format comes back as it is."""
+    if not batch.users["source"].has_nulls():
+        return batch
+    # Where anyone has been made public, any private user may have asked to be.
+    may_have_opted_out = ~pl.col("public") & pl.col("public").any()
+    opt_out = pl.when(may_have_opted_out).then(OptOut.PERSON.value).otherwise(OptOut.NONE.value)
+    users = batch.users.with_columns(pl.col("source").fill_null(UNRECORDED), pl.col("opt_out").fill_null(opt_out))
+    # Writing takes the mark off again where tags, similar items or a provider describe the item.
+    from_history = pl.col("item").cast(pl.String).str.starts_with(MADE_UP) & ~pl.col("hidden")
+    players = batch.history.select("item", player="user").unique("item", keep="first")
+    items = batch.items.join(players, on="item", how="left", maintain_order="left")
+    items = items.with_columns(pl.col("added_by").fill_null(pl.when(from_history).then("player")))
+    return replace(batch, users=users, items=items.drop("player"))

@@ -1,0 +1,68 @@
+"""Many edits in one transaction."""
+
+from collections.abc import Mapping
+from typing import Any, NotRequired, cast
+
+from typing_extensions import TypedDict
+
+from dualdiv.errors import InvalidInputError
+from dualdiv.store import friends, items, preferences, users
+from dualdiv.store.edits import Batch
+from dualdiv.store.erasures import erased_among
+from dualdiv.store.transaction import Transaction
+
+_USER_FIELDS = {
+    "users": ("id",),
+    "items": (),
+    "preferences": ("user_id",),
+    "friends": ("user_id", "friend_id"),
+    "plays": ("user_id",),
+}
+
+
+class BatchResult(TypedDict):
+    """How many rows of each list changed something and, if any did, how many were `skipped` for naming erased users."""
+
+    users: int
+    items: int
+    preferences: int
+    friends: int
+    plays: int
+    skipped: NotRequired[int]
+
+
+def named_users(batch: Batch) -> set[str]:
+    return {row[field] for name, rows in _lists(batch).items() for row in rows for field in _USER_FIELDS[name]}
+
+
+def apply_batch(transaction: Transaction, batch: Batch) -> BatchResult:
+    _refuse_setting_and_adding_plays(batch)
+    # A refusal would hold up everyone else's rows for good, however often the batch was sent again.
+    erased = erased_among(transaction.connection, named_users(batch))
+    kept = {
+        name: [row for row in rows if not any(row[field] in erased for field in _USER_FIELDS[name])]
+        for name, rows in _lists(batch).items()
+    }
+    owners = [row["user_id"] for name in ("preferences", "friends", "plays") for row in kept.get(name, [])]
+    result: BatchResult = {
+        "users": users.put_users(transaction, kept.get("users", [])) + users.admit_users(transaction, owners),
+        "items": items.put_items(transaction, kept.get("items", [])),
+        "preferences": preferences.put_preferences(transaction, kept.get("preferences", [])),
+        "friends": friends.put_friends(transaction, kept.get("friends", [])),
+        "plays": preferences.add_plays(transaction, kept.get("plays", [])),
+    }
+    if erased:
+        result["skipped"] = sum(len(rows) - len(kept[name]) for name, rows in _lists(batch).items())
+    return result
+
+
+def _lists(batch: Batch) -> Mapping[str, list[Any]]:
+    return cast(Mapping[str, list[Any]], batch)
+
+
+def _refuse_setting_and_adding_plays(batch: Batch) -> None:
+    """A retry would set the count again but skip the event, and so lose its plays."""
+    counts_set = {(row["user_id"], row["item_id"]) for row in batch.get("preferences", []) if "plays" in row}
+    for row in batch.get("plays", []):
+        if (row["user_id"], row["item_id"]) in counts_set:
+            raise InvalidInputError(f"This batch both sets and adds to the plays of {row['item_id']!r} for one user.")
