@@ -37,15 +37,16 @@ def request_friend(transaction: Transaction, user_id: str, friend_id: str) -> No
     connection = transaction.connection
     key, other = require_key(connection, users, user_id), _key_or_nobody(friend_id)
     asked_first = exists().where(friend_requests.c.user_key == other, friend_requests.c.friend_key == key)
-    is_known = connection.scalar(select(or_(_is_open_to(other, key), asked_first)))
+    other_key, is_known = connection.execute(select(other, or_(_is_open_to(other, key), asked_first))).one()
     request = {"user_key": key, "id_hash": _id_hash(connection, user_id, friend_id)}
     if is_known or friend_id == user_id:
         count_removed(connection, friend_counts, _delete_request(connection, key, user_id, friend_id))
         put_friends(transaction, [{"user_id": user_id, "friend_id": friend_id}])
         return
-    added = insert_new(connection, friend_requests, [request | {"friend_key": NOBODY}])
+    added = insert_new(connection, friend_requests, [request | {"friend_key": other_key}])
     count_added(connection, friend_counts, [key for _ in added], MAX_FRIENDS)
-    connection.execute(update(friend_requests).filter_by(**request).values(friend_key=other))
+    # The id may have come into use since an earlier request.
+    connection.execute(update(friend_requests).filter_by(**request).values(friend_key=other_key))
 
 
 def delete_friend(transaction: Transaction, user_id: str, friend_id: str, discreetly: bool = False) -> None:
