@@ -1,7 +1,11 @@
-"""A cursor carries the items and styles already served, so that any replica can give the best of the rest."""
+"""A cursor carries the items and styles already served, so that any replica can give the best of the rest.
+
+It is sealed, because items that one person's history brought in have neighbouring keys.
+"""
 
 import base64
-import zlib
+import hashlib
+import hmac
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +17,7 @@ from dualdiv.facts.arrays import NO_KEYS, Keys
 MAX_DEPTH = 500
 
 _BYTES_PER_ITEM = 5
-_CHECK_BYTES = 4
+_TAG_BYTES = 8
 
 
 class Served(NamedTuple):
@@ -24,27 +28,33 @@ class Served(NamedTuple):
 NOTHING_SERVED = Served()
 
 
-def encode_cursor(earlier: Served, page: Served) -> str:
+def encode_cursor(earlier: Served, page: Served, secret: bytes) -> str:
     body = b"".join(array.tobytes() for array in (earlier.items, page.items, earlier.styles, page.styles))
-    return base64.urlsafe_b64encode(body + _check(body)).rstrip(b"=").decode()
+    tag = _tag(body, secret)
+    return base64.urlsafe_b64encode(tag + _masked(body, secret + tag)).rstrip(b"=").decode()
 
 
-def decode_cursor(cursor: str | None, item_count: int) -> Served:
+def decode_cursor(cursor: str | None, item_count: int, secret: bytes) -> Served:
     if not cursor:
         return NOTHING_SERVED
     try:
         raw = base64.urlsafe_b64decode(cursor + "==")
     except ValueError:
         raw = b""
-    body = raw[:-_CHECK_BYTES]
-    count, spare = divmod(len(body), _BYTES_PER_ITEM)
-    if raw[-_CHECK_BYTES:] == _check(body) and not spare and 0 < count < MAX_DEPTH:
-        items = np.frombuffer(body, np.int32, count).copy()
-        # The check only catches accidents. Anyone can forge a cursor, so its keys are not trusted as indices.
-        if items.min() >= 0 and items.max() < item_count and len(set(items.tolist())) == count:
-            return Served(items, np.frombuffer(body, np.uint8, offset=4 * count).copy())
+    tag = raw[:_TAG_BYTES]
+    body = _masked(raw[_TAG_BYTES:], secret + tag)
+    if hmac.compare_digest(tag, _tag(body, secret)):
+        items = np.frombuffer(body, np.int32, len(body) // _BYTES_PER_ITEM).copy()
+        # A restored backup may lack some of them.
+        if items.max(initial=0) < item_count:
+            return Served(items, np.frombuffer(body, np.uint8, offset=items.nbytes).copy())
     raise InvalidInputError("cursor: this is not the next_cursor of an earlier page.")
 
 
-def _check(body: bytes) -> bytes:
-    return zlib.crc32(body).to_bytes(_CHECK_BYTES)
+def _tag(body: bytes, secret: bytes) -> bytes:
+    return hashlib.blake2b(body, digest_size=_TAG_BYTES, key=secret).digest()
+
+
+def _masked(body: bytes, seed: bytes) -> bytes:
+    mask = hashlib.shake_128(seed).digest(len(body))
+    return (int.from_bytes(body) ^ int.from_bytes(mask)).to_bytes(len(body))

@@ -18,6 +18,7 @@ from dualdiv.api.app import create_app
 from dualdiv.api.server import PROTOCOL
 from dualdiv.api.settings import ServerSettings
 from dualdiv.building import build
+from dualdiv.store import friends as friend_links
 from dualdiv.store import items, preferences, users
 from dualdiv.store.database import Database
 
@@ -50,7 +51,7 @@ def fill_and_build(settings, batch=None):
         users.put_users(transaction, batch["users"])
         items.put_items(transaction, batch["items"])
         preferences.put_preferences(transaction, batch["preferences"])
-        users.put_friends(transaction, batch["friends"])
+        friend_links.put_friends(transaction, batch["friends"])
     build(settings, keep_weights=True)
 
 

@@ -2,6 +2,7 @@
 
 from dualdiv.options import ListOptions
 from dualdiv.service import Service
+from dualdiv.store import friends as friend_links
 from dualdiv.store import items, preferences, users
 from tests.api.servers import fill_and_build
 
@@ -18,7 +19,7 @@ class Stage:
     def user(self, user, likes=(), friends=(), **fields):
         self.write(users.put_users, [{"id": user, **fields}])
         self.prefer(user, likes, kind="like")
-        self.write(users.put_friends, [{"user_id": user, "friend_id": friend} for friend in friends])
+        self.write(friend_links.put_friends, [{"user_id": user, "friend_id": friend} for friend in friends])
 
     def item(self, item, **fields):
         self.write(items.put_items, [{"id": item, **fields}])

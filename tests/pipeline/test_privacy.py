@@ -1,12 +1,16 @@
 """No score, share or rank rests on one or two private people, and no one person moves a count without bound."""
 
+import base64
+from itertools import pairwise
+
+import numpy as np
 import pytest
 
 from dualdiv.building import build
 from dualdiv.facts import people
 from dualdiv.options import ListOptions
 from dualdiv.service import Service
-from dualdiv.store import preferences, users
+from dualdiv.store import items, preferences, users
 from tests.api.servers import catalogue
 
 SECRETS = ["secret0", "secret1", "secret2"]
@@ -168,3 +172,15 @@ def test_only_the_strongest_part_of_a_huge_profile_shapes_the_model(stage, monke
     build(stage.settings, keep_weights=True)
     assert [item["id"] for item in stage.service.similar("secret2", EVERYTHING)["items"]][:1] == ["secret1"]
     assert stage.service.similar("secret0", EVERYTHING)["items"] == []
+
+
+def test_neither_ties_nor_cursors_show_which_items_came_in_together(stage):
+    history = [f"name:{number}" for number in range(100)]
+    stage.write(items.put_items, [{"id": item, "tags": ["obscure"]} for item in history])
+    stage.user("pat", likes=history)
+    build(stage.settings, keep_weights=True)
+    reply = stage.service.recommend_for([], [], ListOptions(n=50, tag=["obscure"], diversify="none"))
+    places = [history.index(item["id"]) for item in reply["items"]]
+    assert sum(second == first + 1 for first, second in pairwise(places)) < 5
+    keys = np.array([stage.service.item_keys(history)[item["id"]] for item in reply["items"]], np.int32)
+    assert keys[:2].tobytes() not in base64.urlsafe_b64decode(reply["next_cursor"] + "==")

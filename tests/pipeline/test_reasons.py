@@ -5,6 +5,7 @@ from dualdiv.errors import InvalidInputError
 from dualdiv.explain.sentences import amount
 from dualdiv.explain.wording import load_wording
 from dualdiv.options import ListOptions
+from dualdiv.store import friends as friend_links
 from dualdiv.store import preferences, users
 
 
@@ -78,7 +79,7 @@ def test_the_most_influential_like_or_friend_really_is(stage):
     item = stage.ids("reader")[0]
     removal, scores = stage.why("reader", item)["most_influential"], {}
     for each in likes + friends:
-        stage.write(preferences.delete_preference if each in likes else users.delete_friend, "reader", each)
+        stage.write(preferences.delete_preference if each in likes else friend_links.delete_friend, "reader", each)
         scores[each] = stage.score("reader", item)
         stage.user("reader", likes=likes, friends=friends)
     assert removal["removed"]["id"] == min(scores, key=scores.get)

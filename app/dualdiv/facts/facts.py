@@ -82,6 +82,7 @@ class Facts:
 
         self.available: NDArray[np.bool_] = arrays["available"]
         self.listeners: Counts = arrays["listeners"]
+        self.tie_order: NDArray[np.int64] = arrays["tie_order"]
         self.tags, self.tag_vectors = (Rows.from_arrays(arrays, "taggings", name) for name in ("weight", "unit"))
         self.similarities = {name: Rows.from_arrays(arrays, "similarities", name) for name in ("match", "provider")}
 

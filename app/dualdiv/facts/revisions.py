@@ -18,7 +18,7 @@ _BY_USER = {"public": "?", "muted": "u1", "like_counts": "f4", "vote_norms": "f4
 _BY_USER |= dict.fromkeys(("preferences.spans", "friendships.spans", "user_labels.spans"), "i8")
 _BY_ITEM = {"available": "?", "has_crowd": "?", "audience_source": "i4"}
 _BY_ITEM |= dict.fromkeys(("fan_counts", "public_fan_counts", "listeners", "provider_listeners", "audience"), "i8")
-_BY_ITEM |= dict.fromkeys(("ordinary_plays", "outsize_plays", "provider_plays"), "i8")
+_BY_ITEM |= dict.fromkeys(("ordinary_plays", "outsize_plays", "provider_plays", "id_hash", "tie_order"), "i8")
 _BY_ITEM |= dict.fromkeys(("taggings.spans", "similarities.spans", "item_labels.spans"), "i8")
 _OTHERS = {
     "tag_rarity": "f4",
@@ -81,6 +81,9 @@ class Revisions:
         ledger.put(
             "audience", items, np.where(is_provided, arrays["provider_listeners"][items], arrays["listeners"][items])
         )
+        # Items that only a few private people know came in with those people's rows, so their keys must not show.
+        is_known = arrays["listeners"][items] > 0
+        ledger.put("tie_order", items, np.where(is_known, 0, arrays["id_hash"][items] >> 1) << 32 | items)
         if len(items) or rows.item_count > outline.item_count:
             earlier = None if is_first else self._chart
             self._chart = draw_chart(arrays, 1 + len(self._providers.names), earlier, items)
@@ -99,7 +102,7 @@ class Revisions:
 
 
 def _postings(arrays: Arrays, chart: Chart, users: Keys, items: Keys, tag_count: int) -> Arrays:
-    by_listeners = np.argsort(-fames(items, chart.audience), stable=True).astype(np.int32)
+    by_listeners = np.lexsort((arrays["tie_order"][items], -fames(items, chart.audience))).astype(np.int32)
     likes, tags = Rows.from_arrays(arrays, "preferences", "pooled_like"), Rows.from_arrays(arrays, "taggings", "unit")
     votes, owners = arrays["preferences.pooled_vote"], np.repeat(users, likes.lengths()[users])
     # In the first version, rows lie end to end.

@@ -20,7 +20,7 @@ Solver = Callable[[Plan, Query, Keys, Groundings], Scores]
 
 
 class Ranking(NamedTuple):
-    """One reader's candidates, best first and ties by key. `columns` says where each lies in `groundings`."""
+    """One reader's candidates, best first. `columns` says where each lies in `groundings`."""
 
     query: Query
     items: Keys
@@ -48,7 +48,8 @@ def rank(
         items = NO_KEYS
     else:
         items = paper_candidates(query, filters) if plan.is_paper else shortlist(query, rules, filters, size)
-    items = np.union1d(items, include).astype(np.int32) if len(include) else np.sort(items)
+    items = np.union1d(items, include).astype(np.int32) if len(include) else items
+    items = items.take(query.facts.tie_order.take(items).argsort())
     groundings = ground(plan, rules, query, items)
     return Ranking(query, *_sort(items, solver(plan, query, items, groundings)), groundings)
 

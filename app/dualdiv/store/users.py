@@ -7,15 +7,13 @@ from sqlalchemy import Connection, delete, select, update
 from dualdiv.store import tables
 from dualdiv.store.edits import UserRow
 from dualdiv.store.erasures import forget_erasure, refuse_erased, remember_erasure
-from dualdiv.store.friends import delete_friend, end_links, grant_requests, put_friends
+from dualdiv.store.friends import end_links, grant_requests
 from dualdiv.store.identity import OWN, UNRECORDED, OptOut, new_life, read_life
 from dualdiv.store.items import delete_items_added_by
 from dualdiv.store.rows import Values, assign_keys, find_keys, in_chunks, only, require_key, upsert
 from dualdiv.store.tables import NOBODY, friend_requests, friends, users
 from dualdiv.store.transaction import Transaction
 from dualdiv.vocabulary import STYLES, Style
-
-__all__ = ["admit_users", "delete_friend", "erase_user", "mute_style", "put_friends", "put_users", "start_user"]
 
 
 def put_users(transaction: Transaction, edits: Sequence[UserRow]) -> int:

@@ -58,7 +58,9 @@ def recommend_anonymously(
 ) -> Response:
     """A list for someone who is not stored. Ids that match no item come back under `unknown`."""
     options = query.model_copy(update=profile.model_dump(exclude={"likes", "dislikes"}, exclude_unset=True))
-    return json_reply(service.recommend_for(profile.likes, profile.dislikes, options, caller.user_id))
+    return json_reply(
+        service.recommend_for(profile.likes, profile.dislikes, options, caller.user_id or caller.guest_id)
+    )
 
 
 @router.get("/v1/users/{user}/explanations/{item}", response_model=Verdict)
@@ -70,4 +72,4 @@ def explain(user: UserId, item: ItemId, options: OptionsQuery, service: ServiceD
 @router.get("/v1/items/{item}/similar", response_model=SimilarItems)
 def similar_items(item: ItemId, options: OptionsQuery, service: ServiceDep, caller: CallerDep) -> Response:
     """Items like this one, with reasons."""
-    return json_reply(service.similar(item, options, caller.user_id))
+    return json_reply(service.similar(item, options, caller.user_id or caller.guest_id))
