@@ -93,9 +93,10 @@ def _write_postgres(driver: Any, table: Table, rows: pl.DataFrame, replace: bool
     with driver.cursor() as cursor:
         if replace:
             cursor.execute(f"CREATE TEMPORARY TABLE incoming (LIKE {table.name})")
-        with cursor.copy(f"COPY {target} ({_listed(table.columns)}) FROM STDIN (FORMAT csv)") as copy:
-            for part in rows.iter_slices(_ROWS_PER_SLICE):
-                part.write_csv(text := io.BytesIO(), include_header=False)
+        # A statement for each slice shows other writers that this one is making progress.
+        for part in rows.iter_slices(_ROWS_PER_SLICE):
+            part.write_csv(text := io.BytesIO(), include_header=False)
+            with cursor.copy(f"COPY {target} ({_listed(table.columns)}) FROM STDIN (FORMAT csv)") as copy:
                 copy.write(text.getvalue())
         if replace:
             updates = ", ".join(f'"{each.name}" = excluded."{each.name}"' for each in table.c if not each.primary_key)

@@ -1,69 +1,78 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
-from sqlalchemy import URL, Connection, create_engine, delete, event, func, make_url, select, update
-from sqlalchemy.exc import ArgumentError, DBAPIError
-from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+from sqlalchemy import Connection, delete, func, select, update
 
-from dualdiv.errors import BusyError, DatabaseUnavailableError, DualDivError, InvalidInputError
+from dualdiv.errors import BusyError, DatabaseUnavailableError
 from dualdiv.settings import Settings
 from dualdiv.store import tables
-from dualdiv.store.schema import ensure_schema
+from dualdiv.store.backend import Backend
+from dualdiv.store.breaker import Breaker
+from dualdiv.store.failures import BUSY, REPLACED, explained
+from dualdiv.store.schema import is_current, upgrade
+from dualdiv.store.sqlite import Sqlite
 from dualdiv.store.transaction import Transaction
 
-_POSTGRES_LOCK_NOT_AVAILABLE = "55P03"
-_CHECKPOINT_TRIES = 5
-_BUSY = "Another write, probably an import, holds the database. Try again shortly."
+# How long to wait for tables that a restore or a migration holds. A request's wait is below PostgreSQL's
+# deadlock_timeout, so that it is never the restore that gives way.
+_COMMAND_WAIT_SECONDS = 30.0
+_REQUEST_WAIT_SECONDS = 0.5
+_SCRUB_SECONDS = 150
 
 
 class Database:
     """Opening one creates its tables, or migrates them to this version."""
 
     def __init__(self, settings: Settings, migrate: bool = True) -> None:
-        url = _url(settings)
-        self.is_sqlite = url.get_backend_name() == "sqlite"
-        if self.is_sqlite:
-            self.engine = create_engine(url, max_overflow=64)
-            event.listen(self.engine, "connect", _configure_sqlite)
-        else:
-            self.engine = create_engine(url, max_overflow=15, pool_pre_ping=True, connect_args={"connect_timeout": 3})
-        # Threads queue here in turn. SQLite's own waiting is a sleep and a retry, which starves some of them.
+        self.is_sqlite = settings.database_url is None
+        self.backend = _backend(settings)
+        self.engine = self.backend.engine
+        self.breaker = Breaker(self._check)
+        # The stamp of the tables that were last found whole. Without `migrate`, nothing is asked of them.
+        self.stamp: str | None = None
+        self._table_wait = _COMMAND_WAIT_SECONDS
+        # Threads queue here in turn. Waiting for a file's lock is a sleep and a retry, which starves some of them.
         self._writer = threading.Lock()
-        if migrate:
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
             with self.clear_errors():
-                ensure_schema(self.engine)
+                self.backend.open(self._table_wait)
+            while migrate and self.stamp is None:
+                with suppress(BusyError):  # Another process's migration may take any time.
+                    self._check(may_create=True)
+            on_failure.pop_all()
+
+    def fail_fast(self) -> None:
+        """For a process that answers requests. A command would rather wait out a stall than lose its work."""
+        self._table_wait = _REQUEST_WAIT_SECONDS
+        self.backend.fail_fast()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A connection whose queries all see the same moment."""
-        with self.clear_errors(), self.engine.connect() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN")
-            else:
-                connection.execution_options(isolation_level="REPEATABLE READ")
+        with self.breaker.enter(lambda: self._pinned(self._reading())) as connection:
             yield connection
 
     @contextmanager
     def write(self, wait: float = 2.0) -> Iterator[Transaction]:
         """An all-or-nothing write. Writers take turns, so versions commit in order; `wait` is in seconds."""
-        if not self._writer.acquire(timeout=wait):
-            raise BusyError(_BUSY)
-        try:
-            with self.clear_errors(), self.engine.begin() as connection:
-                if self.is_sqlite:
-                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {int(wait * 1000)}")
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")
-                else:
-                    connection.exec_driver_sql(f"SET LOCAL lock_timeout = {max(1, int(wait * 1000))}")
-                transaction = Transaction(connection)
-                yield transaction
-                transaction.log_changes()
-        finally:
-            self._writer.release()
+        with self.breaker.enter(lambda: self._pinned(self._writing(wait))) as connection:
+            self.backend.limit_waits(connection, wait)
+            transaction = Transaction(connection)
+            yield transaction
+            transaction.log_changes()
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        """A write that may change the tables. Workers may start together; the second finds nothing left to do."""
+        with self._writing(self._table_wait) as connection:
+            self.backend.limit_waits(connection, self._table_wait)
+            self.backend.exclude_migrations(connection)
+            yield connection
 
     def forget_changes(self, up_to: int) -> None:
         """Drop the log that a snapshot has made needless, and the old pages that may hold deleted rows."""
@@ -71,58 +80,69 @@ class Database:
             log_start = transaction.connection.scalar(select(func.max(tables.state.c.log_start)))
             transaction.connection.execute(delete(tables.changes).where(tables.changes.c.version <= up_to))
             transaction.connection.execute(update(tables.state).values(log_start=max(log_start or 0, up_to)))
-        if self.is_sqlite:
-            with self.clear_errors(), self.engine.connect() as connection:
-                # Each try waits for readers as long as the busy timeout allows, and answers 1 if some remained.
-                for _ in range(_CHECKPOINT_TRIES):
-                    if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                        break
+        deadline = time.monotonic() + _SCRUB_SECONDS
+        with self.clear_errors():
+            while not self.backend.scrub() and time.monotonic() < deadline:
+                time.sleep(0.25)  # Writers get their turn while a long read finishes.
 
     def close(self) -> None:
-        self.engine.dispose()
+        self.backend.close()
 
     @contextmanager
     def clear_errors(self) -> Iterator[None]:
         """Turn the drivers' failures into ones that a user can act on."""
-        driver = self.engine.dialect.loaded_dbapi
         try:
             yield
-        except PoolTimeoutError as error:
-            raise BusyError("Every database connection is in use. Try again shortly.") from error
-        except (DBAPIError, driver.Error) as error:
-            cause = getattr(error, "orig", error)
-            if (
-                isinstance(cause, driver.OperationalError | driver.InterfaceError)
-                or type(cause) is driver.DatabaseError
-            ):
-                raise _explained(cause) from error
-            raise
+        except Exception as error:
+            failure = explained(error, self.engine.dialect.loaded_dbapi) or error
+            if isinstance(failure, DatabaseUnavailableError) and self.stamp is not None:
+                self.breaker.trip(failure)
+            if failure is error:
+                raise
+            raise failure from error
+
+    def _check(self, may_create: bool = False) -> None:
+        """Accept the tables as they now are, migrated if need be, or raise the reason why not."""
+        with self.clear_errors():
+            self.backend.open(self._table_wait)
+        while True:
+            with self._reading() as connection:
+                self.backend.limit_waits(connection, self._table_wait)
+                if is_current(connection):
+                    self.stamp = self.backend.pin_tables(connection, self._table_wait)
+                    return
+            with self.migrating() as connection:
+                upgrade(connection, may_create)
+
+    @contextmanager
+    def _pinned(self, begin: AbstractContextManager[Connection]) -> Iterator[Connection]:
+        """A restore can come and go between two requests, or be half done, so each transaction looks."""
+        with begin as connection:
+            self.breaker.refuse_if_tripped()
+            if self.stamp and self.stamp != self.backend.pin_tables(connection, self._table_wait):
+                raise DatabaseUnavailableError(REPLACED)
+            yield connection
+
+    @contextmanager
+    def _reading(self) -> Iterator[Connection]:
+        with self.clear_errors(), self.backend.reading() as connection:
+            yield connection
+
+    @contextmanager
+    def _writing(self, wait: float) -> Iterator[Connection]:
+        if not self._writer.acquire(timeout=wait):
+            raise BusyError(BUSY)
+        try:
+            with self.clear_errors(), self.backend.writing(wait) as connection:
+                yield connection
+        finally:
+            self._writer.release()
 
 
-def _explained(cause: Any) -> DualDivError:
-    sqlite_busy = getattr(cause, "sqlite_errorname", "").startswith("SQLITE_BUSY")
-    if sqlite_busy or getattr(cause, "sqlstate", None) == _POSTGRES_LOCK_NOT_AVAILABLE:
-        return BusyError(_BUSY)
-    first_line = str(cause).partition("\n")[0]
-    return DatabaseUnavailableError(f"The database cannot be used: {first_line}")
-
-
-def _url(settings: Settings) -> URL:
+def _backend(settings: Settings) -> Backend:
     if settings.database_url is None:
-        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return URL.create("sqlite", database=str(settings.data_dir.resolve() / "dualdiv.sqlite"))
-    expected = "DUALDIV_DATABASE_URL must look like postgresql://user:password@host/name."
-    try:
-        url = make_url(settings.database_url.get_secret_value())
-    except (ArgumentError, ValueError):
-        raise InvalidInputError(expected) from None
-    if url.get_backend_name() not in ("postgresql", "postgres"):
-        raise InvalidInputError(expected)
-    return url.set(drivername="postgresql+psycopg")
+        return Sqlite(settings.data_dir)
+    # Commands on SQLite start sooner without this driver.
+    from dualdiv.store.postgres import Postgres
 
-
-def _configure_sqlite(connection: Any, _: object) -> None:
-    # We send BEGIN ourselves: the driver would delay it until the first change, and never send it for reads.
-    connection.isolation_level = None
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
-        connection.execute(f"PRAGMA {pragma}")
+    return Postgres(settings.database_url.get_secret_value())

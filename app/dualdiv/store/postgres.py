@@ -1,0 +1,159 @@
+"""PostgreSQL, reached directly or through a pooler. Nothing is set or held for longer than one transaction."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import psycopg
+from psycopg.errors import LockNotAvailable
+from sqlalchemy import URL, Connection, create_engine, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from dualdiv.errors import DatabaseUnavailableError, InvalidInputError
+from dualdiv.store import tables
+from dualdiv.store.backend import Ask, Backend, probe_query
+from dualdiv.store.failures import LOCKED
+from dualdiv.store.pulse import Pulse, WatchedConnection
+
+# The URL may set any of these otherwise. The last four notice, in about a minute, a host that has vanished.
+_DEFAULTS = {
+    "connect_timeout": 3,
+    "keepalives_idle": 15,
+    "keepalives_interval": 15,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+}
+_MIGRATION_LOCK = 0x6475616C  # Any number will do, so long as every replica uses the same one.
+# A restore makes the tables anew, which gives them new OIDs.
+_STAMP = "version_num || ' ' || state.tableoid"
+_TABLES = ", ".join(["alembic_version", *tables.metadata.tables])
+
+_WRITER = "dualdiv write"
+_HEARTBEAT_SECONDS = 5.0
+_ABANDONED_SECONDS = 60.0
+# idle_in_transaction_session_timeout would miss a client that froze in the middle of a COPY or of a large result.
+_END_ABANDONED_WRITES = f"""
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND application_name = '{_WRITER}'
+      AND wait_event IN ('ClientRead', 'ClientWrite') AND state_change < now() - make_interval(secs => %s)
+"""
+
+
+class Postgres(Backend):
+    def __init__(self, url: str) -> None:
+        self.engine = create_engine(_parse(url), creator=self._connect, max_overflow=15, pool_pre_ping=True)
+        _, given = self.engine.dialect.create_connect_args(self.engine.url)
+        # COPY sends UTF-8 whatever the database's encoding, and psycopg would read SQL_ASCII as bytes.
+        options: dict[str, Any] = {**_DEFAULTS, **given, "client_encoding": "UTF8"}
+        self._pulse = Pulse(lambda: WatchedConnection.connect(**options))
+
+    def fail_fast(self) -> None:
+        self._pulse.is_watching = True
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self.engine.connect() as connection, _dropped_if_lost(connection):
+            yield connection.execution_options(isolation_level="REPEATABLE READ")
+
+    @contextmanager
+    def writing(self, wait: float) -> Iterator[Connection]:
+        try:
+            with self.engine.begin() as connection, _dropped_if_lost(connection):
+                connection.exec_driver_sql(f"SET LOCAL application_name = '{_WRITER}'")
+                with _heartbeat(connection.connection.driver_connection):
+                    yield connection
+        except DBAPIError as error:
+            if isinstance(error.orig, LockNotAvailable):
+                # If the lock's holder has frozen or vanished, the next write will find it free.
+                with suppress(DBAPIError), self.engine.begin() as connection:
+                    connection.exec_driver_sql(_END_ABANDONED_WRITES, (_ABANDONED_SECONDS,))
+            raise
+
+    def limit_waits(self, connection: Connection, wait: float) -> None:
+        connection.exec_driver_sql(_lock_timeout(wait))
+
+    def exclude_migrations(self, connection: Connection) -> None:
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+
+    def pin_tables(self, connection: Connection, wait: float) -> str:
+        driver: Any = connection.connection.driver_connection
+        try:
+            # One round trip for the three statements. SQLAlchemy would show only the first one's result.
+            results = driver.execute(
+                f"{_lock_timeout(wait)}; LOCK {_TABLES} IN ACCESS SHARE MODE; "
+                f"SELECT max({_STAMP}) FROM state, alembic_version",
+                prepare=False,
+            )
+        except LockNotAvailable as error:
+            raise DatabaseUnavailableError(LOCKED) from error
+        while results.nextset():
+            pass
+        return str(results.fetchone()[0])
+
+    def connect_probe(self) -> tuple[Any, Ask]:
+        connection = self._connect()
+        connection.autocommit = True
+        cursor, query = connection.cursor(), probe_query(_STAMP, "%s")
+        return connection, lambda user_id: cursor.execute(query, (user_id,)).fetchone()
+
+    def close(self) -> None:
+        self._pulse.stop()
+        self.engine.dispose()
+
+    def _connect(self) -> WatchedConnection:
+        connection = self._pulse.connect()
+        connection.autocommit = True
+        # A pooler greets each client with a process id of its own making. It may run each transaction in another
+        # session, where a statement that was prepared in this one is unknown.
+        if connection.execute("SELECT pg_backend_pid()").fetchone() != (connection.info.backend_pid,):
+            connection.prepare_threshold = None
+        connection.autocommit = False
+        return connection
+
+
+@contextmanager
+def _heartbeat(driver: Any) -> Iterator[None]:
+    """Shows the server that this writer is alive, however long it computes between two statements."""
+    done = threading.Event()
+
+    def beat() -> None:
+        # An empty statement cannot spoil the transaction, and the writer will meet any failure for itself.
+        with suppress(psycopg.Error):
+            while not done.wait(_HEARTBEAT_SECONDS):
+                driver.execute(";", prepare=False)
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+@contextmanager
+def _dropped_if_lost(connection: Connection) -> Iterator[None]:
+    """SQLAlchemy does not see what is sent straight to the driver, and would try to roll back a dead connection."""
+    driver: Any = connection.connection.driver_connection
+    try:
+        yield
+    except BaseException:
+        if driver.closed:
+            connection.invalidate()
+        raise
+
+
+def _lock_timeout(wait: float) -> str:
+    return f"SET LOCAL lock_timeout = {max(1, int(wait * 1000))}"
+
+
+def _parse(url: str) -> URL:
+    expected = "DUALDIV_DATABASE_URL must look like postgresql://user:password@host/name."
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        raise InvalidInputError(expected) from None
+    if parsed.get_backend_name() not in ("postgresql", "postgres"):
+        raise InvalidInputError(expected)
+    return parsed.set(drivername="postgresql+psycopg")
