@@ -8,8 +8,8 @@ from sqlalchemy import make_url
 from tests.needs import need
 
 
-def administer(*statements):
-    with psycopg.connect(server_url(), autocommit=True) as connection:
+def administer(*statements, url=None):
+    with psycopg.connect(url or server_url(), autocommit=True) as connection:
         for statement in statements:
             connection.execute(statement)
 
@@ -19,10 +19,10 @@ def server_url():
 
 
 @contextmanager
-def new_postgres_database():
+def new_postgres_database(options=""):
     """The URL of an empty database on the server at DUALDIV_TEST_POSTGRES, which is dropped afterwards."""
     name = f"test_{uuid.uuid4().hex}"
-    administer(f"CREATE DATABASE {name}")
+    administer(f"CREATE DATABASE {name} {options}")
     try:
         yield make_url(server_url()).set(database=name).render_as_string(hide_password=False)
     finally:

@@ -40,7 +40,7 @@ class Backend(Protocol):
         The stamp differs whenever they may be of another version, or half restored.
         """
 
-    def connect_probe(self) -> tuple[Any, Ask]:
+    def connect_probe(self, wait: float) -> tuple[Any, Ask]:
         """A driver's connection outside the pool, and the quickest way to ask the probe's question on it."""
 
     def scrub(self) -> bool:

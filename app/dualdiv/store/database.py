@@ -34,13 +34,13 @@ class Database:
         self.breaker = Breaker(self._check)
         # The stamp of the tables that were last found whole. Without `migrate`, nothing is asked of them.
         self.stamp: str | None = None
-        self._table_wait = _COMMAND_WAIT_SECONDS
+        self.table_wait = _COMMAND_WAIT_SECONDS
         # Threads queue here in turn. Waiting for a file's lock is a sleep and a retry, which starves some of them.
         self._writer = threading.Lock()
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
             with self.clear_errors():
-                self.backend.open(self._table_wait)
+                self.backend.open(self.table_wait)
             while migrate and self.stamp is None:
                 with suppress(BusyError):  # Another process's migration may take any time.
                     self._check(may_create=True)
@@ -48,7 +48,7 @@ class Database:
 
     def fail_fast(self) -> None:
         """For a process that answers requests. A command would rather wait out a stall than lose its work."""
-        self._table_wait = _REQUEST_WAIT_SECONDS
+        self.table_wait = _REQUEST_WAIT_SECONDS
         self.backend.fail_fast()
 
     @contextmanager
@@ -69,8 +69,8 @@ class Database:
     @contextmanager
     def migrating(self) -> Iterator[Connection]:
         """A write that may change the tables. Workers may start together; the second finds nothing left to do."""
-        with self._writing(self._table_wait) as connection:
-            self.backend.limit_waits(connection, self._table_wait)
+        with self._writing(self.table_wait) as connection:
+            self.backend.limit_waits(connection, self.table_wait)
             self.backend.exclude_migrations(connection)
             yield connection
 
@@ -104,12 +104,12 @@ class Database:
     def _check(self, may_create: bool = False) -> None:
         """Accept the tables as they now are, migrated if need be, or raise the reason why not."""
         with self.clear_errors():
-            self.backend.open(self._table_wait)
+            self.backend.open(self.table_wait)
         while True:
             with self._reading() as connection:
-                self.backend.limit_waits(connection, self._table_wait)
+                self.backend.limit_waits(connection, self.table_wait)
                 if is_current(connection):
-                    self.stamp = self.backend.pin_tables(connection, self._table_wait)
+                    self.stamp = self.backend.pin_tables(connection, self.table_wait)
                     return
             with self.migrating() as connection:
                 upgrade(connection, may_create)
@@ -119,7 +119,7 @@ class Database:
         """A restore can come and go between two requests, or be half done, so each transaction looks."""
         with begin as connection:
             self.breaker.refuse_if_tripped()
-            if self.stamp and self.stamp != self.backend.pin_tables(connection, self._table_wait):
+            if self.stamp and self.stamp != self.backend.pin_tables(connection, self.table_wait):
                 raise DatabaseUnavailableError(REPLACED)
             yield connection
 

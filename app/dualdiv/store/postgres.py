@@ -1,4 +1,4 @@
-"""PostgreSQL, reached directly or through a pooler. Nothing is set or held for longer than one transaction."""
+"""PostgreSQL, reached directly or through a pooler, where nothing may outlast a transaction."""
 
 import threading
 from collections.abc import Iterator
@@ -78,24 +78,20 @@ class Postgres(Backend):
 
     def pin_tables(self, connection: Connection, wait: float) -> str:
         driver: Any = connection.connection.driver_connection
-        try:
-            # One round trip for the three statements. SQLAlchemy would show only the first one's result.
-            results = driver.execute(
-                f"{_lock_timeout(wait)}; LOCK {_TABLES} IN ACCESS SHARE MODE; "
-                f"SELECT max({_STAMP}) FROM state, alembic_version",
-                prepare=False,
-            )
-        except LockNotAvailable as error:
-            raise DatabaseUnavailableError(LOCKED) from error
-        while results.nextset():
-            pass
-        return str(results.fetchone()[0])
+        locking = f"{_lock_timeout(wait)}; LOCK {_TABLES} IN ACCESS SHARE MODE"
+        return str(_last_row(driver.cursor(), f"{locking}; SELECT max({_STAMP}) FROM state, alembic_version")[0])
 
-    def connect_probe(self) -> tuple[Any, Ask]:
+    def connect_probe(self, wait: float) -> tuple[Any, Ask]:
         connection = self._connect()
         connection.autocommit = True
         cursor, query = connection.cursor(), probe_query(_STAMP, "%s")
-        return connection, lambda user_id: cursor.execute(query, (user_id,)).fetchone()
+        # Without a limit, a probe that holds one table and waits for another can deadlock a restore.
+        if connection.prepare_threshold is None:
+            # A pooler shares the session, so the limit goes with each query, which takes binding on our side.
+            cursor, query = psycopg.ClientCursor(connection), f"{_lock_timeout(wait)}; {query}"
+        else:
+            cursor.execute(_lock_timeout(wait, "SESSION"))
+        return connection, lambda user_id: _last_row(cursor, query, (user_id,))
 
     def close(self) -> None:
         self._pulse.stop()
@@ -144,8 +140,19 @@ def _dropped_if_lost(connection: Connection) -> Iterator[None]:
         raise
 
 
-def _lock_timeout(wait: float) -> str:
-    return f"SET LOCAL lock_timeout = {max(1, int(wait * 1000))}"
+def _last_row(cursor: Any, statements: str, parameters: tuple[str] | None = None) -> Any:
+    """Several statements in one round trip, of which SQLAlchemy would show only the first one's result."""
+    try:
+        cursor.execute(statements, parameters)
+    except LockNotAvailable as error:
+        raise DatabaseUnavailableError(LOCKED) from error
+    while cursor.nextset():
+        pass
+    return cursor.fetchone()
+
+
+def _lock_timeout(wait: float, scope: str = "LOCAL") -> str:
+    return f"SET {scope} lock_timeout = {max(1, int(wait * 1000))}"
 
 
 def _parse(url: str) -> URL:

@@ -39,7 +39,7 @@ class Probe:
                 if self._connection is None or self._connected_at_reset != database.breaker.resets:
                     self._disconnect()
                     self._connected_at_reset = database.breaker.resets
-                    self._connection, self._ask = database.backend.connect_probe()
+                    self._connection, self._ask = database.backend.connect_probe(database.table_wait)
                 row = self._ask(user_id)
                 if row is None or row[2] != database.stamp:
                     raise DatabaseUnavailableError(REPLACED)

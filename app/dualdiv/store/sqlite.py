@@ -68,7 +68,7 @@ class Sqlite(Backend):
         self._require_same_file()
         return str(connection.exec_driver_sql("SELECT version_num FROM state, alembic_version").scalar())
 
-    def connect_probe(self) -> tuple[Any, Ask]:
+    def connect_probe(self, wait: float) -> tuple[Any, Ask]:
         connection, query = self._connect(), probe_query("version_num", "?")
 
         def ask(user_id: str) -> Any:
