@@ -44,9 +44,7 @@ class Current(NamedTuple):
 class Follower:
     """`has_withdrawals` says whether anyone has been erased or made private since the snapshot was built."""
 
-    def __init__(
-        self, snapshot: Snapshot, database: Database, serve: Callable[[Facts, Model, bytes], Recommender]
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, database: Database, serve: Callable[[Facts, Model], Recommender]) -> None:
         self.notes, self.size = snapshot.notes, snapshot.size
         self.has_withdrawals = False
         self._database, self._lock = database, threading.RLock()
@@ -54,9 +52,7 @@ class Follower:
         self._is_new = True
         model = Model.from_notes(snapshot.arrays["model"], self.notes["model"])
         built_at = Position(self.notes["version"], self.notes["mark"])
-        self.current = Current(
-            serve(self._revisions.newest(), model, self.notes["database_id"].encode()), built_at, None
-        )
+        self.current = Current(serve(self._revisions.newest(), model), built_at, None)
 
     def level_with(self, mark: int) -> Current:
         if self.current.position.mark != mark:

@@ -127,7 +127,5 @@ class Live:
                 time.sleep(_PAUSE_SECONDS)
         return current
 
-    def _recommender(self, facts: Facts, model: Model, secret: bytes) -> Recommender:
-        return Recommender(
-            facts, model, load_wording(facts.domain, self._settings.templates), self._solver, secret=secret
-        )
+    def _recommender(self, facts: Facts, model: Model) -> Recommender:
+        return Recommender(facts, model, load_wording(facts.domain, self._settings.templates), self._solver)

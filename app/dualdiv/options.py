@@ -40,4 +40,4 @@ class ListOptions(BaseModel):
     tag: tuple[Tag, ...] = at_most(100, default=(), description="Keep only items that have one of these tags.")
     exclude_tag: tuple[Tag, ...] = at_most(100, default=(), description="Drop items that have any of these tags.")
     exclude: tuple[Id, ...] = at_most(1000, default=(), description="Drop the items with these ids.")
-    cursor: str | None = Field(None, max_length=4096, description="The `next_cursor` of the page before.")
+    cursor: str | None = Field(None, max_length=8192, description="The `next_cursor` of the page before.")

@@ -45,10 +45,7 @@ class Recommender:
         wording: Wording | None = None,
         solver: Solver = solve_natively,
         audience: Literal["reader", "similar"] = "reader",
-        secret: bytes = b"",
     ) -> None:
-        """`secret` seals cursors, and must be the same on every replica."""
-        self._secret = secret
         self.facts, self.model, self._solver = facts, model, solver
         self.wording = wording or load_wording(facts.domain)
         self.writer = Writer(facts, self.wording, audience)
@@ -56,7 +53,7 @@ class Recommender:
 
     def over(self, facts: Facts) -> "Recommender":
         """The same recommender, on another version of the facts."""
-        return Recommender(facts, self.model, self.wording, self._solver, secret=self._secret)
+        return Recommender(facts, self.model, self.wording, self._solver)
 
     def page(self, profile: Profile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
         ranking, served = self.resume(profile, options, excluded)
@@ -64,12 +61,12 @@ class Recommender:
 
     def resume(self, profile: Profile, options: ListOptions, excluded: Keys) -> tuple[Ranking, Served]:
         """The ranking that the next page is drawn from, and what the cursor says has been served."""
-        served = decode_cursor(options.cursor, self.facts.item_count, self._secret)
+        served = decode_cursor(options.cursor, self.facts)
         return self.rank(profile, self.filters(options, excluded), served.items, SHORTLIST + len(served.items)), served
 
     def similar(self, profile: Profile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
         """The list for a profile that likes only one item, from the rules that relate one item to another."""
-        about = Recommender(self.facts, self.model.about_items, self.wording, audience="similar", secret=self._secret)
+        about = Recommender(self.facts, self.model.about_items, self.wording, audience="similar")
         ranking, served = about.resume(profile, options, excluded)
         related = (ranking.scores > 0) | np.isin(ranking.items, served.items)
         kept: dict[str, Any] = {
@@ -96,7 +93,7 @@ class Recommender:
                 page.items,
                 page.styles,
                 page.replies,
-                encode_cursor(served, Served(page.items, page.styles), self._secret),
+                encode_cursor(served, Served(page.items, page.styles), self.facts),
             )
         return page
 

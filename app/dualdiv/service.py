@@ -178,8 +178,8 @@ class Service:
         if not live.model.plan.obstacles:
             recommender, facts = live.native, live.facts
             busiest = Profile.of_user(facts, int(facts.like_counts.argmax()))
-            recommender.page(busiest.without_like(-1), ListOptions())
-            filtered = ListOptions(styles="dualdiv", exclude_tag=tuple(facts.tag_names[:1]))
+            cursor = recommender.page(busiest.without_like(-1), ListOptions()).next_cursor
+            filtered = ListOptions(styles="dualdiv", cursor=cursor, exclude_tag=tuple(facts.tag_names[:1]))
             recommender.page(Profile.anonymous(facts.chart[:1]), filtered)
             load_kernels(facts)
 

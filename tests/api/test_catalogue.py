@@ -14,7 +14,7 @@ def test_search_ranks_exact_then_prefix_then_better_known(api, new_item, new_use
     new_item(name="The Mummers", provider="Radio", listeners=9)
     new_item(name="MÚM")
     new_item(name="Mum Hidden", hidden=True)
-    new_user(known)
+    new_user(known, public=True)
     assert names(api, " mum") == ["MÚM", "The Mummers", "Mumford", "Famous Mum", "Old Múm"]
     assert names(api, "múm OLD") == ["Old Múm"]
     assert names(api, "mum hidden") == []

@@ -5,7 +5,7 @@ import xxhash
 
 from dualdiv.facts.arrays import Keys
 from dualdiv.facts.dataset import Dataset
-from dualdiv.facts.facts import TOP_TAGS
+from dualdiv.facts.facts import ID_HASH_BYTES, TOP_TAGS
 from dualdiv.facts.labels import put_labels
 from dualdiv.facts.ledger import Ledger
 
@@ -32,7 +32,9 @@ def revise_catalogue(
     present = np.array([item.key for item in rows.items], np.int32)
     ledger.put("available", np.setdiff1d(items, present, assume_unique=True), False)
     ledger.put("available", present, [not item.hidden for item in rows.items])
-    ledger.put("id_hash", present, [xxhash.xxh32_intdigest(item.id.encode()) for item in rows.items])
+    ledger.put(
+        "id_hash", present, [xxhash.xxh3_64_intdigest(item.id.encode()) % 256**ID_HASH_BYTES for item in rows.items]
+    )
     sources = [providers.key(item.provider) + 1 if item.provider and item.listeners else 0 for item in rows.items]
     ledger.put("audience_source", present, sources)
     ledger.put("provider_listeners", present, [item.listeners or 0 for item in rows.items])

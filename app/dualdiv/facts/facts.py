@@ -13,6 +13,7 @@ from dualdiv.facts.rows import Rows
 from dualdiv.vocabulary import Domain
 
 TOP_TAGS = 20
+ID_HASH_BYTES = 6
 PREFERENCE_COLUMNS = {
     "kind": "i1",
     "plays": "i8",
@@ -82,6 +83,7 @@ class Facts:
 
         self.available: NDArray[np.bool_] = arrays["available"]
         self.listeners: Counts = arrays["listeners"]
+        self.id_hashes: NDArray[np.int64] = arrays["id_hash"]
         self.tie_order: NDArray[np.int64] = arrays["tie_order"]
         self.tags, self.tag_vectors = (Rows.from_arrays(arrays, "taggings", name) for name in ("weight", "unit"))
         self.similarities = {name: Rows.from_arrays(arrays, "similarities", name) for name in ("match", "provider")}

@@ -83,7 +83,7 @@ class Revisions:
         )
         # Items that only a few private people know came in with those people's rows, so their keys must not show.
         is_known = arrays["listeners"][items] > 0
-        ledger.put("tie_order", items, np.where(is_known, 0, arrays["id_hash"][items] >> 1) << 32 | items)
+        ledger.put("tie_order", items, np.where(is_known, 0, arrays["id_hash"][items] % 2**31) << 32 | items)
         if len(items) or rows.item_count > outline.item_count:
             earlier = None if is_first else self._chart
             self._chart = draw_chart(arrays, 1 + len(self._providers.names), earlier, items)
