@@ -70,12 +70,12 @@ class Watch:
 
     def __init__(self, facts: Facts) -> None:
         self.facts = copy(facts)
-        self.users = self.facts.user_labels = _NotedLabels(facts.user_labels, ["", None])
-        self.items = self.facts.item_labels = _NotedLabels(facts.item_labels, ["", "", []])
+        self.users = self.facts.user_labels = _NotedLabels(facts.user_labels, ("", None))
+        self.items = self.facts.item_labels = _NotedLabels(facts.item_labels, ("", ""))
 
 
 class _NotedLabels(dict[int, Any]):
-    def __init__(self, labels: dict[int, Any], unread: list[Any]) -> None:
+    def __init__(self, labels: dict[int, Any], unread: tuple[Any, ...]) -> None:
         self._labels, self._unread = labels, unread
 
     def __missing__(self, key: int) -> Any:

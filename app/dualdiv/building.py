@@ -12,7 +12,7 @@ from sqlalchemy import Connection, func, select
 
 from dualdiv.errors import BusyError, NotReadyError
 from dualdiv.facts.blocks import BlockRunner, run_in_threads
-from dualdiv.facts.revisions import facts_of
+from dualdiv.facts.revisions import facts_of, room_for_revisions
 from dualdiv.inference.program import parse_program
 from dualdiv.machine import available_memory
 from dualdiv.predicates.base import Sizes
@@ -23,7 +23,7 @@ from dualdiv.store import tables
 from dualdiv.store.builds import record_build, record_recipe
 from dualdiv.store.database import Database
 from dualdiv.store.loading import load_dataset, read_state
-from dualdiv.store.snapshots import Snapshot, Snapshots, Stamp
+from dualdiv.store.snapshots import Snapshots, Stamp
 from dualdiv.summary import summarise
 from dualdiv.training.holdout import is_enough_to_learn_from
 from dualdiv.training.train import train, uses_sizes
@@ -109,7 +109,7 @@ def _build(
         "facts": asdict(facts.outline),
         "model": trained.to_notes(),
     }
-    snapshots.publish(Snapshot({"facts": facts.arrays, "model": trained.learned.arrays}, notes))
+    snapshots.publish({"facts": facts.arrays, "model": trained.learned.arrays}, notes, room_for_revisions(facts))
     with suppress(BusyError):  # An import is running. The next build will do both.
         record_recipe(database, build_id, recipe.model_dump_json())
         database.forget_changes(state.version)

@@ -24,7 +24,7 @@ _BEING_REBUILT = "The model's snapshot is missing, damaged or out of date, and i
 # A snapshot of up to this many bytes opens so quickly that a request may as well wait for it.
 _SMALL_SNAPSHOT = 64 * 2**20
 # Requests get the processor between slices of a backlog. A slice grows or shrinks until it takes about this long.
-_SLICE_SECONDS = 0.006
+_SLICE_SECONDS = 0.004
 _PAUSE_SECONDS = 0.002
 _KEYS_AT_ONCE = 20_000
 

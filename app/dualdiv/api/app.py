@@ -10,7 +10,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
 from dualdiv.api.access import Access, is_open
-from dualdiv.api.bodies import JsonBodies
+from dualdiv.api.bodies import InputLimits
 from dualdiv.api.errors import ErrorReplies, documented, reply_to_error
 from dualdiv.api.guests import SECRET_HEADER
 from dualdiv.api.observer import Observer
@@ -81,7 +81,7 @@ def _middleware(worker: Worker, settings: ServerSettings) -> list[Middleware]:
         Middleware(ErrorReplies),
         Middleware(Access, worker, settings.cors_origins),
         Middleware(QuickLists, worker),
-        Middleware(JsonBodies),
+        Middleware(InputLimits),
     ]
 
 

@@ -3,10 +3,10 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
-from functools import cached_property
 from re import Pattern
 from typing import Annotated, Any
 
+from anyio import to_thread
 from fastapi import FastAPI
 from fastapi.routing import RouteContext, iter_route_contexts
 from pydantic import TypeAdapter
@@ -23,6 +23,8 @@ MAX_UPLOAD_MB = 256
 MAX_QUERY_PARAMETERS = 2000
 MAX_QUERY_NAMES = 100
 MAX_SILENT_SECONDS = 75
+# Past this, checking a body would keep other requests from the event loop.
+_LARGE_BODY_BYTES = 2**16
 UPLOAD_PATH = "/v1/users/{user}/imports"
 
 
@@ -54,13 +56,10 @@ class JsonRoute:
     def __init__(self, route: RouteContext) -> None:
         self.methods = route.methods or set()
         self.path: Pattern[str] = route.path_regex
-        self._field = route.body_field.field_info
-
-    @cached_property
-    def shape(self) -> Shape:
-        body_type: Any = self._field.annotation
-        schema = TypeAdapter(Annotated[body_type, self._field]).json_schema()
-        return Shape(schema, schema.get("$defs", {}))
+        field = route.body_field.field_info
+        body_type: Any = field.annotation
+        schema = TypeAdapter(Annotated[body_type, field]).json_schema()
+        self.shape = Shape(schema, schema.get("$defs", {}))
 
     def check(self, content_type: str, body: bytes) -> None:
         if content_type.partition(";")[0].strip().lower() != "application/json":
@@ -77,7 +76,7 @@ def json_routes(app: FastAPI) -> Iterator[JsonRoute]:
     return (JsonRoute(route) for route in iter_route_contexts(app.routes) if getattr(route, "body_field", None))
 
 
-class JsonBodies:
+class InputLimits:
     """Lets through only a query of a sane size, and sound JSON that has the shape which its route declares."""
 
     def __init__(self, app: ASGIApp) -> None:
@@ -85,6 +84,9 @@ class JsonBodies:
         self._routes: list[JsonRoute] = []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            # Made now, since other requests would wait while the first one made them.
+            self._routes = list(json_routes(scope["app"]))
         _check_query(scope.get("query_string", b""))
         route = self._route_of(scope) if scope["type"] == "http" else None
         if route is None:
@@ -92,8 +94,11 @@ class JsonBodies:
             return
         request = Request(scope, receive)
         body = b"".join([chunk async for chunk in chunks_up_to(MAX_JSON_MB, request)])
-        if body:
-            route.check(request.headers.get("content-type", ""), body)
+        content_type = request.headers.get("content-type", "")
+        if len(body) > _LARGE_BODY_BYTES:
+            await to_thread.run_sync(route.check, content_type, body)
+        elif body:
+            route.check(content_type, body)
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
@@ -102,7 +107,6 @@ class JsonBodies:
         await self.app(scope, replay, send)
 
     def _route_of(self, scope: Scope) -> JsonRoute | None:
-        self._routes = self._routes or list(json_routes(scope["app"]))
         method, path = scope["method"], scope["path"]
         return next((route for route in self._routes if method in route.methods and route.path.match(path)), None)
 

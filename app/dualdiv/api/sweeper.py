@@ -21,6 +21,8 @@ class Sweeper:
         # What the libraries have made is here to stay, and looking through it would stop every request for a while.
         gc.collect()
         gc.freeze()
+        # Commands collect seldom, which is quicker in all but makes each pause long.
+        gc.set_threshold(3000)
 
     def sweep(self, newest: Version) -> None:
         """Collect if a version that was already old at the last call is still held."""

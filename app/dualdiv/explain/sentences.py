@@ -34,12 +34,12 @@ class Writer:
         replies: list[RecommendedItem] = []
         columns = (items, scores, relevance, reasons.shares, reasons.named, styles)
         for item, score, odds, shares, named, mask in zip(*(column.tolist() for column in columns), strict=True):
-            item_id, name, tags = self._facts.item_labels[item]
+            item_id, name, *tags = self._facts.item_labels[item]
             replies.append(
                 {
                     "id": item_id,
                     "name": name,
-                    "tags": tags[:],
+                    "tags": tags,
                     "score": score,
                     "relevance": odds,
                     "shares": {style: share for style, share in zip(_SHARE_NAMES, shares, strict=True) if share},

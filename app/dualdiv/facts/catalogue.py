@@ -42,7 +42,7 @@ def revise_catalogue(
     shown = _put_tags(ledger, rows, items, tags, is_first)
     _put_similarities(ledger, rows, items, providers)
     put_labels(
-        ledger, "item_labels", ((item.key, [item.id, item.name, shown.get(item.key, [])]) for item in rows.items)
+        ledger, "item_labels", ((item.key, [item.id, item.name, *shown.get(item.key, ())]) for item in rows.items)
     )
 
 

@@ -60,11 +60,12 @@ def draw_chart(arrays: Arrays, source_count: int, earlier: Chart | None = None, 
             return chart._replace(runners_up=earlier.runners_up)
 
     chart, fame = _among(np.flatnonzero(available).astype(np.int32), arrays, source_count, size)
-    order = chart.contenders[np.argsort(-fame, stable=True)]
-    leaders, others = order[: 2 * size + 1], order[2 * size + 1 :]
-    runners_up = others[np.unique(chart.audience.sources[others], return_index=True)[1]]
-    if len(others):
-        runners_up = np.union1d(runners_up, others[[arrays["listeners"][others].argmax()]])
+    if len(fame) <= 2 * size + 1:
+        return chart
+    leaders, others = np.split(chart.contenders[np.argpartition(-fame, 2 * size)], [2 * size + 1])
+    sources, listeners = chart.audience.sources[others], chart.audience.listeners[others]
+    firsts = [np.where(sources == source, listeners, -1).argmax() for source in np.flatnonzero(np.bincount(sources))]
+    runners_up = np.unique(others[[*firsts, arrays["listeners"][others].argmax()]])
     return chart._replace(contenders=np.union1d(leaders, runners_up), runners_up=runners_up)
 
 

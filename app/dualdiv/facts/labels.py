@@ -14,7 +14,7 @@ _MAX_DECODED = 50_000
 
 
 class Labels(dict[int, Any]):
-    """`labels[key]` is a JSON value, or None for a key that has none."""
+    """`labels[key]` is a tuple of JSON values, or None. The garbage collector need not look through tuples of text."""
 
     def __init__(self, arrays: Arrays, table: str) -> None:
         self._rows = Rows(arrays[f"{table}.spans"], NO_KEYS, arrays[f"{table}.text"])
@@ -22,7 +22,8 @@ class Labels(dict[int, Any]):
     def __missing__(self, key: int) -> Any:
         if len(self) >= _MAX_DECODED:
             self.clear()
-        return self.setdefault(key, orjson.loads(self._rows.values[self._rows.row(key)].tobytes() or b"null"))
+        text = self._rows.values[self._rows.row(key)].tobytes()
+        return self.setdefault(key, tuple(orjson.loads(text)) if text else None)
 
 
 def put_labels(ledger: Ledger, table: str, labels: Iterable[tuple[int, Any]]) -> None:

@@ -14,8 +14,6 @@ from numpy.typing import ArrayLike, NDArray
 from dualdiv.facts.arrays import NO_KEYS, Arrays, Keys
 from dualdiv.facts.rows import entries_of, spans_of, starts_and_lengths
 
-_LEAST_SPARE = 65_536
-
 
 class Version:
     """The arrays of this version stay as they are for as long as someone holds this object."""
@@ -69,7 +67,7 @@ class Ledger:
         at: slice | NDArray[np.int64]
         if room == 0:
             spans, end = spans_of(lengths), int(lengths.sum())
-            at, wanted = slice(end), end + max(end // 8, _LEAST_SPARE)
+            at, wanted = slice(end), end
         else:
             if table not in self._spaces:
                 self._spaces[table] = _Space(old)
@@ -77,7 +75,7 @@ class Ledger:
             spans = space.exchange(old[rows], lengths, self.version.number, self._oldest)
             at, end, wanted = entries_of(spans), space.end, 2 * space.end
         for name, values in entries.items():
-            if room == 0 or end > room:
+            if end > room:
                 self.arrays[f"{table}.{name}"] = _enlarged(self.arrays[f"{table}.{name}"], wanted)
             self.arrays[f"{table}.{name}"][at] = values
         self.put(f"{table}.spans", rows, spans)

@@ -29,11 +29,17 @@ _OTHERS = {
     **dict.fromkeys(("user_labels.text", "item_labels.text"), "u1"),
 }
 _LABELS = ("user_labels", "item_labels")
+_LEAST_ROOM = 2**18
 
 
 def facts_of(dataset: Dataset) -> Facts:
     blank = {name: np.zeros(0, dtype) for name, dtype in (_BY_USER | _BY_ITEM | _OTHERS).items()}
     return Revisions(blank, Outline(dataset.domain, dataset.crowd, 0, 0, 0, [], [], False)).fill(dataset)
+
+
+def room_for_revisions(facts: Facts) -> dict[str, int]:
+    """How many more entries each table should be able to take. Enlarging one would copy it, while requests waited."""
+    return {name: 2 * len(facts.arrays[name]) + _LEAST_ROOM for name in _OTHERS if "." in name}
 
 
 class Revisions:

@@ -4,10 +4,10 @@ The index holds each array's checksum, and the folder is named after the index's
 nothing is read from a snapshot until all of it has been verified.
 """
 
-import hashlib
 import json
 import os
 import shutil
+import sys
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 from dualdiv.facts.arrays import Arrays
 
@@ -31,15 +32,11 @@ _DAMAGE = (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError,
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Named groups of arrays, and notes about them."""
+    """Named groups of arrays, and notes about them. `size` is in bytes."""
 
     arrays: dict[str, Arrays]
     notes: dict[str, Any]
-
-    @property
-    def size(self) -> int:
-        """In bytes."""
-        return sum(array.nbytes for arrays in self.arrays.values() for array in arrays.values())
+    size: int
 
 
 class Snapshots:
@@ -73,17 +70,22 @@ class Snapshots:
                 if self.stamp() == stamp:
                     return None
 
-    def publish(self, snapshot: Snapshot) -> None:
-        """Make it current in one step, then delete all others. The caller holds the build lock."""
+    def publish(self, groups: dict[str, Arrays], notes: dict[str, Any], room: dict[str, int]) -> None:
+        """Make a snapshot current in one step, then delete all others. The caller holds the build lock.
+
+        The arrays named in `room` are loaded with that many spare entries, which take no space until they are used.
+        """
         folder = self._folder / f"{_PREFIX}{uuid.uuid4().hex}"
         folder.mkdir()
         try:
-            checksums: dict[str, dict[str, str]] = {group: {} for group in snapshot.arrays}
-            for group, arrays in snapshot.arrays.items():
-                for name, array in arrays.items():
-                    np.save(file := folder / f"{group}.{name}.npy", array, allow_pickle=False)
-                    checksums[group][name] = _checksum(file)
-            index = {"format": FORMAT, "arrays": checksums, "notes": snapshot.notes}
+            files = {
+                group: {
+                    name: _save(folder / f"{group}.{name}.npy", array, room.get(name, 0))
+                    for name, array in arrays.items()
+                }
+                for group, arrays in groups.items()
+            }
+            index = {"format": FORMAT, "arrays": files, "notes": notes}
             (folder / _INDEX).write_text(json.dumps(index), encoding="utf-8")
             folder = folder.rename(self._folder / f"{_PREFIX}{_checksum(folder / _INDEX)}")
             (folder / _POINTER).write_text(folder.name, encoding="utf-8")
@@ -101,27 +103,40 @@ class Snapshots:
     def _index(self) -> tuple[Path, Any]:
         folder = self._folder / Path(self._pointer).read_text(encoding="utf-8")[:100]
         index = json.loads((folder / _INDEX).read_bytes())
-        if index["format"] == FORMAT:
-            _verify(folder / _INDEX, folder.name.removeprefix(_PREFIX))
+        if index["format"] == FORMAT and folder.name != f"{_PREFIX}{_checksum(folder / _INDEX)}":
+            raise ValueError("the index is damaged")
         return folder, index
 
     def _read(self) -> Snapshot | None:
         folder, index = self._index()
         if index["format"] != FORMAT:
             return None
-        arrays: dict[str, Arrays] = {group: {} for group in index["arrays"]}
-        for group, checksums in index["arrays"].items():
-            for name, checksum in checksums.items():
-                _verify(file := folder / f"{group}.{name}.npy", checksum)
-                arrays[group][name] = np.asarray(np.load(file, mmap_mode="c"))
-        return Snapshot(arrays, index["notes"])
+        groups = {
+            group: {name: _load(folder / f"{group}.{name}.npy", **file) for name, file in files.items()}
+            for group, files in index["arrays"].items()
+        }
+        size = sum(file["written"] for files in index["arrays"].values() for file in files.values())
+        return Snapshot(groups, index["notes"], size)
 
 
-def _checksum(file: Path) -> str:
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, xxhash.xxh3_128).hexdigest()
+def _save(file: Path, array: NDArray[Any], room: int) -> dict[str, Any]:
+    np.save(file, array, allow_pickle=False)
+    written, checksum = file.stat().st_size, _checksum(file)
+    os.truncate(file, size := written + room * array.itemsize)
+    return {"written": written, "size": size, "checksum": checksum}
 
 
-def _verify(file: Path, checksum: str) -> None:
-    if _checksum(file) != checksum:
+def _load(file: Path, written: int, size: int, checksum: str) -> NDArray[Any]:
+    if file.stat().st_size != size or _checksum(file, written) != checksum:
         raise ValueError(f"{file} is damaged")
+    array = np.load(file, mmap_mode="c")
+    return np.asarray(array if size == written else np.memmap(file, array.dtype, "c", written - array.nbytes))
+
+
+def _checksum(file: Path, length: int = sys.maxsize) -> str:
+    digest = xxhash.xxh3_128()
+    with file.open("rb", buffering=0) as opened:
+        while block := opened.read(min(length, 2**18)):
+            digest.update(block)
+            length -= len(block)
+    return digest.hexdigest()
