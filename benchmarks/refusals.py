@@ -19,7 +19,8 @@ from http.client import HTTPResponse
 from pathlib import Path
 
 import psutil
-from harness import environment_with, measure, serving
+
+from benchmarks.harness import environment_with, measure, serving
 
 SECONDS = 10
 FULL = 4 * 2**20 - 1000
