@@ -1,6 +1,6 @@
 """What a server spends on refusing requests that are past a limit. It needs Linux, and no data.
 
-    python benchmarks/refusals.py [--cap-mb 256] [--repeats 5]
+    python -m benchmarks.refusals [--cap-mb 256] [--repeats 5]
 
 Each request's time and peak memory are set against those of a body of as many blanks, which is only read. The server
 may grow by the cap and no more, and each reply must come within ten seconds.
