@@ -12,19 +12,20 @@ from pathlib import Path
 import numpy as np
 
 from dualdiv.evaluation.loading import read_files
-from dualdiv.facts.blocks import run_in_threads
 from dualdiv.facts.dataset import Dataset
-from dualdiv.facts.ease import Weights, approximate_weights, exact_weights
-from dualdiv.facts.profile import Profile
+from dualdiv.facts.profile import ReaderProfile
 from dualdiv.facts.revisions import facts_of
 from dualdiv.inference.agreement import compare_engines
 from dualdiv.inference.candidates import NO_FILTERS
 from dualdiv.inference.program import load_program
 from dualdiv.inference.ranking import rank
 from dualdiv.predicates import latent_taste
-from dualdiv.predicates.base import Build, Query, Sizes
+from dualdiv.predicates.base import Build, Hyperparameters, Query
 from dualdiv.predicates.co_listening import MAIN_TASTES
-from dualdiv.training.holdout import hold_out, ndcg
+from dualdiv.predicates.ease import Weights, approximate_weights, exact_weights
+from dualdiv.sparse.blocks import run_in_threads
+from dualdiv.training.holdout import hold_out
+from dualdiv.training.ndcg import ndcg_of_list
 from dualdiv.training.train import train
 
 _RIDGES = (10, 30, 100, 300, 1000)
@@ -34,7 +35,9 @@ def time_engines(dataset: Dataset, name: str, count: int) -> None:
     facts = facts_of(dataset)
     model = train(dataset, facts, load_program(name))
     users = np.random.default_rng(0).permutation(facts.user_count).tolist()
-    cases = [(model.plan, Query(facts, model.learned, Profile.of_user(facts, user))) for user in users[: count + 50]]
+    cases = [
+        (model.plan, Query(facts, model.learned, ReaderProfile.of_user(facts, user))) for user in users[: count + 50]
+    ]
     for case in cases[count:]:
         rank(*case, NO_FILTERS)  # Other users warm the kernels up.
     found = compare_engines(cases[:count])
@@ -50,14 +53,17 @@ def compare_with_ease(dataset: Dataset) -> None:
     holdout = hold_out(dataset)
     assert holdout is not None
     facts, users = facts_of(dataset.keeping(holdout.visible)), list(holdout.regulars)
-    strengths = facts.level_matrix().power(Sizes().sharpness)
+    strengths = facts.level_matrix().power(Hyperparameters().sharpness)
 
     def accuracy(scores: np.ndarray) -> float:
         for row, user in enumerate(users):
-            scores[row, Profile.of_user(facts, user).items] = -np.inf
+            scores[row, ReaderProfile.of_user(facts, user).items] = -np.inf
         return float(
             np.mean(
-                [ndcg(np.argsort(-row), holdout.regulars[user], 10) for row, user in zip(scores, users, strict=True)]
+                [
+                    ndcg_of_list(np.argsort(-row), holdout.regulars[user], 10)
+                    for row, user in zip(scores, users, strict=True)
+                ]
             )
         )
 
@@ -71,7 +77,7 @@ def compare_with_ease(dataset: Dataset) -> None:
         toward, against = (rows.to_csr((facts.item_count,) * 2) for rows in weights)
         return accuracy((strengths[users] @ (toward - against)).toarray())
 
-    directions = latent_taste.fit(Build(facts, Sizes())).user_factors[:, :MAIN_TASTES]
+    directions = latent_taste.fit(Build(facts, Hyperparameters())).user_factors[:, :MAIN_TASTES]
     stand_in = through(approximate_weights(strengths, directions, run_in_threads))
     kept = through(exact_weights(strengths, run_in_threads))
     best, ridge = max((accuracy(exact(ridge)), ridge) for ridge in _RIDGES)

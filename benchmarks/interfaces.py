@@ -24,9 +24,10 @@ import numpy as np
 
 from benchmarks.harness import Connection, environment_with, measure, serving
 from benchmarks.synthetic import write_tables
-from dualdiv import DualDiv, batch
-from dualdiv.options import ListOptions
-from dualdiv.settings import Settings
+from dualdiv import DualDiv
+from dualdiv.core.options import ListOptions
+from dualdiv.core.settings import Settings
+from dualdiv.service import everyone
 
 _REQUESTS = 300
 _WARM_UP = 20
@@ -85,7 +86,7 @@ def time_commands(source: str, scratch: Path) -> tuple[Path, dict[str, Any]]:
 
 
 def time_batch(data: Path) -> None:
-    chunks = batch.json_lines(Settings(data_dir=data, database_url=None), ListOptions())
+    chunks = everyone.json_lines(Settings(data_dir=data, database_url=None), ListOptions())
     started = time.perf_counter()
     lists = sum(chunk.count(b"\n") for chunk in chunks)
     print(

@@ -8,15 +8,15 @@ from implicit.cpu.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
-from dualdiv.service import Service
-from dualdiv.settings import Settings
+from dualdiv.core.settings import Settings
+from dualdiv.service.service import Service
 
 
 def main() -> None:
     recommender = Service(Settings()).recommender()
     matrix = csr_matrix(recommender.facts.level_matrix() > 0, dtype=np.float32)
     with threadpool_limits(1, "blas"):
-        model = AlternatingLeastSquares(recommender.model.learned.sizes.factors, 40, 10, random_state=0)
+        model = AlternatingLeastSquares(recommender.model.learned.hyperparameters.factors, 40, 10, random_state=0)
         started = time.perf_counter()
         model.fit(matrix, show_progress=False)
         fit, requests = time.perf_counter() - started, []

@@ -18,6 +18,7 @@ import polars as pl
 
 from benchmarks.harness import DUALDIV, environment_with
 from dualdiv import DualDiv
+from dualdiv.training.ndcg import ndcg
 
 ASKED, LIST_LENGTH = 300, 20
 
@@ -61,10 +62,10 @@ def report_leaks(engine: DualDiv, plays: pl.DataFrame) -> None:
 
 
 def accuracy(engine: DualDiv, hidden: pl.DataFrame) -> float:
-    discounts, total = 1 / np.log2(np.arange(10) + 2), []
+    total = []
     for user, wanted in grouped(hidden, "user_id", "item_id").items():
         hits = [item["id"] in wanted for item in engine.recommend(user, diversify="none")["items"]]
-        total.append(discounts[: len(hits)] @ hits / discounts[: len(wanted)].sum())
+        total.append(ndcg(np.array(hits), len(wanted), 10))
     return float(np.mean(total))
 
 

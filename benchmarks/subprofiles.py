@@ -15,14 +15,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.harness import measure
+from dualdiv.core.options import ListOptions
 from dualdiv.diversify.methods import diversify
 from dualdiv.evaluation.baselines import mf
 from dualdiv.evaluation.loading import read_files
-from dualdiv.facts.arrays import NO_KEYS
-from dualdiv.facts.profile import Profile
+from dualdiv.facts.profile import ReaderProfile
 from dualdiv.facts.revisions import facts_of
-from dualdiv.options import ListOptions
-from dualdiv.recommender import POOL
+from dualdiv.pipeline.recommender import POOL
+from dualdiv.sparse.arrays import NO_KEYS
 from dualdiv.training.neighbours import item_neighbours
 
 
@@ -38,7 +38,7 @@ def milliseconds(work: Callable[[], object]) -> float:
 def time_methods(path: Path) -> None:
     facts = facts_of(read_files([path]))
     neighbours, factors = item_neighbours(facts), mf(facts, seed=0)
-    profiles = [Profile.of_user(facts, user) for user in range(facts.user_count)]
+    profiles = [ReaderProfile.of_user(facts, user) for user in range(facts.user_count)]
     pools = [factors.pool(facts, profile, POOL) for profile in profiles]
     heaviest = int(facts.like_counts.argmax())
     print(f"{len(profiles):,} users; the heaviest has {len(profiles[heaviest].likes):,} likes")

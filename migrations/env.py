@@ -5,7 +5,7 @@ from contextlib import closing
 from alembic import context
 from sqlalchemy import Connection
 
-from dualdiv.settings import Settings
+from dualdiv.core.settings import Settings
 from dualdiv.store.database import Database
 from dualdiv.store.layout import read_layout
 from dualdiv.store.schema import stored_version

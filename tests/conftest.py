@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from dualdiv.settings import Settings
+from dualdiv.core.settings import Settings
 from dualdiv.store.database import Database
 from tests.needs import need
 from tests.store.postgres import new_postgres_database

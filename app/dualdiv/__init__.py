@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from dualdiv.errors import DualDivError, InvalidInputError, NotFoundError, NotReadyError
+from dualdiv.core.errors import DualDivError, InvalidInputError, NotFoundError, NotReadyError
 
 if TYPE_CHECKING:
     from dualdiv.library import DualDiv

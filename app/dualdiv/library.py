@@ -1,74 +1,129 @@
-"""The Python API: the REST API's answers, without a server."""
+"""The Python API: the REST API's reads and writes, without a server."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from dualdiv.comparison import Comparison, compare
-from dualdiv.errors import InvalidInputError
-from dualdiv.options import MAX_ANONYMOUS_IDS, Id, ListOptions, at_most
-from dualdiv.replies import Recommendations, SimilarItems, Verdict
-from dualdiv.reranking import Reranked, RerankRequest, rerank
-from dualdiv.service import Service
-from dualdiv.settings import Settings
-from dualdiv.tastes import TasteOptions, Tastes, find_tastes
+from dualdiv.core.edits import Batch, ItemEdit, Play, PreferenceEdit, UserEdit
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.options import MAX_ANONYMOUS_IDS, Id, ListOptions, at_most
+from dualdiv.core.records import BatchResult, Item, PlayResult, Preference, Profile
+from dualdiv.core.replies import ModelSummary, Recommendations, SimilarItems, Verdict
+from dualdiv.core.settings import Settings
+from dualdiv.pipeline.comparison import Comparison
+from dualdiv.pipeline.reranking import Reranked, RerankRequest
+from dualdiv.pipeline.tastes import TasteOptions, Tastes
+from dualdiv.service.building import build
+from dualdiv.service.callers import OPERATOR
+from dualdiv.service.service import Service
 
-_Model = TypeVar("_Model", bound=BaseModel)
+T = TypeVar("T")
 
 
-class _Ids(BaseModel):
+class _AnonymousProfile(BaseModel):
     model_config = ListOptions.model_config
 
     likes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
     dislikes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
-    user_id: Id = ""
-    item_id: Id = ""
 
 
 class DualDiv:
-    """Reads what `dualdiv import` and `dualdiv build` made, and follows later writes and builds. Threads may share it.
+    """Shares its data with the commands and any server, and follows their writes and builds. Threads may share it.
 
     `options` are the list options. Without arguments, the `DUALDIV_*` environment variables say where the data is.
     """
 
     def __init__(self, data_dir: str | Path | None = None, database_url: str | None = None) -> None:
         given: dict[str, Any] = {"data_dir": data_dir, "database_url": database_url}
-        self._service = Service(Settings(**{name: value for name, value in given.items() if value is not None}))
+        self._settings = Settings(**{name: value for name, value in given.items() if value is not None})
+        self._service = Service(self._settings)
 
     def recommend(self, user_id: str, **options: Any) -> Recommendations:
-        _checked(_Ids, user_id=user_id)
-        return self._service.recommend(user_id, _checked(ListOptions, **options))
+        return self._service.lists.recommend(OPERATOR, _id(user_id=user_id), _checked(ListOptions, options))
 
     def recommend_for(self, likes: Iterable[str], dislikes: Iterable[str] = (), **options: Any) -> Recommendations:
         """A list for someone who is not stored."""
-        ids = _checked(_Ids, likes=likes, dislikes=dislikes)
-        return self._service.recommend_for(ids.likes, ids.dislikes, _checked(ListOptions, **options))
+        ids = _checked(_AnonymousProfile, {"likes": likes, "dislikes": dislikes})
+        return self._service.lists.recommend_for(OPERATOR, ids.likes, ids.dislikes, _checked(ListOptions, options))
 
     def rerank(self, candidates: Mapping[str, float] | Iterable[tuple[str, float]], **options: Any) -> Reranked:
         """Diversify and explain item ids with your own scores, for a `user_id`, or for `likes` and `dislikes`."""
         pairs = candidates.items() if isinstance(candidates, Mapping) else candidates
         scored = ({"id": item_id, "score": score} for item_id, score in pairs)
-        return rerank(self._service, _checked(RerankRequest, candidates=scored, **options))
+        return self._service.lists.rerank(OPERATOR, _checked(RerankRequest, {"candidates": scored, **options}))
 
     def explain(self, user_id: str, item_id: str, **options: Any) -> Verdict:
         """Why the item is in the user's list, or why not."""
-        _checked(_Ids, user_id=user_id, item_id=item_id)
-        return self._service.explain(user_id, item_id, _checked(ListOptions, **options))
+        return self._service.lists.explain(
+            OPERATOR, _id(user_id=user_id), _id(item_id=item_id), _checked(ListOptions, options)
+        )
 
     def similar(self, item_id: str, **options: Any) -> SimilarItems:
-        _checked(_Ids, item_id=item_id)
-        return self._service.similar(item_id, _checked(ListOptions, **options))
+        return self._service.lists.similar(OPERATOR, _id(item_id=item_id), _checked(ListOptions, options))
 
     def tastes(self, user_id: str, **options: Any) -> Tastes:
-        _checked(_Ids, user_id=user_id)
-        return find_tastes(self._service, user_id, _checked(TasteOptions, **options))
+        return self._service.lists.tastes(OPERATOR, _id(user_id=user_id), _checked(TasteOptions, options))
 
     def compare(self, user_id: str, **options: Any) -> Comparison:
         """NonDiv, ItemDiv and DualDiv, with their AILD, EILD and WEILD."""
-        _checked(_Ids, user_id=user_id)
-        return compare(self._service, user_id, _checked(ListOptions, **options))
+        return self._service.lists.compare(OPERATOR, _id(user_id=user_id), _checked(ListOptions, options))
+
+    def user(self, user_id: str) -> Profile:
+        return self._service.users.read(OPERATOR, _id(user_id=user_id))
+
+    def put_user(self, user_id: str, **fields: Any) -> Profile:
+        """Create a user, or change only these fields."""
+        return self._service.users.put(OPERATOR, _id(user_id=user_id), _checked(UserEdit, fields))
+
+    def erase_user(self, user_id: str) -> None:
+        self._service.users.erase(OPERATOR, _id(user_id=user_id))
+
+    def mute(self, user_id: str, style: str) -> None:
+        self._service.users.mute(OPERATOR, _id(user_id=user_id), _id(style=style))
+
+    def unmute(self, user_id: str, style: str) -> None:
+        self._service.users.unmute(OPERATOR, _id(user_id=user_id), _id(style=style))
+
+    def add_friend(self, user_id: str, friend_id: str) -> None:
+        """Link one way."""
+        self._service.users.add_friend(OPERATOR, _id(user_id=user_id), _id(friend_id=friend_id))
+
+    def remove_friend(self, user_id: str, friend_id: str) -> None:
+        self._service.users.remove_friend(OPERATOR, _id(user_id=user_id), _id(friend_id=friend_id))
+
+    def item(self, item_id: str) -> Item:
+        return self._service.items.read(_id(item_id=item_id))
+
+    def put_item(self, item_id: str, **fields: Any) -> Item:
+        """Create an item, or change only these fields."""
+        return self._service.items.put(OPERATOR, _id(item_id=item_id), _checked(ItemEdit, fields))
+
+    def delete_item(self, item_id: str) -> None:
+        self._service.items.delete(OPERATOR, _id(item_id=item_id))
+
+    def put_preference(self, user_id: str, item_id: str, **fields: Any) -> Preference:
+        """With no fields, a new preference is a like."""
+        edit = _checked(PreferenceEdit, fields)
+        return self._service.feedback.put_preference(OPERATOR, _id(user_id=user_id), _id(item_id=item_id), edit)
+
+    def delete_preference(self, user_id: str, item_id: str) -> None:
+        self._service.feedback.delete_preference(OPERATOR, _id(user_id=user_id), _id(item_id=item_id))
+
+    def add_play(self, user_id: str, item_id: str, **fields: Any) -> PlayResult:
+        return self._service.feedback.add_play(
+            OPERATOR, _id(user_id=user_id), _checked(Play, {"item_id": item_id, **fields})
+        )
+
+    def write_batch(self, **lists: list[dict[str, Any]]) -> BatchResult:
+        """All of these writes happen, or none does."""
+        return self._service.feedback.write_batch(OPERATOR, _checked(Batch, lists))
+
+    def build(self) -> ModelSummary:
+        """Learn from the database as `dualdiv build --again` does. The next call answers from the new model."""
+        return build(self._settings, model=None)
 
     def close(self) -> None:
         self._service.close()
@@ -80,8 +135,21 @@ class DualDiv:
         self.close()
 
 
-def _checked(model: type[_Model], /, **fields: Any) -> _Model:
+def _id(**argument: object) -> str:
+    """One id, given by keyword so that an error can name it."""
+    (checked,) = _checked(dict[str, Id], argument).values()
+    return checked
+
+
+def _checked(shape: type[T], given: object) -> T:
     try:
-        return model(**fields)
+        checked: T = _validator(cast(Any, shape))(given)
     except ValidationError as error:
-        raise InvalidInputError(str(error)) from None
+        causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}".removeprefix(": ") for each in error.errors())
+        raise InvalidInputError("; ".join(causes)) from None
+    return checked
+
+
+@cache
+def _validator(shape: Any) -> Callable[[object], Any]:
+    return TypeAdapter(shape).validator.validate_python

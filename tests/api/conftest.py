@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from dualdiv.settings import Settings
+from dualdiv.core.settings import Settings
 from tests.api.servers import KEY, fill_and_build, serving
 from tests.store.postgres import new_postgres_database
 

@@ -17,7 +17,7 @@ import uvicorn
 from dualdiv.api.app import create_app
 from dualdiv.api.server import PROTOCOL
 from dualdiv.api.settings import ServerSettings
-from dualdiv.building import build
+from dualdiv.service.building import build
 from dualdiv.store import friends as friend_links
 from dualdiv.store import items, preferences, users
 from dualdiv.store.database import Database
@@ -48,6 +48,7 @@ def catalogue(user_count=48, item_count=240):
 def fill_and_build(settings, batch=None):
     batch = batch or catalogue()
     with closing(Database(settings)) as database, database.write() as transaction:
+        transaction.claim_domain(batch.get("domain", "music"))
         users.put_users(transaction, batch["users"])
         items.put_items(transaction, batch["items"])
         preferences.put_preferences(transaction, batch["preferences"])

@@ -12,8 +12,9 @@ from pydantic import ValidationError
 from dualdiv.api.server import serve
 from dualdiv.api.settings import ServerSettings
 from dualdiv.api.tokens import Keyring
-from dualdiv.errors import InvalidInputError
-from dualdiv.service import Service
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.predicates.registry import built_in_styles
+from dualdiv.service.lists import Lists
 from dualdiv.store import users
 from tests.api.servers import KEY, Client, serving
 
@@ -40,6 +41,7 @@ def test_only_the_probes_and_the_server_description_are_open(api):
         assert stranger.get("/v1/users/u1/recommendations").headers["www-authenticate"] == "Bearer"
         assert stranger.get("/v1/users/u1", headers={"X-API-Key": KEY}).status_code == 200
         described = stranger.ok("GET", "/v1/server")
+    assert (described.pop("words")["item"], len(described.pop("styles"))) == ("artist", len(built_in_styles()))
     assert described == {"demo": False, "domain": "music", "key_required": True, "access": "none", "user_id": None}
 
 
@@ -86,15 +88,15 @@ def test_a_token_does_not_reach_a_later_user_of_its_id(api, new_user, holder_of)
 
 
 def test_a_token_gets_no_reply_if_its_id_changes_hands_during_the_read(api, new_user, holder_of, monkeypatch):
-    user, explain = new_user(), Service.explain
+    user, explain = new_user(), Lists.explain
 
-    def explain_to_another(service, *arguments):
-        with service.database.write() as transaction:
+    def explain_to_another(lists, *arguments):
+        with lists._reader._database.write() as transaction:
             users.erase_user(transaction, user)
             users.start_user(transaction, {"id": user})
-        return explain(service, *arguments)
+        return explain(lists, *arguments)
 
-    monkeypatch.setattr(Service, "explain", explain_to_another)
+    monkeypatch.setattr(Lists, "explain", explain_to_another)
     with holder_of(user) as browser:
         browser.fails(404, "GET", f"/v1/users/{user}/explanations/i1")
 

@@ -7,8 +7,8 @@ from urllib.parse import quote
 import pytest
 
 from dualdiv.api.bodies import MAX_JSON_MB
-from dualdiv.names import MAX_ID_LENGTH
-from dualdiv.store.edits import MAX_BATCH_ROWS
+from dualdiv.core.edits import MAX_BATCH_ROWS
+from dualdiv.core.names import MAX_ID_LENGTH
 
 JSON = {"Content-Type": "application/json"}
 # Four bytes a character and too random to compress, which is the most that an index has to hold.

@@ -10,8 +10,8 @@ import pytest
 
 from dualdiv.api.settings import ServerSettings
 from dualdiv.cli.demo import DemoSettings
-from dualdiv.options import ListOptions
-from dualdiv.settings import Settings
+from dualdiv.core.options import ListOptions
+from dualdiv.core.settings import Settings
 from tests.api.servers import KEY
 from tests.needs import need
 

@@ -12,10 +12,10 @@ from pydantic import TypeAdapter, ValidationError
 from dualdiv.api.app import create_app
 from dualdiv.api.settings import ServerSettings
 from dualdiv.api.shapes import Shape
-from dualdiv.errors import InvalidInputError
-from dualdiv.options import ListOptions
-from dualdiv.settings import Settings
-from dualdiv.store.edits import Batch
+from dualdiv.core.edits import Batch
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.options import ListOptions
+from dualdiv.core.settings import Settings
 from tests.api.servers import serving
 
 JSON = {"Content-Type": "application/json"}
@@ -144,7 +144,7 @@ def test_many_rows_that_are_each_a_little_wrong_are_not_parsed_either(server, fi
     [
         (ListOptions, {"exclude": range(10**9)}),
         (ListOptions, {"tag": ["\0"] * 100}),
-        (Batch, {"users": [{"id": "a", "muted_styles": ["x"] * 100}] * 100}),
+        (Batch, {"users": [{"id": "a", "muted_styles": ["?"] * 100}] * 100}),
         (Batch, {"items": [{"id": "a", "tags": dict.fromkeys("abcdef", -1)}] * 100}),
     ],
 )

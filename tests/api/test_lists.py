@@ -2,7 +2,7 @@
 
 import pytest
 
-from dualdiv.building import build
+from dualdiv.service.building import build
 from tests.api.servers import fill_and_build, serving
 
 

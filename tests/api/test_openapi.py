@@ -32,6 +32,8 @@ def test_replies_keep_to_the_document(settings):
         schema = schemathesis.openapi.from_dict(api.ok("GET", "/openapi.json"))
         # Every call carries the key, so a case whose fault is a missing key would be no fault.
         schema.config.generation.update(with_security_parameters=False)
+        # A request that is wrong in one way may be too long as well.
+        schema.config.checks.negative_data_rejection.expected_statuses = ["4xx"]
         operations = [result.ok() for result in schema.get_all_operations()]
         # Deletes go last, so that the other routes meet stored ids.
         for operation in sorted(operations, key=lambda each: (each.method == "delete", -len(each.path))):

@@ -9,9 +9,9 @@ from filelock import FileLock
 from sqlalchemy import make_url
 
 from dualdiv.api.server import serve
-from dualdiv.building import build
-from dualdiv.errors import InvalidInputError
-from dualdiv.settings import Settings
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.settings import Settings
+from dualdiv.service.building import build
 from tests.api.servers import Client, catalogue, eventually, fill_and_build, serving
 from tests.store.postgres import administer
 
@@ -99,13 +99,13 @@ def test_a_rebuild_that_meets_a_manual_one_has_not_failed(sqlite_settings, capfd
     fill_and_build(sqlite_settings)
     with FileLock(sqlite_settings.snapshot_dir / "build.lock"), serving(sqlite_settings, rebuild_interval=0.05) as api:
         api.ok("DELETE", "/v1/users/u2")
-        outcome = eventually(lambda: re.search("rebuild (left|failed|finished)", capfd.readouterr().err))
-        assert (outcome[1], rebuilds(api, "failed"), rebuilds(api, "built")) == ("left", 0, 0)
+        outcome = eventually(lambda: re.search("rebuild (put off|failed|finished)", capfd.readouterr().err))
+        assert (outcome[1], rebuilds(api, "failed"), rebuilds(api, "built")) == ("put off", 0, 0)
 
 
 @on_sqlite
 def test_a_bug_is_logged_under_the_request_id_and_not_shown(api, monkeypatch, capfd):
-    monkeypatch.setattr("dualdiv.service.Service.similar", lambda *_: 1 / 0)
+    monkeypatch.setattr("dualdiv.service.lists.Lists.similar", lambda *_: 1 / 0)
     reply = api.get("/v1/items/i1/similar", headers={"X-Request-ID": "trace-1"})
     assert (reply.status_code, reply.headers["x-request-id"]) == (500, "trace-1")
     assert "ZeroDivision" not in reply.text

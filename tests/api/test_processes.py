@@ -10,9 +10,9 @@ from itertools import count
 import httpx
 import psutil
 
-from dualdiv.building import build
-from dualdiv.errors import BusyError
-from dualdiv.settings import Settings
+from dualdiv.core.errors import BusyError
+from dualdiv.core.settings import Settings
+from dualdiv.service.building import build
 from dualdiv.store.database import Database
 from tests.api.servers import KEY, Client, Command, eventually, fill_and_build, serving
 

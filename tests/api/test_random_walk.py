@@ -6,9 +6,9 @@ from collections import Counter
 
 import pytest
 
-from dualdiv.building import build
-from dualdiv.vocabulary import STYLES
+from dualdiv.service.building import build
 from tests.api.servers import GENRES, catalogue, fill_and_build, serving
+from tests.styles import STYLES
 
 STEPS = 120
 

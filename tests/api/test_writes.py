@@ -7,8 +7,8 @@ from uuid import uuid4
 
 import pytest
 
+from dualdiv.core.edits import MAX_BATCH_ROWS
 from dualdiv.store.database import Database
-from dualdiv.store.edits import MAX_BATCH_ROWS
 
 
 def preferences(api, user):

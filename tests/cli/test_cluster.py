@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 
-from dualdiv import batch
-from dualdiv.building import build
-from dualdiv.cluster import cluster
-from dualdiv.options import ListOptions
+from dualdiv.core.options import ListOptions
+from dualdiv.service import everyone
+from dualdiv.service.building import build
+from dualdiv.sparse.cluster import cluster
 from dualdiv.store.snapshots import Snapshots
 from tests.api.servers import catalogue, fill_and_build
 
@@ -41,10 +41,12 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(address, sqlite_
     fill_and_build(sqlite_settings, catalogue(user_count=300, item_count=2400))
     build(sqlite_settings, keep_weights=True)
     local = Snapshots(sqlite_settings.snapshot_dir).load().arrays["model"]
-    local_lists = b"".join(batch.json_lines(sqlite_settings, ListOptions()))
+    local_lists = b"".join(everyone.json_lines(sqlite_settings, ListOptions()))
     with cluster(address) as run:
         build(sqlite_settings, keep_weights=True, run=with_one_death(run, tmp_path / "first"))
-        lists = b"".join(batch.json_lines(sqlite_settings, ListOptions(), run=with_one_death(run, tmp_path / "second")))
+        lists = b"".join(
+            everyone.json_lines(sqlite_settings, ListOptions(), run=with_one_death(run, tmp_path / "second"))
+        )
     assert (tmp_path / "first").exists()
     assert (tmp_path / "second").exists()
     for name, array in Snapshots(sqlite_settings.snapshot_dir).load().arrays["model"].items():

@@ -10,8 +10,9 @@ import polars as pl
 import pytest
 
 from dualdiv.cli.main import main
-from dualdiv.options import ListOptions
-from dualdiv.service import Service
+from dualdiv.core.options import ListOptions
+from dualdiv.service.callers import OPERATOR
+from dualdiv.service.service import Service
 from tests.api.servers import catalogue, fill_and_build
 
 
@@ -53,7 +54,7 @@ class TestOnBuiltData:
     def test_json_is_the_rest_reply_and_flags_are_the_list_options(self, run, sqlite_settings):
         printed = run("recommend", "u0", "--json", "-n", 4, "--tag", "jazz", "--tag", "folk", "--styles", "dualdiv")
         options = ListOptions(n=4, tag=["jazz", "folk"], styles="dualdiv")
-        assert json.loads(printed) == Service(sqlite_settings).recommend("u0", options)
+        assert json.loads(printed) == Service(sqlite_settings).lists.recommend(OPERATOR, "u0", options)
 
     def test_names_stay_text_in_a_terminal(self, run):
         for printed in (run("recommend", "u0"), run("explain", "u0", "i100")):
@@ -126,12 +127,12 @@ class TestOnBuiltData:
         assert printed("export", tmp_path / "東")
 
     def test_a_build_that_cannot_fit_says_so_and_the_old_model_serves(self, run, monkeypatch):
-        monkeypatch.setattr("dualdiv.building._BYTES_PER_PREFERENCE", 10**12)
+        monkeypatch.setattr("dualdiv.service.building._BYTES_PER_PREFERENCE", 10**12)
         assert "GB of memory" in run("build", fails=True)
         assert "Band" in run("recommend", "u0")
 
     def test_an_unreachable_scheduler_is_a_clear_error(self, run, monkeypatch):
-        monkeypatch.setattr("dualdiv.cluster._CONNECT_SECONDS", 0.2)
+        monkeypatch.setattr("dualdiv.sparse.cluster._CONNECT_SECONDS", 0.2)
         with socket.socket() as ours:
             ours.bind(("127.0.0.1", 0))
             address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"

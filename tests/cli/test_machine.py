@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from dualdiv import machine
+from dualdiv.core import machine
 
 ROOT = Path(__file__).parents[2]
 HOST = 10_000

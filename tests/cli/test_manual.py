@@ -8,11 +8,10 @@ from contextlib import closing
 from pathlib import Path
 
 from dualdiv.cli.main import COMMANDS
-from dualdiv.explain.wording import load_wording
-from dualdiv.predicates.registry import PREDICATES
+from dualdiv.predicates.registry import built_in_predicates
 from dualdiv.sources.demo import load_demo
 from dualdiv.store.database import Database
-from dualdiv.vocabulary import STYLES
+from tests.styles import STYLES, load_wording
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -38,7 +37,7 @@ def test_the_rule_writing_example_runs_with_the_example_template(sqlite_settings
 
 
 def test_every_predicate_style_command_and_page_is_listed():
-    for name in [*(f"`{each.name}(" for each in PREDICATES.values()), *(f"| `{style}` |" for style in STYLES)]:
+    for name in [*(f"`{each.name}(" for each in built_in_predicates()), *(f"| `{style}` |" for style in STYLES)]:
         assert name in MODEL
     for name in [
         *(f"`dualdiv {command}" for command in COMMANDS),

@@ -8,15 +8,15 @@ from contextlib import contextmanager
 
 import httpx
 
-from dualdiv.vocabulary import STYLES
+from tests.styles import STYLES
 
 ARGUMENTS = ["demo", "--port", "0"]
 COMMAND = [sys.executable, "-m", "dualdiv", *ARGUMENTS]
-# The search for the model's sizes is most of a first build, and nothing here depends on what it finds.
+# The search for the model's hyperparameters is most of a first build, and nothing here depends on what it finds.
 UNTUNED = """
 from dualdiv.cli.main import main
 from dualdiv.training import train
-train.tune = lambda *_: train.Sizes(factors=16)
+train.tune = lambda *_: train.Hyperparameters(factors=16)
 main()
 """
 

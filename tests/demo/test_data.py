@@ -4,7 +4,7 @@ from statistics import mean
 
 import pytest
 
-from dualdiv.names import normal_tag
+from dualdiv.core.names import normal_tag
 from dualdiv.sources.demo.catalogue import slug
 from dualdiv.sources.demo.simulation import simulate
 

@@ -2,8 +2,8 @@ import psycopg
 import pytest
 from sqlalchemy import delete, func, insert, select
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.settings import Settings
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.settings import Settings
 from dualdiv.sources.demo import load_demo
 from dualdiv.sources.demo.loading import refuse_foreign_tables
 from dualdiv.store import tables

@@ -1,7 +1,7 @@
 import pytest
 
 from dualdiv import DualDiv
-from dualdiv.settings import Settings
+from dualdiv.core.settings import Settings
 from tests.api.servers import KEY, catalogue, fill_and_build, serving
 
 # In the catalogue, an item's number modulo 4 is its scene: rock, jazz, folk or techno.

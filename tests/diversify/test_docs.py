@@ -9,10 +9,10 @@ import pytest
 from typer.testing import CliRunner
 
 from dualdiv import DualDiv
-from dualdiv.building import build
 from dualdiv.cli.main import app
+from dualdiv.core.settings import Settings
 from dualdiv.diversify.methods import DEFAULT_DIVERSITY
-from dualdiv.settings import Settings
+from dualdiv.service.building import build
 from dualdiv.sources.demo import load_demo
 from dualdiv.store.database import Database
 from tests.api.servers import serving

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dualdiv.diversify.methods import DEFAULT_DIVERSITY, DEFAULT_SIZES, diversify
+from dualdiv.core.options import ListOptions
+from dualdiv.diversify.methods import DEFAULT_DIVERSITY, DEFAULT_NEIGHBOURHOODS, diversify
 from dualdiv.diversify.subprofiles import community_of
-from dualdiv.facts.arrays import NO_KEYS
-from dualdiv.facts.profile import Profile
-from dualdiv.options import ListOptions
+from dualdiv.facts.profile import ReaderProfile
+from dualdiv.sparse.arrays import NO_KEYS
 from tests.diversify import equations
 from tests.diversify.worlds import World, keys, random_world
 
@@ -37,7 +37,7 @@ def plain_variety(method, world, scores):
         counts = Counter(tag for item in world.ratings[0] for tag in tags[item])
         aspects = [(count, {item for item in scores if tag in tags[item]}) for tag, count in counts.items()]
     else:
-        sizes = DEFAULT_SIZES
+        sizes = DEFAULT_NEIGHBOURHOODS
         if method == "spad":
             found, reach = equations.spad(world, 0, sizes.item_neighbours), sizes.spad_reach
         else:
@@ -118,6 +118,6 @@ class TestEveryMethod:
     @pytest.mark.parametrize("relevance", [[], [1], [0] * 5, [1] * 5, [1, 1, 0.5, 0, 0]])
     def test_odd_pools_and_profiles_give_each_candidate_once(self, method, likes, relevance):
         world, pool = random_world(4), range(len(relevance))
-        found = picks(world, pool, relevance, profile=Profile.anonymous(keys(likes), NO_KEYS), diversify=method)
+        found = picks(world, pool, relevance, profile=ReaderProfile.anonymous(keys(likes), NO_KEYS), diversify=method)
         assert sorted(found) == list(pool)
         assert not world.facts.scratch().any()

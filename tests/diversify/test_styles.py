@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dualdiv.evaluation.variety import variety
-from dualdiv.explain.styles import choose_styles
-from dualdiv.options import ListOptions
-from dualdiv.vocabulary import STYLES
+from dualdiv.core.options import ListOptions
+from dualdiv.core.vocabulary import MAX_STYLES
+from dualdiv.diversify.variety import variety
+from dualdiv.explain.selection import choose_styles
 from tests.diversify.worlds import World, keys, random_world
+from tests.styles import STYLES
 
 # The paper numbers its styles e1 to e7 by their rules.
 E = ("similar_users", "co_listening", "similar_tags", "provider_similarity", "shared_tags", "friends", "popularity")
@@ -22,10 +23,10 @@ def mask(*numbers):
     return sum(1 << STYLES.index(E[number - 1]) for number in numbers)
 
 
-def choose(world, items, offered, earlier_items=(), earlier=(), **options):
-    offered, earlier = np.array(offered, np.uint8), np.array(earlier, np.uint8)
+def choose(world, items, offered, earlier_items=(), earlier=(), count=8, **options):
+    offered, earlier = np.array(offered, np.int64), np.array(earlier, np.int64)
     options = ListOptions(**options)
-    return choose_styles(world.facts, keys(items), offered, keys(earlier_items), earlier, options).tolist()
+    return choose_styles(world.facts, keys(items), offered, count, (keys(earlier_items), earlier), options).tolist()
 
 
 def test_figure_2():
@@ -50,7 +51,7 @@ def test_figure_2():
 )
 def test_table_4(sets, eild):
     facts = World([{}] * 5, [{}]).facts
-    styles = np.array([[mask(*each) for each in sets]], np.uint8)
+    styles = np.array([[mask(*each) for each in sets]], np.int64)
     assert variety(keys(range(5))[None], styles, facts.tags, facts.scratch())["EILD"] == pytest.approx([eild])
 
 
@@ -75,18 +76,20 @@ def plain_choice(selection, offered, weights, shown, count):
 
 
 @pytest.mark.parametrize("selection", ["dualdiv", "dualdiv_sets"])
+@pytest.mark.parametrize(("styles", "most_offered"), [(8, 8), (MAX_STYLES, 12)])
 @given(st.integers(0, 10**6), st.sampled_from([0, 0.25, 0.5, 1]), st.integers(0, 5), st.integers(0, 7))
-def test_selection_matches_exact_arithmetic_on_any_page(selection, seed, beta, count, first):
+def test_selection_matches_exact_arithmetic_on_any_page(selection, styles, most_offered, seed, beta, count, first):
     world, chance = random_world(seed, users=1, items=8), random.Random(seed)
-    offers = [sorted(chance.sample(range(8), chance.randint(0, 8))) for _ in range(8)]
+    in_use = [styles - 1, *chance.sample(range(styles - 1), most_offered - 1)]
+    offers = [sorted(chance.sample(in_use, chance.randint(0, most_offered))) for _ in range(8)]
     shown = []
     for item, offered in enumerate(offers):
         similarities = [overlap(set(world.top_tags(item)), set(world.top_tags(other))) for other in range(item)]
         weights = [Fraction(beta) * similarity + 1 - Fraction(beta) for similarity in similarities]
         shown.append(plain_choice(selection, offered, weights, shown, count))
-    offers, shown = ([sum(1 << style for style in styles) for styles in each] for each in (offers, shown))
+    offers, shown = ([sum(1 << style for style in chosen) for chosen in each] for each in (offers, shown))
 
-    options = {"styles": selection, "beta": beta, "explanations": count}
+    options = {"styles": selection, "beta": beta, "explanations": count, "count": styles}
     assert choose(world, range(first, 8), offers[first:], range(first), shown[:first], **options) == shown[first:]
 
 

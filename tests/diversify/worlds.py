@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from dualdiv.core.vocabulary import Kind
 from dualdiv.facts.dataset import PREFERENCE, Dataset, Item, Tagging, User
 from dualdiv.facts.facts import TOP_TAGS
-from dualdiv.facts.profile import Profile
+from dualdiv.facts.profile import ReaderProfile
 from dualdiv.facts.revisions import facts_of
 from dualdiv.training.neighbours import item_neighbours
-from dualdiv.vocabulary import Kind
 
 
 def keys(values):
@@ -54,7 +54,7 @@ class World:
         return item_neighbours(self.facts)
 
     def profile(self, user):
-        return Profile.of_user(self.facts, user)
+        return ReaderProfile.of_user(self.facts, user)
 
     def likes(self, user):
         return {item for item, stars in self.ratings[user].items() if stars >= 4}

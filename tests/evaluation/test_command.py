@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from dualdiv.cli.main import app
-from dualdiv.errors import InvalidInputError, NotReadyError
+from dualdiv.core.errors import InvalidInputError, NotReadyError
 
 QUICK = ("--runs", "2", "--diversity", "0.5", "--beta", "1", "--users", "20")
 

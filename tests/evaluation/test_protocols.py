@@ -1,19 +1,19 @@
 import numpy as np
 import pytest
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.evaluation.experiment import Choices
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.options import ListOptions
+from dualdiv.evaluation.experiment import ExperimentOptions
 from dualdiv.evaluation.protocols import cad, dualdiv, own
 from dualdiv.evaluation.results import Setting
 from dualdiv.evaluation.splits import hold_out
 from dualdiv.evaluation.trial import Trial
 from dualdiv.inference.program import load_program
-from dualdiv.options import ListOptions
 from tests.diversify.worlds import World
 
 
 def choices(model="hybrid"):
-    return Choices(load_program(model), range(1), diversities=[0.5])
+    return ExperimentOptions(load_program(model), range(1), diversities=[0.5])
 
 
 def test_a_sweep_gives_the_lists_that_are_served(scenes_world):

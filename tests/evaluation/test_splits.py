@@ -4,13 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.options import ListOptions
 from dualdiv.evaluation.protocols.dualdiv import paper_split
 from dualdiv.evaluation.splits import hold_out
 from dualdiv.evaluation.trial import Trial
 from dualdiv.facts.dataset import FRIENDSHIP
 from dualdiv.inference.program import load_program
-from dualdiv.options import ListOptions
 from tests.diversify.worlds import World, random_world
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from dualdiv.core.vocabulary import Kind
 from dualdiv.facts.dataset import FRIENDSHIP, PREFERENCE, UNRATED, Dataset, Item, Similarity, Tagging, User
-from dualdiv.vocabulary import Kind
 
 
 def random_dataset(seed, users=30, items=50, likes=10):

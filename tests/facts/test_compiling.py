@@ -9,10 +9,10 @@ import dualdiv
 
 def test_a_kernel_follows_a_change_in_a_file_that_it_only_calls(tmp_path):
     package = tmp_path / "dualdiv"
-    for name in ("__init__.py", "errors.py", "facts/__init__.py", "facts/compiling.py"):
+    for name in ("__init__.py", "core/__init__.py", "core/errors.py", "sparse/__init__.py", "sparse/compiling.py"):
         (package / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(Path(dualdiv.__file__).parent / name, package / name)
-    header = "from dualdiv.facts.compiling import kernel\n"
+    header = "from dualdiv.sparse.compiling import kernel\n"
     (package / "outer.py").write_text(f"{header}from dualdiv.inner import inner\n@kernel\ndef outer(): return inner()")
 
     def answer(inner):

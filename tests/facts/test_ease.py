@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
 
-from dualdiv.facts import ease
-from dualdiv.facts.blocks import run_in_threads
+from dualdiv.predicates import ease
+from dualdiv.sparse.blocks import run_in_threads
 
 
 def dense(weights, count):

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 
-from dualdiv.facts import products
-from dualdiv.facts.arrays import NO_LIMIT
-from dualdiv.facts.blocks import all_nearest, run_in_threads
-from dualdiv.facts.nearest import Space, best
-from dualdiv.facts.rows import Rows
-from dualdiv.facts.sparse import Sparse, pull, pulled_parts, push, pushed_parts
+from dualdiv.sparse import products
+from dualdiv.sparse.arrays import NO_LIMIT
+from dualdiv.sparse.blocks import all_nearest, run_in_threads
+from dualdiv.sparse.nearest import Space, best
+from dualdiv.sparse.rows import Rows
+from dualdiv.sparse.vectors import Sparse, pull, pulled_parts, push, pushed_parts
 
 seeds = st.integers(0, 2**32 - 1)
 EVERY = np.arange(40, dtype=np.int32)

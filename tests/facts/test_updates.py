@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from dualdiv.facts import chart
 from dualdiv.facts.dataset import Touched, pair_keys
-from dualdiv.facts.ledger import Ledger
 from dualdiv.facts.revisions import Revisions, facts_of
-from dualdiv.facts.rows import Rows
+from dualdiv.sparse.ledger import Ledger
+from dualdiv.sparse.rows import Rows
 from tests.facts.datasets import random_dataset
 
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 
-from dualdiv.errors import NotReadyError
-from dualdiv.facts.profile import Profile
+from dualdiv.core.errors import NotReadyError
+from dualdiv.facts.profile import ReaderProfile
 from dualdiv.facts.revisions import facts_of
 from dualdiv.inference import psl_engine
 from dualdiv.inference.agreement import TOLERANCE, compare_engines
@@ -18,7 +18,7 @@ from dualdiv.inference.plan import Plan
 from dualdiv.inference.program import parse_program
 from dualdiv.inference.ranking import rank
 from dualdiv.inference.solver import pulls, solve
-from dualdiv.predicates.base import Query, Sizes
+from dualdiv.predicates.base import Hyperparameters, Query
 from dualdiv.training.train import train
 from tests.facts.datasets import random_dataset
 
@@ -71,12 +71,14 @@ def test_the_solution_minimises_the_hinge_losses_and_its_pulls_balance(seed):
 def cases_for(seed):
     dataset = random_dataset(seed)
     facts = facts_of(dataset)
-    model = train(dataset, facts, random_program(random.Random(seed)), keep_weights=True, sizes=Sizes(8, 1.0))
+    model = train(
+        dataset, facts, random_program(random.Random(seed)), keep_weights=True, hyperparameters=Hyperparameters(8, 1.0)
+    )
     assert not model.plan.obstacles
-    profiles = [Profile.of_user(facts, int(facts.like_counts.argmax())), Profile.of_user(facts, seed % 30)]
+    profiles = [ReaderProfile.of_user(facts, int(facts.like_counts.argmax())), ReaderProfile.of_user(facts, seed % 30)]
     return [
         (model.plan, Query(facts, model.learned, profile))
-        for profile in [*profiles, Profile.anonymous(facts.chart[:2])]
+        for profile in [*profiles, ReaderProfile.anonymous(facts.chart[:2])]
     ]
 
 

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from dualdiv.facts.profile import Profile
+from dualdiv.facts.profile import ReaderProfile
 from dualdiv.facts.revisions import facts_of
 from dualdiv.inference.learning import Example, learn_weights
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.program import load_program
 from dualdiv.predicates import latent_taste
-from dualdiv.predicates.base import Build, Learned, Query, Sizes
+from dualdiv.predicates.base import Build, Hyperparameters, Learned, Query
 from dualdiv.predicates.preferences import strengths
 from dualdiv.training import tuning
 from dualdiv.training.holdout import hold_out
@@ -40,7 +40,7 @@ def test_training_is_repeatable_and_small_data_keeps_the_files_weights():
     assert all(np.array_equal(array, second.learned.arrays[name]) for name, array in first.learned.arrays.items())
     assert first.program != program
     assert first.validation.keys() == {"model", "popularity"}
-    assert trained(20).program == trained(150, keep_weights=True, sizes=Sizes(8)).program == program
+    assert trained(20).program == trained(150, keep_weights=True, hyperparameters=Hyperparameters(8)).program == program
 
 
 def test_no_hidden_like_stays_visible():
@@ -53,20 +53,27 @@ def test_no_hidden_like_stays_visible():
 
 
 def test_folding_in_solves_the_least_squares_problem_of_the_fit():
-    facts, sizes = facts_of(random_dataset(3, 80)), Sizes(12, 1.0)
-    build = Build(facts, sizes)
-    learned = Learned(latent_taste.learn(build), sizes, {}, facts.item_count)
-    query = Query(facts, learned, Profile.of_user(facts, int(facts.like_counts.argmax())))
+    facts, hyperparameters = facts_of(random_dataset(3, 80)), Hyperparameters(12, 1.0)
+    build = Build(facts, hyperparameters)
+    learned = Learned(latent_taste.learn(build), hyperparameters, {}, facts.item_count)
+    query = Query(facts, learned, ReaderProfile.of_user(facts, int(facts.like_counts.argmax())))
     _, factors, confidence = latent_taste.fit(build)
     keys, values = strengths(query)
-    extra, own = values * confidence[keys] * (len(keys) + 1) ** -sizes.damping, factors[keys]
-    taste = np.linalg.solve(factors.T @ factors + sizes.ridge * np.eye(12) + own.T * extra @ own, (1 + extra) @ own)
+    extra, own = values * confidence[keys] * (len(keys) + 1) ** -hyperparameters.damping, factors[keys]
+    taste = np.linalg.solve(
+        factors.T @ factors + hyperparameters.ridge * np.eye(12) + own.T * extra @ own, (1 + extra) @ own
+    )
     found = latent_taste.PREDICATES[0].values(query, np.arange(facts.item_count, dtype=np.int32))
     assert found == pytest.approx(factors @ taste, abs=5e-3)
 
 
 def test_tuning_climbs_to_the_best_step_in_either_direction_and_ignores_noise():
     for best_ridge in (20 * 1.4**3, 20 / 1.4**2):
-        found = tuning._climb(Sizes(ridge=20), tuning._ridge, lambda s, b=best_ridge: 10 - abs(np.log(s.ridge / b)))
+        found = tuning._climb(
+            Hyperparameters(ridge=20), tuning._ridge, lambda s, b=best_ridge: 10 - abs(np.log(s.ridge / b))
+        )
         assert found.ridge == pytest.approx(best_ridge)
-    assert tuning._climb(Sizes(), tuning._ridge, lambda sizes: 1 + 1e-6 * sizes.ridge) == Sizes()
+    assert (
+        tuning._climb(Hyperparameters(), tuning._ridge, lambda hyperparameters: 1 + 1e-6 * hyperparameters.ridge)
+        == Hyperparameters()
+    )

@@ -1,6 +1,6 @@
 import pytest
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.program import load_program, parse_program
 
@@ -25,7 +25,7 @@ PRIOR = "1.0: !Listens(U, A) ^2"
         ("1: SimFriends(U, V) & SimFriends(V, W) & Prefers(W, A) -> Listens(U, A) ^2", "only for the reader"),
         ("1: Prefers(U, B) & Prefers(V, B) & Prefers(V, A) -> Listens(U, A) ^2", "V must come from SimFriends"),
         ("1: Prefers(U, B) & SimArtistsCF(+B, A) -> Listens(U, A) ^2", "must be variables"),
-        ("1: Candidate(U, A) -> Prefers(U, A) ^2", "does not mention Listens"),
+        ("1: Candidate(U, A) -> Prefers(U, A) ^2", "does not mention Wants (or Listens)"),
     ],
 )
 def test_a_bad_rule_is_reported_with_its_file_line_and_cause(rule, cause):
@@ -41,7 +41,8 @@ def test_a_file_reads_the_same_however_it_was_saved_or_spelled(tmp_path):
     file.write_bytes(text.encode("utf-8-sig"))
     plan = Plan(load_program(str(file)))
     assert not plan.obstacles
-    assert [(rule.weight, rule.style, rule.is_prior) for rule in plan.rules] == [(2, "friends", False), (1, None, True)]
+    assert [(rule.weight, rule.is_prior) for rule in plan.rules] == [(2, False), (1, True)]
+    assert (plan.rules[0].style.name, plan.rules[1].style) == ("friends", None)
     assert plan.program.rules[0].description == "Friends"
 
 

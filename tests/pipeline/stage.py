@@ -1,7 +1,8 @@
 """A built database with a service over it, and short ways to write to it and read from it."""
 
-from dualdiv.options import ListOptions
-from dualdiv.service import Service
+from dualdiv.core.options import ListOptions
+from dualdiv.service.callers import OPERATOR
+from dualdiv.service.service import Service
 from dualdiv.store import friends as friend_links
 from dualdiv.store import items, preferences, users
 from tests.api.servers import fill_and_build
@@ -28,13 +29,13 @@ class Stage:
         self.write(preferences.put_preferences, [{"user_id": user, "item_id": item, **fields} for item in chosen])
 
     def items(self, user, **options):
-        return self.service.recommend(user, ListOptions(**options))["items"]
+        return self.service.lists.recommend(OPERATOR, user, ListOptions(**options))["items"]
 
     def ids(self, user, **options):
         return [item["id"] for item in self.items(user, **options)]
 
     def why(self, user, item, **options):
-        return self.service.explain(user, item, ListOptions(**options))
+        return self.service.lists.explain(OPERATOR, user, item, ListOptions(**options))
 
     def score(self, user, item):
         return self.why(user, item)["item"]["score"]

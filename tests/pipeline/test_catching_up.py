@@ -8,12 +8,13 @@ from contextlib import closing
 import pytest
 from sqlalchemy import delete, insert, select
 
-from dualdiv import follower
-from dualdiv.building import build
-from dualdiv.options import ListOptions
-from dualdiv.service import Service
+from dualdiv.core.options import ListOptions
+from dualdiv.pipeline.tastes import TasteOptions
+from dualdiv.service import follower
+from dualdiv.service.building import build
+from dualdiv.service.callers import OPERATOR
+from dualdiv.service.service import Service
 from dualdiv.store import items, preferences, tables, users
-from dualdiv.tastes import TasteOptions, find_tastes
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def rows_read(monkeypatch):
 
 def afresh(stage, user):
     with closing(Service(stage.settings)) as service:
-        return service.recommend(user, ListOptions())["items"]
+        return service.lists.recommend(OPERATOR, user, ListOptions())["items"]
 
 
 def test_a_large_write_is_read_as_requests_need_it_and_then_in_the_background(stage_of, settings, rows_read):
@@ -136,7 +137,7 @@ def test_each_request_sees_one_version_while_another_thread_writes(stage):
             stage.service.tend()
 
     def read(_):
-        shelves = find_tastes(stage.service, "reader", TasteOptions())["tastes"]
+        shelves = stage.service.lists.tastes(OPERATOR, "reader", TasteOptions())["tastes"]
         return {like["name"] for shelf in shelves for like in shelf["likes"] if like["name"].startswith("Turn")}
 
     with ThreadPoolExecutor(4) as pool:

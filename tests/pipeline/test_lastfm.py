@@ -7,14 +7,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from dualdiv.core.options import ListOptions
 from dualdiv.evaluation.loading import read_files
-from dualdiv.facts.profile import Profile
+from dualdiv.facts.profile import ReaderProfile
 from dualdiv.facts.revisions import facts_of
 from dualdiv.inference.agreement import TOLERANCE, compare_engines
 from dualdiv.inference.program import load_program
-from dualdiv.options import ListOptions
-from dualdiv.predicates.base import Query, Sizes
-from dualdiv.recommender import Recommender
+from dualdiv.pipeline.recommender import Recommender
+from dualdiv.predicates.base import Hyperparameters, Query
 from dualdiv.training.train import train
 
 
@@ -47,12 +47,13 @@ def dataset(research_data):
 @pytest.fixture(scope="module", params=["paper", "hybrid"])
 def recommender(request, dataset):
     facts = facts_of(dataset)
-    return Recommender(facts, train(dataset, facts, load_program(request.param), sizes=Sizes(64)))
+    return Recommender(facts, train(dataset, facts, load_program(request.param), hyperparameters=Hyperparameters(64)))
 
 
 def sample(facts, count):
     return [
-        Profile.of_user(facts, user) for user in np.random.default_rng(1).permutation(facts.user_count)[:count].tolist()
+        ReaderProfile.of_user(facts, user)
+        for user in np.random.default_rng(1).permutation(facts.user_count)[:count].tolist()
     ]
 
 

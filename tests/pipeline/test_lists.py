@@ -1,12 +1,13 @@
 import pytest
 
-from dualdiv.building import build
-from dualdiv.cursor import MAX_DEPTH
-from dualdiv.errors import InvalidInputError
-from dualdiv.options import ListOptions
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.options import ListOptions
+from dualdiv.pipeline.cursor import MAX_DEPTH
+from dualdiv.service.building import build
+from dualdiv.service.callers import OPERATOR
 from dualdiv.store import users
-from dualdiv.vocabulary import STYLES
 from tests.api.servers import catalogue
+from tests.styles import STYLES
 
 
 def scene(item_id):
@@ -16,7 +17,7 @@ def scene(item_id):
 def pages(stage, user, **options):
     cursor = None
     while True:
-        reply = stage.service.recommend(user, ListOptions(cursor=cursor, **options))
+        reply = stage.service.lists.recommend(OPERATOR, user, ListOptions(cursor=cursor, **options))
         yield reply["items"]
         if not (cursor := reply["next_cursor"]):
             return
@@ -76,7 +77,7 @@ def test_pages_continue_the_list_and_reach_every_item(stage):
     assert (
         len({item["id"] for item in paged})
         == len(paged)
-        == 240 - stage.service.answer("u0", lambda _, profile: len(profile.items))
+        == 240 - stage.service.reader.answer("u0", lambda _, profile: len(profile.items))
     )
     plain = [item["id"] for page in pages(stage, "u0", n=7, diversify="none") for item in page]
     assert plain[:21] == stage.ids("u0", n=21, diversify="none")
@@ -100,13 +101,15 @@ def test_filters_apply_before_the_cut(stage):
 
 
 def test_unknown_ids_are_listed_back_and_the_rest_are_used(stage):
-    reply = stage.service.recommend_for(["i3", "nobody", "i3"], ["nothing"], ListOptions(n=3, diversify="none"))
+    reply = stage.service.lists.recommend_for(
+        OPERATOR, ["i3", "nobody", "i3"], ["nothing"], ListOptions(n=3, diversify="none")
+    )
     assert reply["unknown"] == ["nobody", "nothing"]
     assert {scene(item["id"]) for item in reply["items"]} == {3}
 
 
 def test_similar_items_make_no_claim_about_the_reader(stage):
-    listed = stage.service.similar("i1", ListOptions(n=5, explanations=8))["items"]
+    listed = stage.service.lists.similar(OPERATOR, "i1", ListOptions(n=5, explanations=8))["items"]
     assert [scene(item["id"]) for item in listed] == [1] * 5
     texts = [each["text"] for item in listed for each in item["explanations"]]
     assert "According to Radio, Band 5 is similar to Band 1." in texts

@@ -6,10 +6,11 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from dualdiv.building import build
+from dualdiv.core.options import ListOptions
 from dualdiv.facts import people
-from dualdiv.options import ListOptions
-from dualdiv.service import Service
+from dualdiv.service.building import build
+from dualdiv.service.callers import OPERATOR, Caller
+from dualdiv.service.service import Service
 from dualdiv.store import items, preferences, users
 from tests.api.servers import catalogue
 
@@ -31,10 +32,10 @@ def probes(stage):
     """What a stranger is told, who knows of one secret and one of its owner's other likes."""
     service = stage.service
     return [
-        service.similar("secret0", EVERYTHING),
-        service.recommend_for(["secret0"], [], EVERYTHING),
-        service.recommend_for(["secret0", "i0"], ["secret1"], EVERYTHING),
-        service.recommend("stranger", EVERYTHING),
+        service.lists.similar(OPERATOR, "secret0", EVERYTHING),
+        service.lists.recommend_for(OPERATOR, ["secret0"], [], EVERYTHING),
+        service.lists.recommend_for(OPERATOR, ["secret0", "i0"], ["secret1"], EVERYTHING),
+        service.lists.recommend(OPERATOR, "stranger", EVERYTHING),
         *(stage.why("stranger", item) for item in SECRETS),
     ]
 
@@ -71,16 +72,18 @@ def test_a_crowd_makes_a_bridge_but_the_reader_is_no_part_of_it(stage):
         stage.user(owner, likes=SECRETS[:1] if owner == "stranger" else SECRETS)
     stage.user("kim", likes=SECRETS[1:])
     build(stage.settings, keep_weights=True)
-    assert [item["id"] for item in stage.service.similar("secret0", EVERYTHING)["items"]][:2] == SECRETS[1:]
+    assert [item["id"] for item in stage.service.lists.similar(OPERATOR, "secret0", EVERYTHING)["items"]][
+        :2
+    ] == SECRETS[1:]
 
     def told_of_secrets():
         service = stage.service
         lists = [
-            service.similar("secret0", EVERYTHING, asker="stranger"),
-            service.recommend_for(["secret0"], [], EVERYTHING, asker="stranger"),
-            service.recommend("stranger", EVERYTHING),
+            service.lists.similar(Caller(user_id="stranger"), "secret0", EVERYTHING),
+            service.lists.recommend_for(Caller(user_id="stranger"), ["secret0"], [], EVERYTHING),
+            service.lists.recommend(OPERATOR, "stranger", EVERYTHING),
         ]
-        reverse = service.recommend_for(["secret1"], [], EVERYTHING, asker="stranger")["items"]
+        reverse = service.lists.recommend_for(Caller(user_id="stranger"), ["secret1"], [], EVERYTHING)["items"]
         items = [item for each in lists for item in each["items"]] + [stage.why("stranger", "secret1")["item"]]
         items += [item for item in reverse if item["id"] == "secret0"]
         return {style for item in items for style in item["shares"]}
@@ -89,14 +92,16 @@ def test_a_crowd_makes_a_bridge_but_the_reader_is_no_part_of_it(stage):
     stage.user("stranger", public=True)
     assert told_of_secrets() == {"popularity"}
     stage.write(preferences.delete_preference, "stranger", "secret0")
-    assert stage.service.similar("secret0", EVERYTHING)["items"] == []
+    assert stage.service.lists.similar(OPERATOR, "secret0", EVERYTHING)["items"] == []
 
 
 def test_an_items_tags_are_still_a_bridge(stage):
     stage.item("secret0", tags=["rock", "00s"])
     stage.user("pat", likes=["secret0", "i1", "i5"])
     build(stage.settings, keep_weights=True)
-    assert {item["tags"][-1] for item in stage.service.similar("secret0", ListOptions(n=5))["items"]} == {"rock"}
+    assert {
+        item["tags"][-1] for item in stage.service.lists.similar(OPERATOR, "secret0", ListOptions(n=5))["items"]
+    } == {"rock"}
 
 
 @pytest.mark.parametrize("model", ["hybrid", "paper"])
@@ -133,19 +138,19 @@ def test_a_setting_raises_the_crowd_and_outdates_the_snapshot(stage):
     for owner in range(4):
         stage.user(f"owner{owner}", likes=SECRETS)
     build(stage.settings, keep_weights=True)
-    assert stage.service.similar("secret0", EVERYTHING)["items"]
+    assert stage.service.lists.similar(OPERATOR, "secret0", EVERYTHING)["items"]
     stricter = Service(stage.settings.model_copy(update={"crowd": 5}))
-    assert stricter.similar("secret0", EVERYTHING)["items"] == []
+    assert stricter.lists.similar(OPERATOR, "secret0", EVERYTHING)["items"] == []
     stricter.close()
 
 
 def test_going_private_closes_a_bridge_at_once_and_asks_for_a_build(stage):
     stage.user("pat", likes=SECRETS, public=True)
     build(stage.settings, keep_weights=True)
-    assert stage.service.similar("secret0", EVERYTHING)["items"]
+    assert stage.service.lists.similar(OPERATOR, "secret0", EVERYTHING)["items"]
     assert not stage.service.drift().has_withdrawals
     stage.user("pat", public=False)
-    assert stage.service.similar("secret0", EVERYTHING)["items"] == []
+    assert stage.service.lists.similar(OPERATOR, "secret0", EVERYTHING)["items"] == []
     assert stage.service.drift().has_withdrawals
 
 
@@ -170,8 +175,10 @@ def test_only_the_strongest_part_of_a_huge_profile_shapes_the_model(stage, monke
     for plays, item in enumerate(SECRETS, 1):
         stage.prefer("collector", [item], plays=10 * plays)
     build(stage.settings, keep_weights=True)
-    assert [item["id"] for item in stage.service.similar("secret2", EVERYTHING)["items"]][:1] == ["secret1"]
-    assert stage.service.similar("secret0", EVERYTHING)["items"] == []
+    assert [item["id"] for item in stage.service.lists.similar(OPERATOR, "secret2", EVERYTHING)["items"]][:1] == [
+        "secret1"
+    ]
+    assert stage.service.lists.similar(OPERATOR, "secret0", EVERYTHING)["items"] == []
 
 
 def test_neither_ties_nor_cursors_show_which_items_came_in_together(stage):
@@ -179,8 +186,8 @@ def test_neither_ties_nor_cursors_show_which_items_came_in_together(stage):
     stage.write(items.put_items, [{"id": item, "tags": ["obscure"]} for item in history])
     stage.user("pat", likes=history)
     build(stage.settings, keep_weights=True)
-    reply = stage.service.recommend_for([], [], ListOptions(n=50, tag=["obscure"], diversify="none"))
+    reply = stage.service.lists.recommend_for(OPERATOR, [], [], ListOptions(n=50, tag=["obscure"], diversify="none"))
     places = [history.index(item["id"]) for item in reply["items"]]
     assert sum(second == first + 1 for first, second in pairwise(places)) < 5
-    keys = np.array([stage.service.item_keys(history)[item["id"]] for item in reply["items"]], np.int32)
+    keys = np.array([stage.service.reader.item_keys(history)[item["id"]] for item in reply["items"]], np.int32)
     assert keys[:2].tobytes() not in base64.urlsafe_b64decode(reply["next_cursor"] + "==")

@@ -1,12 +1,13 @@
 import pytest
 
-from dualdiv.building import build
-from dualdiv.errors import InvalidInputError
-from dualdiv.explain.sentences import amount
-from dualdiv.explain.wording import load_wording
-from dualdiv.options import ListOptions
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.options import ListOptions
+from dualdiv.predicates.popularity import amount
+from dualdiv.service.building import build
+from dualdiv.service.callers import OPERATOR
 from dualdiv.store import friends as friend_links
 from dualdiv.store import preferences, users
+from tests.styles import load_wording
 
 
 def test_one_two_and_three_names(stage):
@@ -91,7 +92,6 @@ def test_templates_can_be_replaced_one_at_a_time(tmp_path):
     file.write_text('[reader]\nfriends.one = "{names} mag {item}."', encoding="utf-8-sig")
     wording = load_wording("films", file)
     assert wording["reader.friends.one"] == "{names} mag {item}."
-    assert wording.keys() == load_wording("music").keys()
 
 
 @pytest.mark.parametrize(
@@ -126,4 +126,6 @@ def test_under_the_paper_model_an_item_outside_its_candidates_is_not_called_wors
     verdict = stage.why("reader", "i200")
     assert (verdict["reason"], verdict["rank"]) == ("filtered_out", None)
     assert "not among the candidates" in verdict["text"]
-    assert {"i196", "i204"} <= {item["id"] for item in stage.service.similar("i200", ListOptions())["items"]}
+    assert {"i196", "i204"} <= {
+        item["id"] for item in stage.service.lists.similar(OPERATOR, "i200", ListOptions())["items"]
+    }

@@ -7,10 +7,11 @@ from contextlib import closing
 import psutil
 import pytest
 
-from dualdiv.building import build
-from dualdiv.errors import NotReadyError
-from dualdiv.options import ListOptions
-from dualdiv.service import Service
+from dualdiv.core.errors import NotReadyError
+from dualdiv.core.options import ListOptions
+from dualdiv.service.building import build
+from dualdiv.service.callers import OPERATOR
+from dualdiv.service.service import Service
 from tests.api.servers import eventually, fill_and_build, serving
 
 RULES = "3: Candidate(U, A) & TagProfile(U, A) -> Listens(U, A) ^2\n7: !Listens(U, A) ^2"
@@ -49,7 +50,7 @@ def damaged(sqlite_settings, tmp_path):
 
     def damage(how):
         with closing(Service(sqlite_settings)) as service:
-            before = service.recommend("u0", ListOptions())
+            before = service.lists.recommend(OPERATOR, "u0", ListOptions())
         DAMAGE[how](next(sqlite_settings.snapshot_dir.glob("snapshot-*")))
         return before
 
@@ -60,7 +61,7 @@ def damaged(sqlite_settings, tmp_path):
 def test_a_command_or_the_library_builds_it_again(sqlite_settings, damaged, how):
     before = damaged(how)
     with closing(Service(sqlite_settings)) as service:
-        assert service.recommend("u0", ListOptions()) == before
+        assert service.lists.recommend(OPERATOR, "u0", ListOptions()) == before
 
 
 def test_a_server_builds_it_again_even_with_rebuilds_turned_off(sqlite_settings, damaged):

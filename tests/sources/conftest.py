@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from dualdiv.cli.main import app
-from dualdiv.sources.choices import Choices
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.reading import read_paths
 from dualdiv.sources.writing import write_batches
 from dualdiv.store.database import Database
@@ -31,7 +31,7 @@ def write(tmp_path):
 @pytest.fixture
 def load(store):
     def load_paths(*paths, **choices):
-        batches, report = read_paths(paths, Choices(**choices))
+        batches, report = read_paths(paths, ImportOptions(**choices))
         write_batches(store, batches)
         return report
 

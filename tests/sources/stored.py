@@ -2,7 +2,7 @@
 
 from sqlalchemy import text
 
-from dualdiv.vocabulary import Kind
+from dualdiv.core.vocabulary import Kind
 
 
 def query(database, sql):

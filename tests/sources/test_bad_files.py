@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.sources.choices import Choices
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.formats import delimited
 from dualdiv.sources.formats.files import File, files_under
 from dualdiv.sources.reading import read_paths
@@ -72,7 +72,7 @@ REFUSED = {
     "no such role": (BJORK, {"columns": {"singer": "artist"}}, "no role 'singer'"),
     "no such heading": (BJORK, {"columns": {"plays": "heard"}}, "plays=heard: no table has"),
     "needless user": (BJORK, {"user": "me"}, "--user is for one person's history"),
-    "films": ("userId,movieId,rating\n1,1,4\n", {}, "mixes music and films"),
+    "films": ("userId,movieId,rating\n1,1,4\n", {}, "mixes films and music"),
     "cut json": ((SAMPLES / "spotify-account.json").read_bytes()[:300], {"user": "me"}, r"line \d+: this is not JSON"),
     "cut zip": (zipped({"a.csv": BJORK})[:60], {}, "damaged or incomplete"),
     "cut gzip": (gzip.compress(BJORK.encode())[:30], {}, "damaged or incomplete"),
@@ -87,7 +87,7 @@ def test_a_bad_file_fails_the_whole_import_and_names_the_cause(case, write):
     content, choices, message = REFUSED[case]
     paths = [write("good.csv", HEADER + "ann,Air,1\n"), write("bad.csv", content)]
     with pytest.raises(InvalidInputError, match=message):
-        read_paths(paths, Choices(**choices))
+        read_paths(paths, ImportOptions(**choices))
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])

@@ -4,16 +4,16 @@ from contextlib import closing
 
 import pytest
 
-from dualdiv.settings import Settings
-from dualdiv.sources.choices import Choices
+from dualdiv.core.settings import Settings
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.exporting import export_tables
 from dualdiv.sources.reading import read_paths
-from dualdiv.sources.upload import import_upload
 from dualdiv.sources.writing import write_batches
 from dualdiv.store import items, preferences, users
 from dualdiv.store.database import Database
 from tests.sources import stored
 from tests.sources.made import spotify
+from tests.sources.uploading import import_upload
 
 SAM = "sam-who-left"
 
@@ -30,7 +30,7 @@ def edit(database, change, *arguments):
 
 
 def load_into(database, *paths, **choices):
-    return write_batches(database, read_paths(paths, Choices(**choices))[0])
+    return write_batches(database, read_paths(paths, ImportOptions(**choices))[0])
 
 
 def history_of(write, *artists):

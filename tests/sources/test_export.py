@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 from sqlalchemy import insert
 
-from dualdiv.errors import InvalidInputError, NotReadyError
-from dualdiv.settings import Settings
-from dualdiv.sources.choices import Choices
+from dualdiv.core.errors import InvalidInputError, NotReadyError
+from dualdiv.core.settings import Settings
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.exporting import export_tables
 from dualdiv.sources.reading import read_paths
 from dualdiv.sources.writing import write_batches
@@ -16,6 +16,8 @@ from dualdiv.store.database import Database
 from tests.sources import stored
 
 AWKWARD = ["=1+1", "'=1+1", "-3", "@x", " =x", " padded ", 'a,"b"\r\nc', "cr\r", "007", "7.0", "NA", "\\.", "宇多田"]
+
+MUTES = ["", "co_listening|friends", "friends|a_style_that_is_gone"]
 
 
 def fill(database):
@@ -28,7 +30,7 @@ def fill(database):
         for key, text in zip(keys, AWKWARD, strict=True):
             odd, other = bool(key % 2), keys[key - keys.start - 1]
             maybe = (lambda value: value) if odd else (lambda value: None)
-            rows[tables.users].append((key, text, maybe(text), odd, key * 19, key, text, 0 if odd else key % 3))
+            rows[tables.users].append((key, text, maybe(text), odd, MUTES[key % 3], key, text, 0 if odd else key % 3))
             rows[tables.items].append(
                 (key, text, text, "", maybe(text), odd, maybe(text), maybe(10**12), maybe(0), None)
             )
@@ -47,7 +49,7 @@ def comparable(database):
     found = stored.everything(database)
     found["items"] = [row[:3] + row[4:] for row in found["items"]]
     # A user starts a new life in a new database, so that no token outlasts the move.
-    found["users"] = [row[:5] + row[6:] for row in found["users"]]
+    found["users"] = [row[:4] + row[5:] for row in found["users"]]
     return found | {"state": found["state"][0][0]}
 
 
@@ -60,7 +62,7 @@ def test_everything_survives_a_trip_through_each_database(store, postgres_url, t
     ):
         for target in (postgres, sqlite):
             export_tables(source, tmp_path / "out")
-            write_batches(target, read_paths([tmp_path / "out"], Choices())[0])
+            write_batches(target, read_paths([tmp_path / "out"], ImportOptions())[0])
             assert comparable(target) == comparable(store)
             source = target
 

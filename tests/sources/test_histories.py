@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.sources import upload
-from dualdiv.sources.upload import import_upload
 from tests.sources import stored
 from tests.sources.made import EXPECTED, HETREC, SAMPLES, spotify, zipped
+from tests.sources.uploading import import_upload
 
 
 def plays_by_name(database):

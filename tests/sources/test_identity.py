@@ -5,17 +5,17 @@ from contextlib import closing
 import pytest
 from sqlalchemy import text
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.settings import Settings
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.settings import Settings
 from dualdiv.sources import writing
-from dualdiv.sources.choices import Choices
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.exporting import export_tables
 from dualdiv.sources.reading import read_paths
-from dualdiv.sources.upload import import_upload
 from dualdiv.store import preferences, tables, users
 from dualdiv.store.database import Database
 from tests.sources import stored
 from tests.sources.made import HETREC, spotify, zipped
+from tests.sources.uploading import import_upload
 
 CLASH = r"already belong.*--prefix.*--same-ids"
 
@@ -162,6 +162,6 @@ def test_only_an_export_takes_a_user_past_a_limit(store, load, write, monkeypatc
         with pytest.raises(InvalidInputError, match=rf"'{user}' \d {table.name}, and a user can have at most 2"):
             load(write("more.csv", f"user,{heading}\n{user},d\n"))
     with closing(Database(Settings(data_dir=tmp_path / "new"))) as new:
-        writing.write_batches(new, read_paths([tmp_path / "out"], Choices())[0])
+        writing.write_batches(new, read_paths([tmp_path / "out"], ImportOptions())[0])
         assert stored.query(new, f"SELECT count(*) FROM {table.name}") == [(3,)]
         assert stored.miscounted(new) == stored.miscounted(store) == []

@@ -6,9 +6,9 @@ from collections import Counter
 
 import pytest
 
-from dualdiv.errors import InvalidInputError, NotReadyError
+from dualdiv.core.errors import InvalidInputError, NotReadyError
 from dualdiv.sources import downloads
-from dualdiv.sources.choices import Choices
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.reading import read_paths
 from tests.sources import stored
 from tests.sources.made import HETREC, zipped
@@ -70,7 +70,7 @@ def test_the_real_lastfm_set_matches_its_files(research_data, store, load):
 
 
 def test_the_real_movielens_1m(research_data):
-    (batch,), _ = read_paths([research_data / "ml-1m"], Choices())
+    (batch,), _ = read_paths([research_data / "ml-1m"], ImportOptions())
     assert (batch.preferences.height, batch.preferences["user"].n_unique()) == (1_000_209, 6040)
     assert "Misérables, Les (1995)" in batch.items["name"]
 

@@ -4,7 +4,7 @@ import io
 import polars as pl
 import pytest
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 from tests.sources import stored
 
 CLEAN = 'user_id,item_id,plays\nann,007,1200\nann,7,3\nNA,"null, void",4\n'

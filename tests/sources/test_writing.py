@@ -2,10 +2,10 @@ import polars as pl
 import pytest
 from sqlalchemy import text
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.facts.dataset import pair_keys
 from dualdiv.sources import writing
-from dualdiv.sources.batch import Batch
+from dualdiv.sources.batch import ImportBatch
 from dualdiv.sources.writing import write_batches
 from tests.sources import stored
 
@@ -15,7 +15,7 @@ def frame(columns, *rows):
 
 
 def whole_batch():
-    return Batch(
+    return ImportBatch(
         users=frame("user name public", ("b", "Bea", True)),
         items=frame("item name", ("2", 'Say "Hi",\nthere'), ("1", "Björk")),
         preferences=frame("user item plays", ("a", "1", 3), ("a", "1", 4), ("b", "3", None)),
@@ -48,7 +48,9 @@ def test_only_real_changes_are_written_and_logged(database):
     write_batches(database, [whole_batch()])
     assert stored.everything(database) == before
 
-    written = write_batches(database, [Batch(preferences=frame("user item plays", ("a", "1", 9), ("b", "3", None)))])
+    written = write_batches(
+        database, [ImportBatch(preferences=frame("user item plays", ("a", "1", 9), ("b", "3", None)))]
+    )
     assert (+written.added, +written.altered) == ({}, {"preferences": 1})
     assert stored.plays(database)["a", "1"] == 9
     logged = f"SELECT touched FROM changes WHERE version > {before['state'][0][1]}"
@@ -59,14 +61,14 @@ def test_only_real_changes_are_written_and_logged(database):
 def test_rows_cut_into_parts_all_arrive(database, monkeypatch):
     monkeypatch.setattr(writing, "_ROWS_AT_ONCE", 150)
     rows = [(f"u{number % 7}", f"i{number}", number + 1) for number in range(500)]
-    write_batches(database, [Batch(preferences=frame("user item plays", *rows))])
+    write_batches(database, [ImportBatch(preferences=frame("user item plays", *rows))])
     assert stored.plays(database) == {(user, item): plays for user, item, plays in rows}
 
 
 def test_a_persons_own_choices_outlast_an_import(database):
     def imported(plays):
         rows = frame("user item plays", *[("a", item, plays) for item in "xyz"])
-        write_batches(database, [Batch(preferences=rows, research=True)])
+        write_batches(database, [ImportBatch(preferences=rows, research=True)])
 
     imported(5)
     with database.write() as transaction:
@@ -84,16 +86,16 @@ def test_a_persons_own_choices_outlast_an_import(database):
 
 def test_a_new_rating_changes_the_kind(database):
     for rating, kind in [(1.0, "dislike"), (4.0, "like"), (3.5, "seen"), (2.0, "dislike")]:
-        write_batches(database, [Batch(preferences=frame("user item rating", ("a", "x", rating)))])
+        write_batches(database, [ImportBatch(preferences=frame("user item rating", ("a", "x", rating)))])
         assert stored.preferences(database) == {("a", "x"): (kind, None, rating)}
 
 
 def test_names_match_by_musicbrainz_id_first(database):
     catalogue = frame("item name mbid", ("1", "Prince", "m1"), ("2", "TAFKAP", None), ("311", "Blur", None))
-    write_batches(database, [Batch(items=catalogue)])
+    write_batches(database, [ImportBatch(items=catalogue)])
     items = frame("item name mbid", ("a", "TAFKAP", "m1"), ("b", "BLUR", "m3"), ("311", "311", None))
     rows = frame("user item plays", ("u", "a", 1), ("u", "b", 2), ("u", "311", 3))
-    written = write_batches(database, [Batch(items=items, preferences=rows, by_name=True)])
+    written = write_batches(database, [ImportBatch(items=items, preferences=rows, by_name=True)])
     assert stored.plays(database) == {("u", "1"): 1, ("u", "311"): 2, ("u", "name:311"): 3}
     assert stored.names(database) == {"1": "Prince", "2": "TAFKAP", "311": "Blur", "name:311": "311"}
     assert (len(written.matched), written.added["items"]) == (2, 1)
@@ -103,36 +105,38 @@ def test_names_match_by_musicbrainz_id_first(database):
     "catalogue", [[], [("1", "Nirvana", "us")], [("1", "Nirvana", None)], [("name:Nirvana", "Nirvana", "us")]]
 )
 def test_namesakes_with_different_musicbrainz_ids_stay_apart(database, catalogue):
-    write_batches(database, [Batch(items=frame("item name mbid", *catalogue))])
+    write_batches(database, [ImportBatch(items=frame("item name mbid", *catalogue))])
     items = frame("item name mbid", ("name:Nirvana (2)", "Nirvana", "us"), ("name:Nirvana", "nirvana", "uk"))
     rows = frame("user item plays", ("u", "name:Nirvana (2)", 9), ("u", "name:Nirvana", 4))
     for _ in range(2):
-        write_batches(database, [Batch(items=items, preferences=rows, by_name=True)])
+        write_batches(database, [ImportBatch(items=items, preferences=rows, by_name=True)])
         played = "SELECT mbid, p.plays FROM items LEFT JOIN preferences p ON key = item_key ORDER BY p.plays"
         assert stored.query(database, played) == [("uk", 4), ("us", 9)]
 
 
 def test_a_catalogue_does_not_take_over_a_namesake_with_another_musicbrainz_id(database):
-    write_batches(database, [Batch(items=frame("item name mbid", ("name:Nirvana", "Nirvana", "uk")), by_name=True)])
-    write_batches(database, [Batch(items=frame("item name mbid", ("1", "Nirvana", "us")))])
+    write_batches(
+        database, [ImportBatch(items=frame("item name mbid", ("name:Nirvana", "Nirvana", "uk")), by_name=True)]
+    )
+    write_batches(database, [ImportBatch(items=frame("item name mbid", ("1", "Nirvana", "us")))])
     assert stored.query(database, "SELECT id, mbid FROM items ORDER BY key") == [("name:Nirvana", "uk"), ("1", "us")]
 
 
 def test_another_sources_ids_are_refused_and_nothing_changes(database):
     def catalogue(*names):
-        return Batch(items=frame("item name", *zip("123", names, strict=True)))
+        return ImportBatch(items=frame("item name", *zip("123", names, strict=True)))
 
     write_batches(database, [catalogue("Abba", "Blur", "Cher")])
     before = stored.everything(database)
     with pytest.raises(InvalidInputError, match=r"'1' is 'Abba' in the database and 'X' here.*--prefix"):
-        write_batches(database, [Batch(friends=frame("user friend", ("a", "b"))), catalogue("X", "Y", "Z")])
+        write_batches(database, [ImportBatch(friends=frame("user friend", ("a", "b"))), catalogue("X", "Y", "Z")])
     assert stored.everything(database) == before
     write_batches(database, [catalogue("X", "Y", "Z")], same_ids=True)
     assert stored.names(database) == {"1": "X", "2": "Y", "3": "Z"}
 
 
 def test_a_research_set_does_not_take_over_someone_elses_id(database):
-    write_batches(database, [Batch(preferences=frame("user item", ("2", "x")))])
+    write_batches(database, [ImportBatch(preferences=frame("user item", ("2", "x")))])
     with pytest.raises(InvalidInputError, match="user ids already belong"):
-        write_batches(database, [Batch(preferences=frame("user item", ("2", "y")), research=True)])
+        write_batches(database, [ImportBatch(preferences=frame("user item", ("2", "y")), research=True)])
     assert list(stored.plays(database)) == [("2", "x")]

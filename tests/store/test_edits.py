@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import event, func, select, update
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.store import friends, items, preferences, tables, users
 from dualdiv.store.changes import Position, Subject, changes_since
 from dualdiv.store.loading import read_state

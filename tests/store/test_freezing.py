@@ -9,8 +9,8 @@ from contextlib import ExitStack, closing, suppress
 import psutil
 import pytest
 
-from dualdiv.errors import BusyError, DatabaseUnavailableError
-from dualdiv.settings import Settings
+from dualdiv.core.errors import BusyError, DatabaseUnavailableError
+from dualdiv.core.settings import Settings
 from dualdiv.store.database import Database
 from dualdiv.store.probe import Probe
 from dualdiv.store.users import put_users
@@ -108,7 +108,7 @@ def strict(monkeypatch):
 def test_a_writer_that_froze_in_a_copy_loses_the_lock(postgres_url, strict):
     freezing = """
 import os, signal, sys
-from dualdiv.settings import Settings
+from dualdiv.core.settings import Settings
 from dualdiv.store.database import Database
 with Database(Settings(database_url=sys.argv[1])).write() as transaction:
     with transaction.connection.connection.cursor().copy("COPY users (key, id, public) FROM STDIN") as copy:

@@ -3,9 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from dualdiv.building import build
-from dualdiv.settings import Settings
-from dualdiv.sources.choices import Choices
+from dualdiv.core.settings import Settings
+from dualdiv.service.building import build
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.exporting import export_tables
 from dualdiv.sources.reading import read_paths
 from dualdiv.sources.writing import write_batches
@@ -19,7 +19,7 @@ from tests.store.postgres import administer
 def import_plays(database, path, plays):
     rows = [f"u{user},i{(user + step) % 30},{plays}\n" for user in range(20) for step in range(6)]
     path.write_text("user_id,item_id,plays\n" + "".join(rows))
-    return write_batches(database, read_paths([path], Choices())[0], same_ids=True)
+    return write_batches(database, read_paths([path], ImportOptions())[0], same_ids=True)
 
 
 def test_migration_import_export_build_writes_and_lists(postgres_url, tmp_path, monkeypatch):

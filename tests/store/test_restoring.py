@@ -9,8 +9,8 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
-from dualdiv.errors import DatabaseUnavailableError
-from dualdiv.settings import Settings
+from dualdiv.core.errors import DatabaseUnavailableError
+from dualdiv.core.settings import Settings
 from dualdiv.store.database import Database
 from dualdiv.store.probe import Probe
 from dualdiv.store.users import put_users

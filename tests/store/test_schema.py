@@ -10,7 +10,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from dualdiv.errors import DatabaseUnavailableError
+from dualdiv.core.errors import DatabaseUnavailableError
 from dualdiv.store import tables
 from dualdiv.store.catalogue import read_item
 from dualdiv.store.database import Database

@@ -9,9 +9,9 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import make_url
 
-from dualdiv.errors import DatabaseUnavailableError, InvalidInputError
-from dualdiv.settings import Settings
-from dualdiv.sources.choices import Choices
+from dualdiv.core.errors import DatabaseUnavailableError, InvalidInputError
+from dualdiv.core.settings import Settings
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.reading import read_paths
 from dualdiv.sources.writing import write_batches
 from dualdiv.store.catalogue import search_items
@@ -83,7 +83,7 @@ def test_another_applications_tables_are_left_alone(postgres_url, monkeypatch):
 def test_sql_ascii_holds_any_name(tmp_path):
     (plays := tmp_path / "plays.csv").write_text("user_id,item_id\nzoë,坂本龍一\n", encoding="utf-8")
     with new_postgres_database("ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0") as url, opened(url) as database:
-        write_batches(database, read_paths([plays], Choices())[0])
+        write_batches(database, read_paths([plays], ImportOptions())[0])
         add(database, "ソラ")
         assert stored(database) == {"zoë", "ソラ"}
         page = search_items(database, "龍", 0, 10, False, lambda keys: [0] * len(keys))

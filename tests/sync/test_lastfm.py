@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 from pydantic import ValidationError
 
-from dualdiv.errors import DualDivError, InvalidInputError, NotFoundError
+from dualdiv.core.errors import DualDivError, InvalidInputError, NotFoundError
 from tests.sync.fake_lastfm import BJORK, FLORENCE, KEY, error
 
 

@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from dualdiv.errors import DualDivError, NotFoundError
+from dualdiv.core.errors import DualDivError, NotFoundError
 from tests.sync.fake_listenbrainz import error, mbid, played
 
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from dualdiv.errors import BusyError, DualDivError
+from dualdiv.core.errors import BusyError, DualDivError
 from dualdiv.sources.sync import client
 from dualdiv.sources.sync.resume import MAX_AGE_SECONDS, resume_cache
 from tests.sync.fake_lastfm import FLORENCE, error

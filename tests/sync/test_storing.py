@@ -4,22 +4,25 @@ import numpy as np
 import polars as pl
 import pytest
 
-from dualdiv.building import build
-from dualdiv.errors import DualDivError, InvalidInputError, NotFoundError, NotReadyError
-from dualdiv.options import ListOptions
-from dualdiv.service import Service
-from dualdiv.sources.batch import Batch
+from dualdiv.core.errors import DualDivError, InvalidInputError, NotFoundError, NotReadyError
+from dualdiv.core.options import ListOptions
+from dualdiv.core.vocabulary import Kind
+from dualdiv.service.building import build
+from dualdiv.service.callers import OPERATOR
+from dualdiv.service.service import Service
+from dualdiv.sources.batch import ImportBatch
 from dualdiv.sources.writing import write_batches
 from dualdiv.store.changes import KEY_TYPE
 from dualdiv.store.users import erase_user
-from dualdiv.vocabulary import Kind
 from tests.api.servers import serving
 from tests.sources import stored
 from tests.sync.fake_lastfm import BJORK
 
 
 def write(home, domain="music", **frames):
-    write_batches(home.database, [Batch(domain=domain, **{name: pl.DataFrame(rows) for name, rows in frames.items()})])
+    write_batches(
+        home.database, [ImportBatch(domain=domain, **{name: pl.DataFrame(rows) for name, rows in frames.items()})]
+    )
 
 
 def kinds(home):
@@ -110,7 +113,7 @@ def test_a_synced_listener_gets_recommendations_that_credit_the_service(lastfm, 
     home.sync("lastfm", "lisa")
     build(home.settings, model="paper")
     with closing(Service(home.settings)) as service:
-        reply = service.recommend("lastfm:Lisa", ListOptions(explanations=8))
+        reply = service.lists.recommend(OPERATOR, "lastfm:Lisa", ListOptions(explanations=8))
     (portishead,) = (item for item in reply["items"] if item["name"] == "Portishead")
     said = {each["style"]: each["text"] for each in portishead["explanations"]}
     assert "Last.fm" in said["provider_similarity"] and "Björk" in said["provider_similarity"]

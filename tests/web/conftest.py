@@ -5,7 +5,7 @@ import uuid
 import pytest
 from playwright.sync_api import expect
 
-from dualdiv.settings import Settings
+from dualdiv.core.settings import Settings
 from tests.api.servers import Client, catalogue, fill_and_build, serving
 from tests.web.browser import PATIENCE_MS, chromium, settled
 

@@ -7,8 +7,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import Error, expect
 
-from dualdiv.settings import Settings
-from dualdiv.store.database import Database
+from dualdiv.core.settings import Settings
 from tests.api.servers import KEY, catalogue, fill_and_build, serving
 from tests.web.browser import expect_list, items_of, open_tab, pick, press, settled, toast
 
@@ -29,9 +28,7 @@ def hostile_films(tmp_path_factory):
     batch["preferences"] += [{"user_id": ODD_ID, "item_id": f"i{number}"} for number in range(0, 20, 2)]
     batch["friends"] += [{"user_id": ODD_ID, "friend_id": f"u{number}"} for number in range(0, 16, 4)]
     settings = Settings(data_dir=tmp_path_factory.mktemp("films") / "data")
-    with closing(Database(settings)) as database, database.write() as transaction:
-        transaction.claim_domain("films")
-    fill_and_build(settings, batch)
+    fill_and_build(settings, batch | {"domain": "films"})
     with serving(settings) as client:
         yield client
 
@@ -190,7 +187,7 @@ def test_a_bad_address_says_what_is_wrong_and_offers_a_way_out(visit, api, reade
 def test_a_server_with_nothing_built_says_so(visit, sqlite_settings, failed_requests):
     with serving(sqlite_settings, wait=False) as empty:
         page = visit("/", empty)
-        expect(page.get_by_text("There are no listeners yet.")).to_be_visible()
+        expect(page.get_by_text("There are no users yet.")).to_be_visible()
         expect(page.get_by_role("heading", name="Not ready yet")).to_be_visible()
     took(failed_requests, "503")
 

@@ -1,9 +1,10 @@
-"""Who may ask for what. It is decided from the path, before any body is read, and a new route is closed to tokens."""
+"""Works out the caller, and applies the service's rules before any body is read. A new route is closed to tokens."""
 
 import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from urllib.parse import unquote
 
 from anyio import to_thread
@@ -11,9 +12,10 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dualdiv.api import guests
-from dualdiv.api.tokens import STRANGER, TRUSTED, Caller, Keyring, unauthorized
+from dualdiv.api.tokens import Keyring, unauthorized
 from dualdiv.api.worker import Worker
-from dualdiv.store.identity import no_such_user, read_life
+from dualdiv.core.errors import not_found
+from dualdiv.service.callers import STRANGER, TRUSTED, Caller
 
 CALLER = "dualdiv.caller"
 
@@ -45,12 +47,13 @@ class Access:
             caller = _admit(self._worker.keyring, scope["method"], path, owner, headers)
         if _SECRET in headers:
             caller = replace(caller, guest_id=guests.id_of_guest(headers[_SECRET]))
-        scope[CALLER] = caller
         if owner is not None and _PASS in headers and scope["method"] == "GET":
             target = f"{path}?{scope['query_string'].decode('latin-1')}".removesuffix("?")
-            await to_thread.run_sync(guests.check_pass, self._worker.service.database, owner, target, headers[_PASS])
-        elif owner is not None:
-            caller.require_reach([owner])
+            await to_thread.run_sync(guests.check_pass, self._worker.service.users, owner, target, headers[_PASS])
+            caller = replace(caller, guest_id=owner)
+        if owner is not None:
+            caller.require_access(owner)
+        scope[CALLER] = caller
         if caller.user_id is None:
             await self.app(scope, receive, send)
         else:
@@ -73,19 +76,15 @@ class Access:
         finally:
             # Asked last, because the id may change hands during the read. A life that has lasted was there throughout.
             if not await self._is_alive(caller):
-                raise unauthorized("The token's user has been erased.") if owner is None else no_such_user(owner)
+                raise unauthorized("The token's user has been erased.") if owner is None else not_found("user", owner)
         for message in held:
             await send(message)
 
     async def _is_alive(self, caller: Caller) -> bool:
-        database = self._worker.service.database
-
-        def ask() -> bool:
-            with database.read() as connection:
-                return read_life(connection, caller.user_id or "") == caller.life
-
+        service = self._worker.service
+        ask = partial(service.users.life_of, caller.user_id or "")
         # SQLite answers in less time than a thread takes to hand over.
-        return ask() if database.is_sqlite else await to_thread.run_sync(ask)
+        return caller.life == (ask() if service.database.is_sqlite else await to_thread.run_sync(ask))
 
     def _refuse_other_sites(self, headers: dict[bytes, bytes]) -> None:
         """Any page that a browser on this machine opens can reach loopback, directly or by rebinding its own name."""
@@ -107,10 +106,8 @@ def _admit(keyring: Keyring, method: str, path: str, owner: str | None, headers:
             return _identify(keyring, headers)
         return STRANGER
     caller = _identify(keyring, headers)
-    if caller.is_trusted or _FOR_ANY_USER.fullmatch(f"{method} {path}"):
-        return caller
-    if owner != caller.user_id:
-        raise HTTPException(403, "A user's token reaches only that user's data and the catalogue.")
+    if owner != caller.user_id and not _FOR_ANY_USER.fullmatch(f"{method} {path}"):
+        caller.require_trust()
     return caller
 
 

@@ -9,9 +9,10 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
-from dualdiv.api.access import Access, is_open
+from dualdiv.api.access import Access
 from dualdiv.api.bodies import InputLimits
 from dualdiv.api.errors import ErrorReplies, documented, reply_to_error
+from dualdiv.api.examples import add_document
 from dualdiv.api.guests import SECRET_HEADER
 from dualdiv.api.observer import Observer
 from dualdiv.api.page import add_page
@@ -31,8 +32,8 @@ from dualdiv.api.routes import (
 from dualdiv.api.settings import ServerSettings
 from dualdiv.api.shortcut import QuickLists
 from dualdiv.api.worker import Worker
-from dualdiv.settings import Settings
-from dualdiv.vocabulary import Engine
+from dualdiv.core.settings import Settings
+from dualdiv.core.vocabulary import Engine
 
 _RESOURCES = (recommendations, tastes, comparison, rerank, feedback, uploads, users, guests, items, server)
 
@@ -56,13 +57,12 @@ def create_app(
         middleware=_middleware(worker, server_settings),
         exception_handlers={HTTPException: reply_to_error, RequestValidationError: reply_to_error},
     )
-    app.state.worker, app.state.settings = worker, settings
+    app.state.worker = worker
     for resource in _RESOURCES:
         app.include_router(resource.router, responses=documented(401, 403, 404, 413, 415, 422, 503))
     app.include_router(operations.router)
     add_page(app)
-    if worker.keyring is not None:
-        _document_key(app)
+    add_document(app, needs_key=worker.keyring is not None)
     return app
 
 
@@ -83,13 +83,3 @@ def _middleware(worker: Worker, settings: ServerSettings) -> list[Middleware]:
         Middleware(QuickLists, worker),
         Middleware(InputLimits),
     ]
-
-
-def _document_key(app: FastAPI) -> None:
-    """FastAPI learns of security from dependencies, and ours is in middleware."""
-    document = app.openapi()
-    scheme = {"type": "http", "scheme": "bearer", "description": "The API key, or a user's token."}
-    document["components"]["securitySchemes"] = {"bearer": scheme}
-    for path, operations_at_path in document["paths"].items():
-        for operation in operations_at_path.values():
-            operation["security"] = [] if is_open(path) else [{"bearer": []}]

@@ -16,7 +16,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dualdiv.api.shapes import Shape
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 
 MAX_JSON_MB = 4
 MAX_UPLOAD_MB = 256

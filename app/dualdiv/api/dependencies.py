@@ -1,7 +1,6 @@
 """What routes take and give: decoded ids, list options, the service, the caller, and JSON replies."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 from urllib.parse import unquote
 
 import orjson
@@ -9,16 +8,11 @@ from fastapi import Depends, Path, Query, Request, Response
 from pydantic import BeforeValidator, ConfigDict, model_validator
 
 from dualdiv.api.access import CALLER
-from dualdiv.api.tokens import Caller
 from dualdiv.api.worker import Worker
-from dualdiv.options import Id, ListOptions
-from dualdiv.service import Service
-from dualdiv.settings import Settings
-from dualdiv.store.edits import whole
-from dualdiv.store.transaction import Transaction
-from dualdiv.store.users import admit_users
-
-T = TypeVar("T")
+from dualdiv.core.edits import whole
+from dualdiv.core.options import Id, ListOptions
+from dualdiv.service.callers import Caller
+from dualdiv.service.service import Service
 
 
 def decode_id(segment: str) -> str:
@@ -38,23 +32,17 @@ async def _service(request: Request) -> Service:
     return (await _worker(request)).service
 
 
-async def _settings(request: Request) -> Settings:
-    settings: Settings = request.app.state.settings
-    return settings
-
-
 async def _caller(request: Request) -> Caller:
     caller: Caller = request.scope[CALLER]
     return caller
 
 
-SettingsDep = Annotated[Settings, Depends(_settings)]
 WorkerDep = Annotated[Worker, Depends(_worker)]
 ServiceDep = Annotated[Service, Depends(_service)]
 CallerDep = Annotated[Caller, Depends(_caller)]
 
-UserId = Annotated[Id, BeforeValidator(decode_id), Path(description="A user's id.", examples=["lisa"])]
-ItemId = Annotated[Id, BeforeValidator(decode_id), Path(description="An item's id.", examples=["bjork"])]
+UserId = Annotated[Id, BeforeValidator(decode_id), Path(description="A user's id.")]
+ItemId = Annotated[Id, BeforeValidator(decode_id), Path(description="An item's id.")]
 OptionsQuery = Annotated[ListOptions, Query()]
 
 SearchText = Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")]
@@ -76,26 +64,6 @@ class OptionsBody(ListOptions):
         if not isinstance(body, dict):
             return body
         return {name: tuple(value) if isinstance(value, list) else whole(value) for name, value in body.items()}
-
-
-async def write_as(caller: Caller, worker: Worker, change: Callable[[Transaction], T]) -> T:
-    """Every write that a token can reach goes through here."""
-
-    def confirm_and_change(transaction: Transaction) -> T:
-        caller.confirm(transaction.connection)
-        return change(transaction)
-
-    return await worker.write(confirm_and_change)
-
-
-async def write_for(user_id: str, caller: Caller, worker: Worker, change: Callable[[Transaction], T]) -> T:
-    """As `write_as`, for the writes whose first use of an id adds that user."""
-
-    def admit_and_change(transaction: Transaction) -> T:
-        admit_users(transaction, [user_id])
-        return change(transaction)
-
-    return await write_as(caller, worker, admit_and_change)
 
 
 def json_reply(content: object, status: int = 200) -> Response:

@@ -14,7 +14,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from typing_extensions import TypedDict
 
 from dualdiv.api.shapes import HOLDS_NUL, UNKNOWN_FIELD
-from dualdiv.errors import BusyError, DatabaseUnavailableError, InvalidInputError, NotFoundError, NotReadyError
+from dualdiv.core.errors import (
+    BusyError,
+    DatabaseUnavailableError,
+    ForbiddenError,
+    InvalidInputError,
+    NotFoundError,
+    NotReadyError,
+)
 
 # Set in a request's scope for a failure whose details belong in the log and not in the reply.
 FAILURE = "dualdiv.failure"
@@ -23,6 +30,7 @@ _SHOWN_PROBLEMS = 5
 _CODES = {401: "unauthorized", 413: "too_large", 415: "not_json", 431: "too_large"}
 _OWN_ERRORS: dict[type[Exception], tuple[int, str]] = {
     InvalidInputError: (422, "invalid_input"),
+    ForbiddenError: (403, "forbidden"),
     NotFoundError: (404, "not_found"),
     NotReadyError: (503, "not_ready"),
     BusyError: (503, "busy"),
@@ -45,7 +53,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     examples = {
         401: ("unauthorized", "Send the API key or a token as `Authorization: Bearer ...`."),
         403: ("forbidden", "A user's token reaches only that user's data and the catalogue."),
-        404: ("not_found", "There is no user 'lisa'."),
+        404: ("not_found", "There is no user 'u-1001'."),
         413: ("too_large", "The body is larger than 4 MB."),
         415: ("not_json", "Send the body with `Content-Type: application/json`."),
         422: ("invalid_input", "n: Input should be less than or equal to 100"),

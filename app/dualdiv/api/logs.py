@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import orjson
 
-from dualdiv.errors import DualDivError
+from dualdiv.core.errors import DualDivError
 
 
 def log(level: str, event: str, **fields: object) -> None:

@@ -13,10 +13,10 @@ from filelock import FileLock, Timeout
 from dualdiv.api.logs import describe, log
 from dualdiv.api.metrics import Metrics
 from dualdiv.api.settings import ServerSettings
-from dualdiv.building import is_building
-from dualdiv.errors import NotReadyError
-from dualdiv.service import Service
-from dualdiv.settings import Settings
+from dualdiv.core.errors import EXIT_BUSY, NotReadyError
+from dualdiv.core.settings import Settings
+from dualdiv.service.building import is_building
+from dualdiv.service.service import Service
 
 _MAX_AGE = timedelta(days=1)
 # After a build, rest this many times as long as it took, so that a busy service is not always building.
@@ -24,7 +24,6 @@ _REST = 4
 _CHECK_SECONDS = 0.25
 _FIRST_RETRY_SECONDS = 2
 _LONGEST_RETRY_SECONDS = 3600
-_ANOTHER_BUILD = b"Another build is running"
 
 
 class Rebuilder:
@@ -100,9 +99,9 @@ class Rebuilder:
             complaint = self._wait_for(child)
         if self._stopping.is_set():
             return False
-        if _ANOTHER_BUILD in complaint:
-            # That build may have read the database before the latest changes, so the next check decides afresh.
-            log("info", "rebuild left to one that is already running")
+        if child.returncode == EXIT_BUSY:
+            # Another build may have read the database before the latest changes, so the next check decides afresh.
+            log("info", "rebuild put off, because another build or an import is running")
             return True
         if child.returncode:
             error = complaint.decode(errors="replace").strip().rpartition("\n")[2]
@@ -124,5 +123,6 @@ class Rebuilder:
         url = self._settings.database_url
         return os.environ | {
             "DUALDIV_DATA_DIR": str(self._settings.data_dir),
+            "DUALDIV_CONFIG": str(self._settings.config or ""),
             "DUALDIV_DATABASE_URL": url.get_secret_value() if url else "",
         }

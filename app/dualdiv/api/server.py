@@ -19,10 +19,10 @@ from uvicorn.supervisors import Multiprocess
 from dualdiv.api.logs import LOG_CONFIG, log
 from dualdiv.api.metrics import SHARED_FOLDER_VARIABLE
 from dualdiv.api.settings import ServerSettings
-from dualdiv.errors import InvalidInputError
-from dualdiv.settings import Settings
-from dualdiv.store.database import Database
-from dualdiv.vocabulary import Engine
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.settings import Settings
+from dualdiv.core.vocabulary import Engine
+from dualdiv.service.checks import check_storage
 
 SHUTDOWN_SECONDS = 20
 PROTOCOL = "dualdiv.api.protocol:Protocol"
@@ -85,7 +85,7 @@ def _listen(host: str, port: int, may_be_public: bool) -> socket.socket:
 
 def _check_before_workers_start(settings: Settings, engine: Engine) -> None:
     """Migrates once, and fails with one plain message where every worker would fail with a traceback."""
-    Database(settings).close()
+    check_storage(settings)
     if engine == "psl":
         from dualdiv.inference.psl_engine import PslEngine
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode
 
-from dualdiv.settings import Settings
+from dualdiv.core.settings import Settings
 
 
 class ServerSettings(BaseSettings):

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 
 Schema = dict[str, Any]
 Location = tuple[str | int, ...]

@@ -12,11 +12,12 @@ from anyio import to_thread
 from pydantic import TypeAdapter
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from dualdiv.api.access import CALLER
 from dualdiv.api.bodies import MAX_QUERY_PARAMETERS
 from dualdiv.api.dependencies import decode_id
 from dualdiv.api.routes.recommendations import LIST_PATH, router
 from dualdiv.api.worker import Worker
-from dualdiv.options import Id, ListOptions
+from dualdiv.core.options import Id, ListOptions
 
 _PATH = re.compile(LIST_PATH.format(user="([^/]+)"))
 _ROUTE = next(route for route in router.routes if getattr(route, "path", None) == LIST_PATH)
@@ -35,8 +36,8 @@ class QuickLists:
         if wanted is None:
             await self.app(scope, receive, send)
             return
-        scope["route"], service = _ROUTE, self._worker.service
-        reply = service.recommend_if_quick(*wanted) or await to_thread.run_sync(service.recommend, *wanted)
+        scope["route"], lists, asked = _ROUTE, self._worker.service.lists, (scope[CALLER], *wanted)
+        reply = lists.recommend_if_quick(*asked) or await to_thread.run_sync(lists.recommend, *asked)
         body = orjson.dumps(reply)
         headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
         await send({"type": "http.response.start", "status": 200, "headers": headers})

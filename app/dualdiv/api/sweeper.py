@@ -4,7 +4,7 @@ import gc
 import time
 from weakref import WeakSet
 
-from dualdiv.facts.ledger import Version
+from dualdiv.sparse.ledger import Version
 
 _LEAST_SECONDS_BETWEEN = 2
 

@@ -3,44 +3,11 @@
 import hashlib
 import hmac
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
 
 import jwt
-from sqlalchemy import Connection
 from starlette.exceptions import HTTPException
 
-from dualdiv.api.guests import out_of_reach
-from dualdiv.store.identity import GUEST_PREFIX, require_life
-
-
-@dataclass(frozen=True)
-class Caller:
-    """Who is asking: the key holder (or anyone, where no key is set), one user, or a stranger."""
-
-    is_trusted: bool = False
-    holds_key: bool = False
-    # A token's user, and the life of that id which it was minted for.
-    user_id: str | None = None
-    life: int | None = None
-    # The guest whose secret came with the request.
-    guest_id: str | None = None
-
-    def require_reach(self, user_ids: Iterable[str]) -> None:
-        """Being trusted is not enough to name a guest."""
-        for user_id in user_ids:
-            if user_id.startswith(GUEST_PREFIX) and not (self.holds_key or user_id in (self.guest_id, self.user_id)):
-                raise out_of_reach()
-
-    def confirm(self, connection: Connection) -> None:
-        """Refuse a token whose user is gone, even if someone else now has the id."""
-        if self.user_id is not None:
-            require_life(connection, self.user_id, self.life)
-
-
-KEY_HOLDER = Caller(is_trusted=True, holds_key=True)
-TRUSTED = Caller(is_trusted=True)
-STRANGER = Caller()
+from dualdiv.service.callers import OPERATOR, Caller
 
 
 def unauthorized(message: str) -> HTTPException:
@@ -59,7 +26,7 @@ class Keyring:
 
     def identify(self, credential: bytes) -> Caller:
         if hmac.compare_digest(credential, self._key):
-            return KEY_HOLDER
+            return OPERATOR
         try:
             claims = jwt.decode(credential, self._signing_key, ["HS256"], {"require": ["sub", "life", "exp"]})
         except (jwt.ExpiredSignatureError, jwt.MissingRequiredClaimError):

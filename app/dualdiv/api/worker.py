@@ -4,8 +4,10 @@ import sys
 import threading
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
-from typing import TypeVar
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Concatenate, ParamSpec, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
@@ -15,17 +17,16 @@ from dualdiv.api.rebuilder import Rebuilder
 from dualdiv.api.settings import ServerSettings
 from dualdiv.api.sweeper import Sweeper
 from dualdiv.api.tokens import Keyring
-from dualdiv.errors import DualDivError, InvalidInputError, NotReadyError
-from dualdiv.follower import LARGE_WRITE
-from dualdiv.service import Service
-from dualdiv.settings import Settings
-from dualdiv.store.transaction import Transaction
-from dualdiv.vocabulary import Engine
+from dualdiv.core.errors import DualDivError, InvalidInputError, NotReadyError
+from dualdiv.core.settings import Settings
+from dualdiv.core.vocabulary import Engine
+from dualdiv.service.callers import Caller
+from dualdiv.service.service import Service
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 WRITE_WAIT_SECONDS = 3.0
-_LEAST_WRITE_WAIT_SECONDS = 0.25
 _TEND_SECONDS = 0.25
 # A list gives up the interpreter at each of some sixty kernels, and a busy thread would keep it for 5 ms each time.
 _SWITCH_SECONDS = 0.0001
@@ -68,21 +69,12 @@ class Worker:
         if not self.is_warm:
             raise NotReadyError("The server is still loading the model.")
 
-    async def write(self, change: Callable[[Transaction], T]) -> T:
-        """Run `change` in a transaction, which is on disk by the time that this returns."""
-        deadline = time.monotonic() + WRITE_WAIT_SECONDS
-
-        def commit() -> T:
-            wait = max(deadline - time.monotonic(), _LEAST_WRITE_WAIT_SECONDS)
-            with self.service.database.write(wait) as transaction:
-                result = change(transaction)
-            # Requests do not wait for a large write to be read. Its writer does, and then sees all of it here.
-            if transaction.changed_rows > LARGE_WRITE and self.is_warm:
-                with suppress(DualDivError):
-                    self.service.tend()
-            return result
-
-        return await to_thread.run_sync(commit, limiter=self._writers)
+    async def write(
+        self, change: Callable[Concatenate[Caller, P], T], caller: Caller, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run one of the service's writes in a thread. Time spent in the queue for one counts towards its wait."""
+        impatient = replace(caller, deadline=time.monotonic() + WRITE_WAIT_SECONDS)
+        return await to_thread.run_sync(partial(change, impatient, *args, **kwargs), limiter=self._writers)
 
     def _tend(self) -> None:
         """Load the model, and then keep it level, so that requests seldom find anything to do."""

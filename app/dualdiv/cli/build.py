@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from dualdiv.cli.list_options import SchedulerFlag
-from dualdiv.replies import ModelSummary
-from dualdiv.settings import Settings
+from dualdiv.core.replies import ModelSummary
+from dualdiv.core.settings import Settings
 
 
 def command(
@@ -16,14 +16,14 @@ def command(
         str, typer.Option(metavar="NAME|FILE.psl", help="hybrid, paper, collective or a file.")
     ] = "hybrid",
     keep_weights: Annotated[bool, typer.Option("--keep-weights", help="Use the file's weights as written.")] = False,
-    retune: Annotated[bool, typer.Option("--retune", help="Tune the sizes again instead of reusing them.")] = False,
+    retune: Annotated[bool, typer.Option("--retune", help="Tune the hyperparameters again.")] = False,
     again: Annotated[bool, typer.Option("--again", help="Repeat the last build's model and --keep-weights.")] = False,
     scheduler: SchedulerFlag = None,
 ) -> None:
     """Learn the model from the database and write a snapshot. Running servers switch to it by themselves."""
-    from dualdiv.building import build
-    from dualdiv.cluster import cluster
-    from dualdiv.facts.blocks import run_in_threads
+    from dualdiv.service.building import build
+    from dualdiv.sparse.blocks import run_in_threads
+    from dualdiv.sparse.cluster import cluster
 
     with cluster(scheduler) if scheduler else nullcontext(run_in_threads) as run:
         summary = build(Settings(), None if again else model, keep_weights, retune, run, _report)
@@ -38,7 +38,9 @@ def _describe(summary: ModelSummary, asked_to_keep: bool) -> list[str]:
     lines = [f"Built {summary['name']} in {summary['build_seconds']} s.", ""]
     lines += [*(f"  {rule['text']}" for rule in summary["rules"]), ""]
     if summary["sizes"]:
-        lines.append("Sizes: " + ", ".join(f"{name} {size:g}" for name, size in summary["sizes"].items()) + ".")
+        lines.append(
+            "Hyperparameters: " + ", ".join(f"{name} {size:g}" for name, size in summary["sizes"].items()) + "."
+        )
     if validation := summary["validation"]:
         lines.append(f"Validation nDCG@10: {validation['model']:.4f} (popularity: {validation['popularity']:.4f}).")
     elif summary["needs_psl"]:

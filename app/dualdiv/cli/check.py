@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from dualdiv.errors import DualDivError, InvalidInputError
-from dualdiv.settings import Settings
+from dualdiv.core.errors import DualDivError, InvalidInputError
+from dualdiv.core.settings import Settings
 
 
 def command(
@@ -15,10 +15,10 @@ def command(
     """Score a sample of users with the native engine and with pslpython, and print their largest difference."""
     import numpy as np
 
-    from dualdiv.facts.profile import Profile
+    from dualdiv.facts.profile import ReaderProfile
     from dualdiv.inference.agreement import TOLERANCE, compare_engines
     from dualdiv.predicates.base import Query
-    from dualdiv.service import Service
+    from dualdiv.service.service import Service
 
     recommender = Service(Settings()).recommender()
     facts, model = recommender.facts, recommender.model
@@ -28,7 +28,7 @@ def command(
         )
     sample = np.random.default_rng(seed).permutation(np.flatnonzero(facts.like_counts))[:users].tolist()
     found = compare_engines(
-        [(model.plan, Query(facts, model.learned, Profile.of_user(facts, user))) for user in sample]
+        [(model.plan, Query(facts, model.learned, ReaderProfile.of_user(facts, user))) for user in sample]
     )
     if not found.scores:
         raise InvalidInputError("No sampled user has a candidate, so there is nothing to compare.")

@@ -5,8 +5,8 @@ from typing import Any
 
 import orjson
 
-from dualdiv.names import printable
-from dualdiv.replies import RecommendedItem
+from dualdiv.core.names import printable
+from dualdiv.core.replies import RecommendedItem
 
 
 def print_json(reply: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.sources.downloads import PUBLIC_SETS, download, public_set
 
 _MODELS = {"own": "hybrid", "dualdiv": "paper", "cad": "hybrid"}
@@ -45,11 +45,11 @@ def command(
 
     Neither the stored data nor the model being served is changed.
     """
-    from dualdiv.evaluation.experiment import Choices
+    from dualdiv.core.settings import Settings
+    from dualdiv.evaluation.experiment import ExperimentOptions
     from dualdiv.evaluation.loading import read_files, read_stored
     from dualdiv.evaluation.page import NO_PLOTS, can_plot, to_html
     from dualdiv.inference.program import load_program
-    from dualdiv.settings import Settings
 
     for name, values in (("diversity", diversity), ("beta", beta), ("holdout", None if holdout is None else [holdout])):
         if not all(0 <= value <= 1 for value in values or ()):
@@ -61,7 +61,7 @@ def command(
         name: value for name, value in (of_own | {"diversities": diversity}).items() if value is not None
     }
     program, seeds = load_program(model or _MODELS[protocol]), range(seed, seed + (runs or _RUNS[protocol]))
-    choices = Choices(program, seeds, keep_weights, progress=lambda step: typer.echo(step, err=True), **given)
+    choices = ExperimentOptions(program, seeds, keep_weights, progress=lambda step: typer.echo(step, err=True), **given)
 
     if fetch:
         typer.echo(public_set(fetch).licence, err=True)

@@ -6,9 +6,9 @@ import typer
 
 from dualdiv.cli.display import percent, print_json
 from dualdiv.cli.list_options import EngineFlag, valid_id, with_list_options
-from dualdiv.names import printable
-from dualdiv.options import ListOptions
-from dualdiv.settings import Settings
+from dualdiv.core.names import printable
+from dualdiv.core.options import ListOptions
+from dualdiv.core.settings import Settings
 
 
 @with_list_options
@@ -21,9 +21,10 @@ def command(
     options: ListOptions,
 ) -> None:
     """Say why an item is in a user's list, or why not."""
-    from dualdiv.service import Service
+    from dualdiv.service.callers import OPERATOR
+    from dualdiv.service.service import Service
 
-    verdict = Service(Settings(), engine).explain(user, item, options)
+    verdict = Service(Settings(), engine).lists.explain(OPERATOR, user, item, options)
     if json:
         print_json(verdict)
         return

@@ -10,16 +10,11 @@ from dualdiv.cli.importing import progress_bars
 
 def command(folder: Annotated[Path, typer.Argument(help="A new or empty folder, or an earlier export.")]) -> None:
     """Write everything as CSV tables. `dualdiv import FOLDER` reads them back, into SQLite or PostgreSQL."""
-    from dualdiv.settings import Settings
-    from dualdiv.sources.exporting import export_tables
-    from dualdiv.store.database import Database
+    from dualdiv.core.settings import Settings
+    from dualdiv.service.transfers import export
 
-    database = Database(Settings())
-    try:
-        with progress_bars() as bars:
-            bars.add_task("Exporting", total=None)
-            counts = export_tables(database, folder)
-    finally:
-        database.close()
+    with progress_bars() as bars:
+        bars.add_task("Exporting", total=None)
+        counts = export(Settings(), folder)
     for name, rows in counts.items():
         typer.echo(f"{folder / name}: {rows:,} row{'s' * (rows != 1)}")

@@ -1,19 +1,19 @@
 """`dualdiv import`"""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.names import printable
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.names import printable
 from dualdiv.sources.downloads import PUBLIC_SETS, download, public_set
-from dualdiv.vocabulary import Domain
 
 if TYPE_CHECKING:
-    from dualdiv.sources.report import Report
+    from dualdiv.sources.report import ImportReport
     from dualdiv.sources.writing import Written
 
 _TABLE_TITLES = {"item_tags": "tags", "friends": "friend links", "history": "daily counts", "play_receipts": "receipts"}
@@ -30,7 +30,9 @@ def command(
         list[str] | None, typer.Option(metavar="ROLE=HEADING", help="Name a column, as in user=customer. Repeatable.")
     ] = None,
     encoding: Annotated[str | None, typer.Option(help="The text encoding, if it is not UTF-8.")] = None,
-    domain: Annotated[Domain | None, typer.Option(help="What the items are, if the headings do not say.")] = None,
+    domain: Annotated[
+        str | None, typer.Option(help="What the items are: music, films, books, shop, general or your own.")
+    ] = None,
     public: Annotated[
         bool, typer.Option("--public", help="Let explanations name these users, but for opt-outs.")
     ] = False,
@@ -44,43 +46,30 @@ def command(
 
     An import is all or nothing, and importing the same files again changes nothing.
     """
-    from dualdiv.settings import Settings
-    from dualdiv.sources.choices import Choices
-    from dualdiv.sources.reading import read_paths
-    from dualdiv.sources.writing import write_batches
-    from dualdiv.store.database import Database
+    from dualdiv.core.settings import Settings
+    from dualdiv.service.transfers import import_files
+    from dualdiv.sources.choices import ImportOptions
 
     if not paths and not fetch:
         raise InvalidInputError("Name a file or a folder to import, or try --download lastfm-2k.")
-    choices = Choices(
+    choices = ImportOptions(
         user, encoding, _roles(column or []), domain, prefix, public, mutual_friends, provider, top_rating
     )
     settings, paths = Settings(), list(paths or [])
     if fetch:
         typer.echo(public_set(fetch).licence)
-    database = Database(settings)
-    try:
-        with progress_bars() as bars:
-            if fetch:
-                getting = bars.add_task("Downloading", total=None)
-                url, cache = public_set(fetch).url, settings.data_dir / "downloads"
-                paths.insert(
-                    0, download(url, cache, lambda size, total: bars.update(getting, advance=size, total=total))
-                )
-                bars.remove_task(getting)
-            reading = bars.add_task("Reading", total=None)
-            batches, report = read_paths(
-                paths, choices, lambda size, total: bars.update(reading, advance=size, total=total)
-            )
-            bars.remove_task(reading)
-            storing = bars.add_task(
-                "Storing", total=sum(len(rows) for each in batches for rows in each.frames().values())
-            )
-            written = write_batches(
-                database, batches, same_ids=same_ids, advance=lambda rows: bars.advance(storing, rows)
-            )
-    finally:
-        database.close()
+    with progress_bars() as bars:
+        stages: dict[str, TaskID] = {}
+
+        def progress(stage: str, done: int, total: int | None) -> None:
+            if stage not in stages:
+                stages[stage] = bars.add_task(stage, total=total)
+            bars.advance(stages[stage], done)
+
+        if fetch:
+            cache = settings.data_dir / "downloads"
+            paths.insert(0, download(public_set(fetch).url, cache, partial(progress, "Downloading")))
+        report, written = import_files(settings, paths, choices, same_ids, progress)
     for line in (*_what_was_read(report), *_what_was_stored(written)):
         typer.echo(printable(line))
 
@@ -98,7 +87,7 @@ def _roles(pairs: list[str]) -> dict[str, str]:
     return {role.strip().lower(): heading for role, _, heading in (pair.partition("=") for pair in pairs)}
 
 
-def _what_was_read(report: "Report") -> list[str]:
+def _what_was_read(report: "ImportReport") -> list[str]:
     lines = []
     for file in report.files:
         lines.append(f"{file.label}: {file.kept:,} row{'s' * (file.kept != 1)} of {file.content}")

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 from pydantic import TypeAdapter, ValidationError
 
-from dualdiv.options import Id, ListOptions
-from dualdiv.vocabulary import Engine
+from dualdiv.core.options import Id, ListOptions
+from dualdiv.core.vocabulary import Engine
 
 EngineFlag = Annotated[Engine, typer.Option(help="`psl` runs pslpython, which needs Java and takes seconds a list.")]
 SchedulerFlag = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Share the work out on a Dask cluster.")]

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from dualdiv.errors import DualDivError
-from dualdiv.names import printable
+from dualdiv.core.errors import EXIT_BUSY, BusyError, DualDivError
+from dualdiv.core.names import printable
 
 COMMANDS = {
     "demo": ("demo", "Serve simulated listeners, with nothing to set up."),
@@ -77,7 +77,8 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("DUALDIV_DEBUG"):
             raise
-        sys.exit("\n".join(map(printable, f"Error: {_describe(error)}".split("\n"))))
+        print(*map(printable, f"Error: {_describe(error)}".split("\n")), sep="\n", file=sys.stderr)
+        sys.exit(EXIT_BUSY if isinstance(error, BusyError) else 1)
 
 
 def _describe(error: Exception) -> str:

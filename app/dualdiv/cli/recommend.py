@@ -9,10 +9,10 @@ import typer
 
 from dualdiv.cli.display import print_items, print_json
 from dualdiv.cli.list_options import EngineFlag, SchedulerFlag, valid_id, with_list_options
-from dualdiv.errors import InvalidInputError
-from dualdiv.options import ListOptions
-from dualdiv.settings import Settings
-from dualdiv.vocabulary import Engine
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.options import ListOptions
+from dualdiv.core.settings import Settings
+from dualdiv.core.vocabulary import Engine
 
 
 @with_list_options
@@ -39,9 +39,10 @@ def command(
     if output or scheduler:
         raise InvalidInputError("--output and --scheduler go with --all.")
 
-    from dualdiv.service import Service
+    from dualdiv.service.callers import OPERATOR
+    from dualdiv.service.service import Service
 
-    reply = Service(Settings(), engine).recommend(user, options)
+    reply = Service(Settings(), engine).lists.recommend(OPERATOR, user, options)
     if json:
         print_json(reply)
     elif reply["items"]:
@@ -51,14 +52,14 @@ def command(
 
 
 def _for_everyone(options: ListOptions, engine: Engine, output: Path | None, scheduler: str | None) -> None:
-    from dualdiv import batch
-    from dualdiv.cluster import cluster
+    from dualdiv.service import everyone
+    from dualdiv.sparse.cluster import cluster
 
     if options.cursor:
         raise InvalidInputError("A cursor belongs to one user's list, so it cannot go with --all.")
     with cluster(scheduler) if scheduler else nullcontext() as run:
-        chunks = batch.json_lines(Settings(), options, engine, run)
+        chunks = everyone.json_lines(Settings(), options, engine, run)
         if output:
-            batch.save(chunks, output)
+            everyone.save(chunks, output)
         else:
             sys.stdout.buffer.writelines(chunks)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from dualdiv.settings import Settings
-from dualdiv.vocabulary import Engine
+from dualdiv.core.settings import Settings
+from dualdiv.core.vocabulary import Engine
 
 
 def command(

@@ -2,35 +2,28 @@
 
 import shlex
 from collections.abc import Iterable, Sequence
-from contextlib import closing
-from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.progress import track
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.names import printable
-from dualdiv.settings import Settings
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.names import printable
+from dualdiv.core.settings import Settings
+from dualdiv.service.syncing import Site, sync
 from dualdiv.sources.sync.client import RESUME_HINT
-from dualdiv.sources.sync.erased import WithoutErased, without_erased
-from dualdiv.sources.sync.gathering import Gathered, Gatherer, Limits
-from dualdiv.sources.sync.lastfm import open_lastfm
-from dualdiv.sources.sync.listenbrainz import open_listenbrainz
+from dualdiv.sources.sync.erased import WithoutErased
+from dualdiv.sources.sync.gathering import Gathered, Limits
 from dualdiv.sources.sync.provider import is_storable
-from dualdiv.sources.sync.resume import resume_cache
-from dualdiv.sources.sync.settings import SyncSettings
-from dualdiv.sources.sync.storing import make_private, store
 from dualdiv.sources.writing import Written
-from dualdiv.store.database import Database
 
 _LONGEST_USER_NAME = 255
 _NAMES_SHOWN = 3
 
 
 def command(
-    service: Annotated[Literal["lastfm", "listenbrainz"], typer.Argument(help="Where the profile is.")],
+    service: Annotated[Site, typer.Argument(help="Where the profile is.")],
     name: Annotated[str, typer.Argument(help="The user name there.")],
     artists: Annotated[int, typer.Option(min=1, max=1000, help="How many of the listener's top artists.")] = 50,
     friends: Annotated[int, typer.Option(min=0, max=1000, help="How many friends.")] = 20,
@@ -43,25 +36,12 @@ def command(
     """
     if not (is_storable(name, _LONGEST_USER_NAME) and name.isprintable()):
         raise InvalidInputError(f"A user name has 1 to {_LONGEST_USER_NAME} printable characters.")
-    name = name.strip()
-    settings, access = Settings(), SyncSettings()
-    with closing(Database(settings)) as database:
-        # Find out now, and not after the last request, if this is a database of films.
-        with database.write(wait=30) as transaction:
-            if transaction.domain:
-                transaction.claim_domain("music")
-        with (
-            resume_cache(settings.data_dir, service, name) as cache,
-            open_lastfm(access, cache) if service == "lastfm" else open_listenbrainz(access, cache, name) as opened,
-            without_erased(opened, database, cache) as provider,
-        ):
-            limits = Limits(artists, friends, friend_artists, chart)
-            try:
-                found = Gatherer(provider, limits, _progress, partial(make_private, database, provider)).gather(name)
-            except KeyboardInterrupt:
-                typer.echo(f"Interrupted. {RESUME_HINT}", err=True)
-                raise
-            written = store(database, provider, found)
+    limits = Limits(artists, friends, friend_artists, chart)
+    try:
+        provider, found, written = sync(Settings(), service, name.strip(), limits, _progress)
+    except KeyboardInterrupt:
+        typer.echo(f"Interrupted. {RESUME_HINT}", err=True)
+        raise
     for line in _summary(provider, found, written):
         typer.echo(printable(line))
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.diversify.subprofiles import Subprofiles
-from dualdiv.facts.arrays import Keys, Scores
-from dualdiv.facts.rows import Rows
+from dualdiv.sparse.arrays import Keys, Scores
+from dualdiv.sparse.rows import Rows
 
 
 def cluster_likes(subprofiles: Subprofiles, tag_vectors: Rows) -> list[Keys]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import Keys, Scores
-from dualdiv.facts.compiling import kernel
+from dualdiv.sparse.arrays import Keys, Scores
+from dualdiv.sparse.compiling import kernel
 
 # A spread this small beside the mean is rounding, which a z-score would blow up into a preference.
 _NO_SPREAD = 1e-9

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from dualdiv.core.options import ListOptions, Method
 from dualdiv.diversify import objectives, subprofiles
 from dualdiv.diversify.greedy import Objective, greedy
-from dualdiv.diversify.subprofiles import Sizes, Subprofiles
-from dualdiv.facts.arrays import Keys, Scores
+from dualdiv.diversify.subprofiles import Neighbourhoods, Subprofiles
 from dualdiv.facts.facts import Facts
-from dualdiv.facts.profile import Profile
-from dualdiv.facts.rows import Rows
-from dualdiv.options import ListOptions, Method
+from dualdiv.facts.profile import ReaderProfile
+from dualdiv.sparse.arrays import Keys, Scores
+from dualdiv.sparse.rows import Rows
 
 # docs/diversity.md says how these were chosen. That of `tags` depends on the pool: see `_balanced`.
 DEFAULT_DIVERSITY: dict[Method, float | None] = {
@@ -21,7 +21,7 @@ DEFAULT_DIVERSITY: dict[Method, float | None] = {
     "mmr": 0.3,
 }
 _COST_OF_A_TWIN = 0.14
-DEFAULT_SIZES = Sizes()
+DEFAULT_NEIGHBOURHOODS = Neighbourhoods()
 
 
 def default_method(facts: Facts) -> Method:
@@ -31,7 +31,7 @@ def default_method(facts: Facts) -> Method:
 def diversify(
     facts: Facts,
     item_neighbours: Rows,
-    profile: Profile,
+    profile: ReaderProfile,
     items: Keys,
     relevance: Scores,
     served: Keys,
@@ -63,18 +63,18 @@ def objective_of(
     method: Method,
     facts: Facts,
     item_neighbours: Rows,
-    profile: Profile,
+    profile: ReaderProfile,
     items: Keys,
     relevance: Scores,
-    sizes: Sizes = DEFAULT_SIZES,
+    neighbourhoods: Neighbourhoods = DEFAULT_NEIGHBOURHOODS,
 ) -> Objective:
     """For any method but `none`. It does not depend on the amount of diversity, so a sweep needs it once."""
     scratch = facts.scratch()
     if method == "tags":
         return objectives.dou(items, facts.tags, scratch)
     if method in ("spad", "cad"):
-        found = subprofiles_of(method, facts, item_neighbours, profile, sizes)
-        reach = sizes.spad_reach if method == "spad" else sizes.cad_reach
+        found = subprofiles_of(method, facts, item_neighbours, profile, neighbourhoods)
+        reach = neighbourhoods.spad_reach if method == "spad" else neighbourhoods.cad_reach
         covered = subprofiles.covering(found, items, item_neighbours, reach, scratch)
         return objectives.subprofile_aware(relevance, covered, found.sizes())
     features = features_of(facts, item_neighbours)
@@ -89,11 +89,15 @@ def features_of(facts: Facts, item_neighbours: Rows) -> Rows:
 
 
 def subprofiles_of(
-    method: Method, facts: Facts, item_neighbours: Rows, profile: Profile, sizes: Sizes = DEFAULT_SIZES
+    method: Method,
+    facts: Facts,
+    item_neighbours: Rows,
+    profile: ReaderProfile,
+    neighbourhoods: Neighbourhoods = DEFAULT_NEIGHBOURHOODS,
 ) -> Subprofiles:
     """For `spad` or `cad`."""
     likes = subprofiles.strongest_likes(profile)
     if method == "spad":
-        return subprofiles.by_items(likes, item_neighbours, sizes.item_neighbours, facts.scratch())
-    community = subprofiles.community_of(facts, profile, sizes.user_neighbours)
-    return subprofiles.by_community(likes, community, facts.likes, sizes.quorum, facts.scratch())
+        return subprofiles.by_items(likes, item_neighbours, neighbourhoods.item_neighbours, facts.scratch())
+    community = subprofiles.community_of(facts, profile, neighbourhoods.user_neighbours)
+    return subprofiles.by_community(likes, community, facts.likes, neighbourhoods.quorum, facts.scratch())

@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 
 from dualdiv.diversify.greedy import Objective
 from dualdiv.diversify.overlap import overlaps
-from dualdiv.facts.arrays import Keys, Scores, Values
-from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import TOP_TAGS
-from dualdiv.facts.rows import Rows, bounds
-from dualdiv.facts.sparse import Sparse, push, values_at
+from dualdiv.sparse.arrays import Keys, Scores, Values
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.rows import Rows, bounds
+from dualdiv.sparse.vectors import Sparse, push, values_at
 
 
 def dou(items: Keys, tags: Rows, scratch: Values) -> Objective:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from dualdiv.facts.arrays import Keys, Scores, Values
-from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import TOP_TAGS
-from dualdiv.facts.rows import Rows, bounds
+from dualdiv.sparse.arrays import Keys, Scores, Values
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.rows import Rows, bounds
 
 
 @kernel

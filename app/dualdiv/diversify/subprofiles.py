@@ -5,21 +5,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_LIMIT, Keys, Values
-from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.levels import LIKE
-from dualdiv.facts.nearest import Space, nearest
-from dualdiv.facts.profile import Profile
-from dualdiv.facts.rows import Rows, bounds
-from dualdiv.facts.sparse import Sparse
+from dualdiv.facts.profile import ReaderProfile
+from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values, count_bits
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.nearest import Space, nearest
+from dualdiv.sparse.rows import Rows, bounds
+from dualdiv.sparse.vectors import Sparse
 
 # CAD compares every like with every other.
 MAX_LIKES = 2000
 _POSTINGS_BUDGET = 1_000_000
 
 
-class Sizes(NamedTuple):
+class Neighbourhoods(NamedTuple):
     """The paper's k_IB, k_UB, q, and k_ind for each method. The defaults are its choices for MF on MovieLens."""
 
     item_neighbours: int = 10
@@ -46,7 +46,7 @@ class Subprofiles(NamedTuple):
         return inside
 
 
-def strongest_likes(profile: Profile, limit: int = MAX_LIKES) -> Keys:
+def strongest_likes(profile: ReaderProfile, limit: int = MAX_LIKES) -> Keys:
     """In order of key."""
     likes = profile.likes
     if len(likes) <= limit:
@@ -69,7 +69,7 @@ def by_community(likes: Keys, community: Keys, liked: Rows, quorum: float, scrat
     return Subprofiles(likes, *_prune(*_relaxed_intersections(_fans(likes, community, liked, scratch), quorum)))
 
 
-def community_of(facts: Facts, profile: Profile, k: int) -> Keys:
+def community_of(facts: Facts, profile: ReaderProfile, k: int) -> Keys:
     """The k nearest users by cosine on rating vectors."""
     space = Space(facts.votes, facts.voters, facts.vote_norms, False, _POSTINGS_BUDGET, stale=True)
     return nearest(Sparse(profile.items, profile.votes), profile.user, k, space, facts.scratch())[0]
@@ -131,24 +131,16 @@ def _fans(likes: Keys, community: Keys, liked: Rows, scratch: Values) -> NDArray
 
 
 @kernel
-def _count_bits(word: np.uint64) -> np.uint64:
-    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
-    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return (word * np.uint64(0x0101010101010101)) >> np.uint64(56)
-
-
-@kernel
 def _relaxed_intersections(fans: NDArray[np.uint64], quorum: float) -> tuple[NDArray[np.int64], Keys]:
     """A like that no neighbour shares stands alone."""
     count = fans.shape[1]
     starts, members, used = np.zeros(count + 1, np.int64), np.empty(count * count + 1, np.int32), 0
     for centre in range(count):
-        shared = np.zeros(count, np.uint64)
+        shared = np.zeros(count, np.int64)
         for word in range(len(fans)):
             own = fans[word, centre]
             for other in range(count):
-                shared[other] += _count_bits(own & fans[word, other])
+                shared[other] += count_bits(own & fans[word, other])
         needed = max(1.0, quorum * shared[centre] - 1e-9)
         for other in range(count):
             members[used] = other

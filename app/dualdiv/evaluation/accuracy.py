@@ -7,10 +7,11 @@ for a user who has no hidden like.
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_LIMIT, Keys, Scores, Values
-from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import TOP_TAGS
-from dualdiv.facts.rows import Rows, bounds, has_entry
+from dualdiv.sparse.arrays import NO_LIMIT, Keys, Scores, Values
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.rows import Rows, bounds, has_entry
+from dualdiv.training.ndcg import ndcg
 
 # α-nDCG's α: how much of a tag's worth each relevant item that carries it uses up.
 REDUNDANCY = 0.5
@@ -27,11 +28,10 @@ def find_hits(lists: Keys, users: Keys, relevant: Rows) -> NDArray[np.bool_]:
 
 def accuracy(hits: NDArray[np.bool_], hidden_counts: NDArray[np.int64]) -> dict[str, Scores]:
     places, counts = hits.shape[1], hidden_counts.clip(min=1)
-    discounts = 1 / np.log2(np.arange(places) + 2)
     return {
         "Recall": hits.sum(axis=1) / counts,
         "Precision": hits.sum(axis=1) / places,
-        "nDCG": hits @ discounts / discounts.cumsum()[counts.clip(max=places) - 1],
+        "nDCG": ndcg(hits, counts, places),
     }
 
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_LIMIT, Keys, Scores, Values
-from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import Facts
-from dualdiv.facts.nearest import best
-from dualdiv.facts.profile import Profile
-from dualdiv.facts.rows import Rows, bounds
-from dualdiv.facts.sparse import Sparse
+from dualdiv.facts.profile import ReaderProfile
+from dualdiv.sparse.arrays import NO_LIMIT, Keys, Scores, Values, dot
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.nearest import best
+from dualdiv.sparse.rows import Rows, bounds
+from dualdiv.sparse.vectors import Sparse
 
 ITERATIONS = 100
 RIDGE = 0.2
@@ -27,7 +27,7 @@ class Factors(NamedTuple):
     users: Values
     items: Values
 
-    def pool(self, facts: Facts, profile: Profile, size: int) -> tuple[Keys, Scores]:
+    def pool(self, facts: Facts, profile: ReaderProfile, size: int) -> tuple[Keys, Scores]:
         """The best items that the reader has not met, and their scores over the highest."""
         scores = self.items @ self.users[profile.user] * facts.available[: len(self.items)]
         scores[profile.items] = 0
@@ -86,16 +86,16 @@ def _least_squares(own: Values, others: Values, gram: Values, ratings: Rows) -> 
         _apply(own[row], 1, image, others, gram, ratings, row)
         for at in range(size):
             residual[at] = direction[at] = -image[at]
-        error = _dot(residual, residual)
+        error = dot(residual, residual)
         for _ in range(_SOLVER_STEPS):
             if error < 1e-15:
                 break
             _apply(direction, 0, image, others, gram, ratings, row)
-            step = error / _dot(direction, image)
+            step = error / dot(direction, image)
             for at in range(size):
                 own[row, at] += step * direction[at]
                 residual[at] -= step * image[at]
-            error, before = _dot(residual, residual), error
+            error, before = dot(residual, residual), error
             for at in range(size):
                 direction[at] = residual[at] + error / before * direction[at]
 
@@ -104,11 +104,11 @@ def _least_squares(own: Values, others: Values, gram: Values, ratings: Rows) -> 
 def _apply(vector: Values, targets: int, image: Values, others: Values, gram: Values, ratings: Rows, row: int) -> None:
     """The left side of the equation at `vector`, less `targets` times the right side."""
     for at in range(len(vector)):
-        image[at] = _dot(gram[at], vector) + RIDGE * vector[at]
+        image[at] = dot(gram[at], vector) + RIDGE * vector[at]
     start, end = bounds(ratings, row, NO_LIMIT)
     for entry in range(start, end):
         other, rating = others[ratings.keys[entry]], ratings.values[entry]
-        weight = np.float32(rating * (_dot(other, vector) - targets * (1 + rating)))
+        weight = np.float32(rating * (dot(other, vector) - targets * (1 + rating)))
         for at in range(len(vector)):
             image[at] += weight * other[at]
 
@@ -120,17 +120,9 @@ def _expected_counts(users: Values, items: Values, ratings: Rows) -> tuple[Value
         start, end = bounds(ratings, user, NO_LIMIT)
         for entry in range(start, end):
             item = np.uint32(ratings.keys[entry])
-            weight = ratings.values[entry] / _dot(users[user], items[item])
+            weight = ratings.values[entry] / dot(users[user], items[item])
             for topic in range(users.shape[1]):
                 count = weight * users[user, topic] * items[item, topic]
                 of_users[user, topic] += count
                 of_items[item, topic] += count
     return of_users, of_items
-
-
-@kernel
-def _dot(one: Values, other: Values) -> np.float32:
-    total = np.float32(0)
-    for at in range(len(one)):
-        total += one[at] * other[at]
-    return total

@@ -3,21 +3,21 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from dualdiv.diversify.methods import DEFAULT_SIZES
-from dualdiv.diversify.subprofiles import Sizes
+from dualdiv.core.options import ListOptions, Method
+from dualdiv.diversify.methods import DEFAULT_NEIGHBOURHOODS
+from dualdiv.diversify.subprofiles import Neighbourhoods
 from dualdiv.evaluation.results import Results, Setting
 from dualdiv.evaluation.splits import Split
 from dualdiv.evaluation.trial import Lists, Pool, Trial
 from dualdiv.inference.program import Program
-from dualdiv.options import ListOptions, Method
-from dualdiv.recommender import Recommender
+from dualdiv.pipeline.recommender import Recommender
 
 DIVERSITIES = tuple(step / 10 for step in range(1, 11))
 BETAS = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 @dataclass(frozen=True)
-class Choices:
+class ExperimentOptions:
     """A named protocol fixes `n`, `holdout` and `users` itself."""
 
     program: Program
@@ -36,7 +36,7 @@ class Experiment:
 
     _trial: Trial
 
-    def __init__(self, choices: Choices) -> None:
+    def __init__(self, choices: ExperimentOptions) -> None:
         self.choices = choices
         self.results = Results()
         self.test_users = 0
@@ -58,13 +58,18 @@ class Experiment:
         return pools
 
     def sweep(
-        self, plain: Setting, pools: list[Pool], method: Method, also: float | None, sizes: Sizes = DEFAULT_SIZES
+        self,
+        plain: Setting,
+        pools: list[Pool],
+        method: Method,
+        also: float | None,
+        neighbourhoods: Neighbourhoods = DEFAULT_NEIGHBOURHOODS,
     ) -> None:
         """Each of the chosen diversities, and `also`."""
         self._tell(f"{plain.model} with {method}")
         diversities = sorted(each for each in {*self.choices.diversities, also} if each)
         for diversity, lists in zip(
-            diversities, self._trial.sweep(pools, method, diversities, plain.n, sizes), strict=True
+            diversities, self._trial.sweep(pools, method, diversities, plain.n, neighbourhoods), strict=True
         ):
             self.record(plain._replace(diversify=method, diversity=diversity), lists)
 

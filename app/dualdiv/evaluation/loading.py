@@ -5,10 +5,10 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dualdiv.errors import NotReadyError
+from dualdiv.core.errors import NotReadyError
+from dualdiv.core.settings import Settings
 from dualdiv.facts.dataset import Dataset
-from dualdiv.settings import Settings
-from dualdiv.sources.choices import Choices
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.reading import read_paths
 from dualdiv.sources.writing import write_batches
 from dualdiv.store.database import Database
@@ -25,7 +25,7 @@ def read_stored(settings: Settings) -> Dataset:
 
 def read_files(paths: Sequence[Path]) -> Dataset:
     """Through a database of their own, so that they are read exactly as an import would read them."""
-    batches, _ = read_paths(paths, Choices())
+    batches, _ = read_paths(paths, ImportOptions())
     with TemporaryDirectory() as folder:
         settings = Settings(data_dir=Path(folder), database_url=None)
         with closing(Database(settings)) as database:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from html import escape
 from importlib.util import find_spec
 
-from dualdiv.evaluation.report import Report, Row, Table
-from dualdiv.options import Method
+from dualdiv.core.options import Method
+from dualdiv.evaluation.report import EvaluationReport, Row, Table
 
 NO_PLOTS = "The plots need matplotlib: pip install '.[plots]'. The report holds their figures as tables."
 
@@ -24,7 +24,7 @@ def can_plot() -> bool:
     return find_spec("matplotlib") is not None
 
 
-def to_html(report: Report) -> str:
+def to_html(report: EvaluationReport) -> str:
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',

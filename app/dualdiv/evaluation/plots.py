@@ -6,8 +6,8 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from dualdiv.core.options import Method
 from dualdiv.evaluation.report import Row
-from dualdiv.options import Method
 
 # Okabe and Ito's colours, and a marker for each, so that colour is never the only difference.
 _LOOKS = {

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 
 import orjson
 
+from dualdiv.core.options import Method
 from dualdiv.evaluation.experiment import Experiment
 from dualdiv.evaluation.results import Results, Setting
 from dualdiv.facts.dataset import Dataset
-from dualdiv.options import Method
 
 Cell = str | float | None
 Row = dict[str, Cell]
@@ -31,7 +31,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Report:
+class EvaluationReport:
     """`plotted` names one metric of accuracy, and then those of variety to set against it."""
 
     title: str

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dualdiv.core.options import Method, StyleSelection
 from dualdiv.evaluation.trial import Measures
-from dualdiv.facts.arrays import Keys, Scores
-from dualdiv.options import Method, StyleSelection
+from dualdiv.sparse.arrays import Keys, Scores
 
 
 class Setting(NamedTuple):

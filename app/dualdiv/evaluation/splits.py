@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.facts.arrays import Keys
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.facts.dataset import Dataset
 from dualdiv.facts.levels import LIKE
-from dualdiv.facts.rows import Rows, spans_of
+from dualdiv.sparse.arrays import Keys
+from dualdiv.sparse.rows import Rows, spans_of
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from dualdiv.core.options import Method
 from dualdiv.diversify.methods import subprofiles_of
 from dualdiv.diversify.subprofiles import Subprofiles
 from dualdiv.facts.dataset import Dataset
-from dualdiv.facts.profile import Profile
+from dualdiv.facts.profile import ReaderProfile
 from dualdiv.facts.revisions import facts_of
-from dualdiv.options import Method
 from dualdiv.training.neighbours import item_neighbours
 
 Statistics = dict[str, float | None]
@@ -25,7 +25,7 @@ def describe_subprofiles(dataset: Dataset, most_users: int) -> dict[Method, Stat
     for method in ("spad", "cad"):
         sizes, overlaps = [], []
         for user in users.tolist():
-            found = subprofiles_of(method, facts, neighbours, Profile.of_user(facts, user))
+            found = subprofiles_of(method, facts, neighbours, ReaderProfile.of_user(facts, user))
             sizes.append(found.sizes())
             if len(sizes[-1]) > 1:
                 overlaps.append(mean_overlap(found))

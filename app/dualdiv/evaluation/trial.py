@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.options import ListOptions, Method
 from dualdiv.diversify.greedy import greedy
-from dualdiv.diversify.methods import DEFAULT_SIZES, features_of, objective_of
-from dualdiv.diversify.subprofiles import Sizes
-from dualdiv.errors import InvalidInputError
+from dualdiv.diversify.methods import DEFAULT_NEIGHBOURHOODS, features_of, objective_of
+from dualdiv.diversify.subprofiles import Neighbourhoods
+from dualdiv.diversify.variety import variety
 from dualdiv.evaluation.accuracy import accuracy, find_hits, ideal_lists, novelty_gains
 from dualdiv.evaluation.baselines import BASELINES
 from dualdiv.evaluation.splits import Split
-from dualdiv.evaluation.variety import variety
-from dualdiv.explain.styles import Masks
-from dualdiv.facts.arrays import NO_KEYS, Keys, Scores
-from dualdiv.facts.profile import Profile
+from dualdiv.explain.selection import Masks
+from dualdiv.facts.profile import ReaderProfile
 from dualdiv.facts.revisions import facts_of
-from dualdiv.facts.rows import Rows
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.program import Program
-from dualdiv.options import ListOptions, Method
-from dualdiv.recommender import POOL, Recommender
+from dualdiv.pipeline.recommender import POOL, Recommender
+from dualdiv.sparse.arrays import NO_KEYS, Keys, Scores
+from dualdiv.sparse.rows import Rows
 from dualdiv.training.neighbours import item_neighbours
 from dualdiv.training.train import train
 
@@ -46,7 +46,7 @@ class Trial:
     def __init__(self, split: Split, seed: int) -> None:
         self.split, self.seed = split, seed
         self.facts = facts_of(split.train)
-        self.profiles = [Profile.of_user(self.facts, user) for user in split.users.tolist()]
+        self.profiles = [ReaderProfile.of_user(self.facts, user) for user in split.users.tolist()]
         self._ideal_gains: dict[int, Scores] = {}
 
     @cached_property
@@ -54,7 +54,7 @@ class Trial:
         return item_neighbours(self.facts)
 
     def train(self, program: Program, keep_weights: bool = False) -> Recommender:
-        """As `dualdiv build` would, so sizes and weights come from a validation split of the training data."""
+        """As `dualdiv build` would, so all that it learns comes from a validation split of the training data."""
         if obstacles := Plan(program).obstacles:
             raise InvalidInputError(f"Only a model that the native engine runs can be evaluated. {obstacles[0]}.")
         return Recommender(self.facts, train(self.split.train, self.facts, program, keep_weights))
@@ -70,7 +70,7 @@ class Trial:
     def serve(self, recommender: Recommender, asked: Sequence[ListOptions], add_hidden: bool = False) -> list[Lists]:
         """The pages that requests with these options would get. `add_hidden` makes the hidden likes candidates."""
         items = [self._blank(options.n) for options in asked]
-        styles = [np.zeros(each.shape, np.uint8) for each in items]
+        styles = [np.zeros(each.shape, np.int64) for each in items]
         for row, profile in enumerate(self.profiles):
             ranking = recommender.rank(
                 profile, include=self.split.hidden_likes(profile.user) if add_hidden else NO_KEYS
@@ -87,12 +87,17 @@ class Trial:
         return Lists(lists)
 
     def sweep(
-        self, pools: list[Pool], method: Method, diversities: Sequence[float], n: int, sizes: Sizes = DEFAULT_SIZES
+        self,
+        pools: list[Pool],
+        method: Method,
+        diversities: Sequence[float],
+        n: int,
+        neighbourhoods: Neighbourhoods = DEFAULT_NEIGHBOURHOODS,
     ) -> list[Lists]:
         """The items that `serve` would give at each diversity, without the cost of their sentences."""
         swept = [self._blank(n) for _ in diversities]
         for row, (profile, (items, relevance)) in enumerate(zip(self.profiles, pools, strict=True)):
-            objective = objective_of(method, self.facts, self.neighbours, profile, items, relevance, sizes)
+            objective = objective_of(method, self.facts, self.neighbours, profile, items, relevance, neighbourhoods)
             for lists, diversity in zip(swept, diversities, strict=True):
                 lists[row, : len(items)] = items[greedy(relevance, objective, NO_KEYS, n, diversity)]
         return list(map(Lists, swept))

@@ -1,35 +1,31 @@
 """Turn scores and evidence into the items of a reply."""
 
-from typing import Literal
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from dualdiv.core.replies import Evidence, Explanation, RecommendedItem
 from dualdiv.explain.evidence import Reasons
+from dualdiv.explain.selection import Masks
 from dualdiv.explain.wording import Wording
-from dualdiv.facts.arrays import Keys, Scores
 from dualdiv.facts.facts import Facts
-from dualdiv.replies import Evidence, Explanation, RecommendedItem
-from dualdiv.vocabulary import STYLES, Style
+from dualdiv.predicates.style import COUNT, DETAIL, FIRST_KEY, Sort, Style
+from dualdiv.sparse.arrays import Keys, Scores
 
-_SHARE_NAMES = (*STYLES, "other")
-_STYLES_IN_MASK = [[(bit, style) for bit, style in enumerate(STYLES) if mask >> bit & 1] for mask in range(256)]
+# Whom or what the sentences speak of: a reader, or another item that this one is similar to.
+Viewpoint = Literal["reader", "similar"]
+
+NO_STYLE = "other"
 
 
 class Writer:
-    """`audience` picks the templates: for a reader, or about a similar item."""
-
-    def __init__(self, facts: Facts, wording: Wording, audience: Literal["reader", "similar"]) -> None:
+    def __init__(self, facts: Facts, wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint) -> None:
         self._facts, self._wording = facts, wording
-        self._and = f" {wording['words.and']} "
-        self._quote = wording["words.tag"].format
-        by_count = ("counted", "one", "many", "many")
-        self._forms = {
-            style: [wording.get(f"{audience}.{style}.{form}", "").format for form in by_count] for style in STYLES
-        }
+        self._and, self._quote = f" {wording['words.and']} ", wording["words.tag"].format
+        self._share_names, self._styles_in = _prepared(wording, styles, viewpoint)
 
     def write(
-        self, items: Keys, scores: Scores, relevance: Scores, reasons: Reasons, styles: NDArray[np.uint8]
+        self, items: Keys, scores: Scores, relevance: Scores, reasons: Reasons, styles: Masks
     ) -> list[RecommendedItem]:
         replies: list[RecommendedItem] = []
         columns = (items, scores, relevance, reasons.shares, reasons.named, styles)
@@ -42,10 +38,10 @@ class Writer:
                     "tags": tags,
                     "score": score,
                     "relevance": odds,
-                    "shares": {style: share for style, share in zip(_SHARE_NAMES, shares, strict=True) if share},
+                    "shares": {style: share for style, share in zip(self._share_names, shares, strict=True) if share},
                     "explanations": [
-                        self._explanation(style, item, name, shares[bit], named[bit])
-                        for bit, style in _STYLES_IN_MASK[mask]
+                        self._explanation(worded, item, name, shares[worded.place], named[worded.place])
+                        for worded in self._styles_in(mask)
                     ],
                 }
             )
@@ -56,41 +52,46 @@ class Writer:
         return {"kind": "item", "id": label[0], "name": label[1]}
 
     def user(self, key: int) -> Evidence:
-        user_id, name = self._facts.user_labels[key]
-        return {"kind": "user", "id": user_id, "name": name or self._wording["words.unnamed_user"].format(id=user_id)}
+        label = self._facts.user_labels[key]
+        name = label[1] or self._wording["words.unnamed_user"].format(id=label[0])
+        return {"kind": "user", "id": label[0], "name": name}
 
     def tag(self, key: int) -> Evidence:
         name = self._facts.tag_names[key]
         return {"kind": "tag", "id": name, "name": name}
 
-    def _explanation(self, style: Style, item: int, name: str, share: float, named: list[int]) -> Explanation:
-        count, detail, describe = named[0], named[-1], _DESCRIBE.get(style, Writer.item)
-        evidence, names = [], []
-        for key in named[1 : count + 1]:
+    def _explanation(self, worded: "_Worded", item: int, name: str, share: float, named: list[int]) -> Explanation:
+        _, style, describe, templates = worded
+        count, evidence, names = named[COUNT], [], []
+        for key in named[FIRST_KEY : FIRST_KEY + count]:
             evidence.append(found := describe(self, key))
-            names.append(self._quote(name=found["name"]) if style == "shared_tags" else found["name"])
-        if style == "popularity":
-            text = self._popularity(item, name)
-        else:
-            listed = f"{', '.join(names[:-1])}{self._and}{names[-1]}" if count > 1 else "".join(names)
-            provider = self._facts.providers[detail - 1] if style == "provider_similarity" else None
-            text = self._forms[style][count](item=name, names=listed, provider=provider, count=detail)
-        return {"style": style, "text": text, "share": share, "evidence": evidence}
-
-    def _popularity(self, item: int, name: str) -> str:
-        facts = self._facts
-        listeners, source = facts.audience.listeners.item(item), facts.audience.sources.item(item)
-        form, plays = f"reader.popularity.{'provided' if source else 'here'}", facts.plays(item)
-        template = self._wording[f"{form}_with_plays" if plays > 1 else form]
-        provider = facts.providers[source - 1] if source else None
-        return template.format(item=name, provider=provider, listeners=amount(listeners), plays=amount(plays))
+            names.append(self._quote(name=found["name"]) if style.evidence == "tag" else found["name"])
+        listed = f"{', '.join(names[:-1])}{self._and}{names[-1]}" if count > 1 else "".join(names)
+        form, blanks = style.phrase(self._facts, item, count, named[DETAIL])
+        blanks["item"], blanks["names"] = name, listed
+        return {"style": style.name, "text": templates[form].format_map(blanks), "share": share, "evidence": evidence}
 
 
-_DESCRIBE = {"shared_tags": Writer.tag, "friends": Writer.user, "similar_users": Writer.user}
+class _Worded(NamedTuple):
+    place: int
+    style: Style
+    describe: Callable[[Writer, int], Evidence]
+    templates: dict[str, str]
 
 
-def amount(count: int) -> str:
-    """`611`, `48,210`, `3.67M`."""
-    if count < 1_000_000:
-        return f"{count:,}"
-    return f"{count / 1e6:.2f}M" if count < 999_995_000 else f"{count / 1e9:,.2f}B"
+@lru_cache(maxsize=16)
+def _prepared(
+    wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint
+) -> tuple[list[str], Callable[[int], list[_Worded]]]:
+    """The names of the shares, and a function from a mask to its styles. Every version of the facts has a writer."""
+    describers: dict[Sort, Callable[[Writer, int], Evidence]] = {
+        "item": Writer.item,
+        "user": Writer.user,
+        "tag": Writer.tag,
+    }
+    worded = [
+        _Worded(place, style, describers[style.evidence], wording.under(f"{viewpoint}.{style.name}."))
+        for place, style in enumerate(styles)
+    ]
+    styles_in = lru_cache(maxsize=4096)(lambda mask: [each for each in worded if mask >> each.place & 1])
+    return [*(style.name for style in styles), NO_STYLE], styles_in

@@ -1,30 +1,40 @@
-"""The sentence templates of a domain, with any that the user has replaced."""
+"""One set of sentence templates in a domain's words, with any that the user has replaced."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
-from string import Formatter
+from string import Formatter, Template
 from typing import Any
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.vocabulary import Domain
-
-# Templates by dotted name, such as `reader.friends.many`.
-Wording = dict[str, str]
+from dualdiv.core.domains import Words
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.predicates.style import Style
 
 
-def load_wording(domain: Domain, replacements: Path | None = None) -> Wording:
-    built_in = files("dualdiv.explain").joinpath("templates", f"{domain}.toml").read_text(encoding="utf-8")
-    wording = dict(_flatten(tomllib.loads(built_in)))
-    if replacements is not None:
-        try:
-            for name, template in _flatten(tomllib.loads(replacements.read_text(encoding="utf-8-sig"))):
-                _check(name, template, wording)
-                wording[name] = template
-        except (OSError, ValueError) as error:
-            raise InvalidInputError(f"The templates in {replacements} cannot be used: {error}") from error
-    return wording
+class Wording:
+    """Templates by dotted name, such as `reader.friends.many`."""
+
+    def __init__(self, words: Words, styles: Iterable[Style], replacements: Path | None = None) -> None:
+        common = files("dualdiv.explain").joinpath("wording.toml").read_text(encoding="utf-8")
+        templates = dict(_flatten(tomllib.loads(common)))
+        for style in styles:
+            templates |= {form.replace(".", f".{style.name}.", 1): text for form, text in style.sentences.items()}
+        if replacements is not None:
+            try:
+                for name, template in _flatten(tomllib.loads(replacements.read_text(encoding="utf-8-sig"))):
+                    _check(name, template, templates)
+                    templates[name] = template
+            except (OSError, ValueError) as error:
+                raise InvalidInputError(f"The templates in {replacements} cannot be used: {error}") from error
+        as_text = {name: word.replace("{", "{{").replace("}", "}}") for name, word in words}
+        self._templates = {name: Template(text).safe_substitute(as_text) for name, text in templates.items()}
+
+    def __getitem__(self, name: str) -> str:
+        return self._templates[name]
+
+    def under(self, prefix: str) -> dict[str, str]:
+        return {name.removeprefix(prefix): text for name, text in self._templates.items() if name.startswith(prefix)}
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -32,7 +42,7 @@ def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
         yield from _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
 
 
-def _check(name: str, template: object, built_in: Wording) -> None:
+def _check(name: str, template: object, built_in: dict[str, str]) -> None:
     if name not in built_in:
         raise ValueError(f"there is no template {name}.")
     if not isinstance(template, str):

@@ -3,11 +3,11 @@
 import numpy as np
 import xxhash
 
-from dualdiv.facts.arrays import Keys
 from dualdiv.facts.dataset import Dataset
 from dualdiv.facts.facts import ID_HASH_BYTES, TOP_TAGS
 from dualdiv.facts.labels import put_labels
-from dualdiv.facts.ledger import Ledger
+from dualdiv.sparse.arrays import Keys
+from dualdiv.sparse.ledger import Ledger
 
 SHOWN_TAGS = 5
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_KEYS, Arrays, Keys, Scores
-from dualdiv.facts.compiling import kernel
+from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys, Scores
+from dualdiv.sparse.compiling import kernel
 
 CHART_SIZE = 1000
 

@@ -1,13 +1,14 @@
 """Rows of the database, in memory: all of them for a build, or the few that changed since."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dualdiv.vocabulary import LEAST_CROWD, Domain
+from dualdiv.core.domains import GENERAL
+from dualdiv.core.vocabulary import LEAST_CROWD
 
 # Unknown plays are 0 and an unknown rating is -1.
 PREFERENCE = np.dtype(
@@ -22,7 +23,7 @@ class User(NamedTuple):
     id: str
     name: str | None = None
     public: bool = True
-    muted: int = 0
+    muted: Sequence[str] = ()
 
 
 class Item(NamedTuple):
@@ -63,7 +64,7 @@ class Dataset:
     friends: NDArray[Any] = field(default_factory=lambda: np.empty(0, FRIENDSHIP))
     tags: list[Tagging] = field(default_factory=list)
     similarities: list[Similarity] = field(default_factory=list)
-    domain: Domain = "music"
+    domain: str = GENERAL
     crowd: int = LEAST_CROWD
 
     def keeping(self, preferences: NDArray[np.bool_]) -> "Dataset":

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import Arrays, Keys, Values, scratch
 from dualdiv.facts.chart import Chart, Counts
-from dualdiv.facts.ledger import Version
-from dualdiv.facts.rows import Rows
-from dualdiv.vocabulary import Domain
+from dualdiv.sparse.arrays import Arrays, Keys, Values, scratch
+from dualdiv.sparse.ledger import Version
+from dualdiv.sparse.rows import Rows
 
 TOP_TAGS = 20
 ID_HASH_BYTES = 6
@@ -34,7 +33,7 @@ class Outline:
     `tag_names` and `providers` only grow, and later versions share them. `has_private_likes` stays true once it is.
     """
 
-    domain: Domain
+    domain: str
     crowd: int
     user_count: int
     item_count: int
@@ -45,7 +44,7 @@ class Outline:
 
 
 class Facts:
-    """Arrays are indexed by key.
+    """Arrays are indexed by key. A user's label is (id, name, *muted styles), and an item's is (id, name, *tags).
 
     `likes`, `votes`, `likers`, `voters`, `listeners` and `level_matrix` hold only what may shape a stranger's scores:
     see `facts.people`. `preferences` holds everything, for a user's own list and their friends'.
@@ -74,7 +73,6 @@ class Facts:
         self._widest = max(self.user_count, self.item_count, self.tag_count)
 
         self.public: NDArray[np.bool_] = arrays["public"]
-        self.muted: NDArray[np.uint8] = arrays["muted"]
         self.like_counts: Values = arrays["like_counts"]
         self.vote_norms: Values = arrays["vote_norms"]
         self.friends = Rows.from_arrays(arrays, "friendships", "link")

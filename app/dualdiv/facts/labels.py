@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import orjson
 
-from dualdiv.facts.arrays import NO_KEYS, Arrays
-from dualdiv.facts.ledger import Ledger
-from dualdiv.facts.rows import Rows
+from dualdiv.sparse.arrays import NO_KEYS, Arrays
+from dualdiv.sparse.ledger import Ledger
+from dualdiv.sparse.rows import Rows
 
 _MAX_DECODED = 50_000
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import Keys, Values
-from dualdiv.facts.compiling import kernel
-from dualdiv.vocabulary import STARS, Kind
+from dualdiv.core.vocabulary import STARS, Kind
+from dualdiv.sparse.arrays import Keys, Values
+from dualdiv.sparse.compiling import kernel
 
 # The kind that a like has here once its owner asks for it not to be used.
 IGNORED = 0

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_KEYS, Arrays, Keys
 from dualdiv.facts.dataset import UNRATED, Dataset, Touched, owners_of, pair_keys
 from dualdiv.facts.labels import put_labels
-from dualdiv.facts.ledger import Ledger
 from dualdiv.facts.levels import IGNORED, LIKE, weigh
-from dualdiv.facts.rows import entries_of, starts_and_lengths
+from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys
+from dualdiv.sparse.ledger import Ledger
+from dualdiv.sparse.rows import entries_of, starts_and_lengths
 
 # Only this many of one person's preferences are pooled, so that no one can steer a build or make it slow.
 MAX_POOLED = 5000
@@ -57,8 +57,7 @@ def _put_users(ledger: Ledger, rows: Dataset, users: Keys) -> Keys:
     gone = np.setdiff1d(users, present, assume_unique=True)
     ledger.put("public", gone, False)
     ledger.put("public", present, [user.public for user in rows.users])
-    ledger.put("muted", present, [user.muted for user in rows.users])
-    put_labels(ledger, "user_labels", ((user.key, [user.id, user.name]) for user in rows.users))
+    put_labels(ledger, "user_labels", ((user.key, [user.id, user.name, *user.muted]) for user in rows.users))
     links = rows.friends[rows.friends["user"] != rows.friends["friend"]]
     lengths = np.bincount(np.searchsorted(users, links["user"]), minlength=len(users))
     ledger.replace("friendships", users, lengths, keys=links["friend"], link=np.ones(len(links)))

@@ -7,12 +7,12 @@ on who asks, since their own likes never count towards a crowd, and on who the r
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_KEYS, NO_LIMIT, Keys, Values
 from dualdiv.facts.chart import Counts
-from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import Facts
-from dualdiv.facts.rows import Rows, bounds, has_entry, span
-from dualdiv.facts.sparse import Sparse
+from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys, Values
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.rows import Rows, bounds, has_entry, span
+from dualdiv.sparse.vectors import Sparse
 
 
 @kernel

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_KEYS, NO_LIMIT, Keys, Values
-from dualdiv.facts.compiling import kernel
 from dualdiv.facts.dataset import UNRATED
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.levels import DISLIKE, IGNORED, LIKE, weigh
 from dualdiv.facts.privacy import may_name
-from dualdiv.facts.rows import Rows, bounds
+from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys, Values
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.rows import Rows, bounds
 
 ANONYMOUS = -1
 MAX_FRIENDS = 1000
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Profile:
+class ReaderProfile:
     """`items` is everything that the reader likes, dislikes or has seen, sorted; the next five arrays align with it.
 
     `friends` holds only those whom the reader may be told about: public people, and those who link back. `asker` is the
@@ -34,11 +34,11 @@ class Profile:
     levels: Values
     votes: Values
     friends: Keys
-    muted: int = 0
+    muted: tuple[str, ...] = ()
     asker: int = ANONYMOUS
 
     @classmethod
-    def of_user(cls, facts: Facts, user: int) -> "Profile":
+    def of_user(cls, facts: Facts, user: int) -> "ReaderProfile":
         columns = facts.preferences
         kinds = columns["kind"]
         at = kinds.row(user)
@@ -51,12 +51,12 @@ class Profile:
             columns["level"].values[at],
             columns["vote"].values[at],
             visible_friends(user, facts.friends, facts.public),
-            facts.muted.item(user),
+            (facts.user_labels[user] or ())[2:],
             user,
         )
 
     @classmethod
-    def anonymous(cls, likes: Keys, dislikes: Keys = NO_KEYS, asker: int = ANONYMOUS) -> "Profile":
+    def anonymous(cls, likes: Keys, dislikes: Keys = NO_KEYS, asker: int = ANONYMOUS) -> "ReaderProfile":
         items = np.union1d(likes, dislikes).astype(np.int32)
         kinds = np.where(np.isin(items, dislikes), DISLIKE, LIKE).astype(np.int8)
         plays, ratings = np.zeros(len(items), np.int64), np.full(len(items), UNRATED, np.float32)
@@ -66,17 +66,17 @@ class Profile:
     def likes(self) -> Keys:
         return self.items.compress(self.kinds == LIKE)
 
-    def without_like(self, item: int) -> "Profile":
+    def without_like(self, item: int) -> "ReaderProfile":
         kinds = np.where(self.items == item, np.int8(IGNORED), self.kinds)
         levels, votes = _weigh(kinds, self.plays, self.ratings)
         return replace(self, kinds=kinds, levels=levels, votes=votes)
 
-    def using_only(self, used: NDArray[np.bool_]) -> "Profile":
+    def using_only(self, used: NDArray[np.bool_]) -> "ReaderProfile":
         """The other items say nothing of the reader's taste, but are still not recommended."""
         kinds = np.where(used, self.kinds, np.int8(IGNORED))
         return replace(self, kinds=kinds, levels=self.levels * used, votes=self.votes * used)
 
-    def without_friend(self, friend: int) -> "Profile":
+    def without_friend(self, friend: int) -> "ReaderProfile":
         return replace(self, friends=self.friends[self.friends != friend])
 
 

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_KEYS, Arrays, Keys
 from dualdiv.facts.catalogue import Numbering, revise_catalogue
 from dualdiv.facts.chart import Chart, draw_chart, fames
 from dualdiv.facts.dataset import Dataset, Touched
 from dualdiv.facts.facts import PREFERENCE_COLUMNS, Facts, Outline
 from dualdiv.facts.labels import Labels
-from dualdiv.facts.ledger import Ledger
 from dualdiv.facts.people import revise_people
-from dualdiv.facts.rows import Rows, spans_of
+from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys
+from dualdiv.sparse.ledger import Ledger
+from dualdiv.sparse.rows import Rows, spans_of
 
-_BY_USER = {"public": "?", "muted": "u1", "like_counts": "f4", "vote_norms": "f4"}
+_BY_USER = {"public": "?", "like_counts": "f4", "vote_norms": "f4"}
 _BY_USER |= dict.fromkeys(("preferences.spans", "friendships.spans", "user_labels.spans"), "i8")
 _BY_ITEM = {"available": "?", "has_crowd": "?", "audience_source": "i4"}
 _BY_ITEM |= dict.fromkeys(("fan_counts", "public_fan_counts", "listeners", "provider_listeners", "audience"), "i8")

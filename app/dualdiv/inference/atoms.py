@@ -4,27 +4,27 @@ from collections import defaultdict
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_KEYS, Keys
-from dualdiv.facts.sparse import Sparse
 from dualdiv.inference.grounding import frontiers, truths_of
 from dualdiv.inference.plan import Plan
 from dualdiv.predicates.base import Link, Predicate, Query, Signal, Trait
 from dualdiv.predicates.preferences import PREFERS
-from dualdiv.predicates.registry import CANDIDATE, LISTENS
+from dualdiv.predicates.registry import CANDIDATE, WANTS
+from dualdiv.sparse.arrays import NO_KEYS, Keys
+from dualdiv.sparse.vectors import Sparse
 
 # Keys, and then a truth. Any atom that is not listed is false.
 Atom = list[float]
 
 
 def observed_atoms(plan: Plan, query: Query, items: Keys) -> dict[Predicate, list[Atom]]:
-    """For other people, Listens is observed: it is what they like."""
+    """For other people, Wants is observed: it is what they like."""
     links = [predicate for predicate in plan.program.predicates if isinstance(predicate, Link)]
     people = [link.of_reader(query.seen_by(link)).keys for link in links if link.of_reader and link.sorts[1] == "user"]
     owners = _row_owners(plan, query, items, links, people)
-    observed = dict.fromkeys(each for each in (*plan.program.predicates, CANDIDATE) if each is not LISTENS)
+    observed = dict.fromkeys(each for each in (*plan.program.predicates, CANDIDATE) if each is not WANTS)
     atoms = {predicate: _atoms(predicate, query, items, owners[predicate]) for predicate in observed}
-    atoms[LISTENS] = _listed(PREFERS, query, people) if plan.obstacles else []
-    atoms[CANDIDATE] += atoms[LISTENS]
+    atoms[WANTS] = _listed(PREFERS, query, people) if plan.obstacles else []
+    atoms[CANDIDATE] += atoms[WANTS]
     return atoms
 
 

@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_KEYS, NO_LIMIT, Keys, Values
-from dualdiv.facts.compiling import kernel
-from dualdiv.facts.nearest import best
-from dualdiv.facts.rows import Rows, bounds, spans_of
-from dualdiv.facts.sparse import Sparse, clear, push, values_at
 from dualdiv.inference.grounding import frontiers, step
 from dualdiv.inference.plan import NativeRule
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.friends import friends
 from dualdiv.predicates.shared_tags import tag_match
+from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys, Values
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.nearest import best
+from dualdiv.sparse.rows import Rows, bounds, spans_of
+from dualdiv.sparse.vectors import Sparse, clear, push, values_at
 
 SHORTLIST = 128
 _POPULAR_PLACES = 10
@@ -78,18 +78,18 @@ def _merge(query: Query, suggestions: list[tuple[Sparse, float]], filters: Filte
 @kernel
 def _add_up(rows: Rows, weights: Values, known: Keys, scratch: Values) -> tuple[Keys, Values]:
     """Add the rows, each scaled so that its best new item has its weight."""
-    order, volumes = np.empty(len(rows.spans), np.int32), np.empty(len(rows.spans), np.float32)
+    order, factors = np.empty(len(rows.spans), np.int32), np.empty(len(rows.spans), np.float32)
     for item in known:
         scratch[item] = 1
     for row in range(len(rows.spans)):
         start, end = bounds(rows, row, NO_LIMIT)
-        loudest = np.float32(1e-30)
+        largest = np.float32(1e-30)
         for at in range(np.uint64(start), np.uint64(end)):
             rows.values[at] *= 1 - scratch[np.uint32(rows.keys[at])]
-            loudest = max(loudest, rows.values[at])
-        order[row], volumes[row] = row, weights[row] / loudest
+            largest = max(largest, rows.values[at])
+        order[row], factors[row] = row, weights[row] / largest
     clear(known, scratch)
-    return push(Sparse(order, volumes), rows, NO_LIMIT, False, scratch)
+    return push(Sparse(order, factors), rows, NO_LIMIT, False, scratch)
 
 
 def _path_reach(query: Query, rule: NativeRule) -> Sparse:

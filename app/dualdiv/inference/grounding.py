@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualdiv.facts.arrays import Keys, Values
-from dualdiv.facts.compiling import kernel
-from dualdiv.facts.sparse import Sparse, pull, push, values_at
 from dualdiv.inference.plan import NativeRule, Path, Plan
 from dualdiv.predicates.base import Link, Query, Signal
+from dualdiv.sparse.arrays import Keys, Values
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.vectors import Sparse, pull, push, values_at
 
 
 class Groundings(NamedTuple):
@@ -100,5 +100,5 @@ def _conjoin(truths: Values, row: int, raw: Values, scale: float, power: int, ne
     """Łukasiewicz conjunction: max(0, a + b − 1)."""
     for index, value in enumerate(raw):
         truth = min(1.0, max(0.0, value / scale))
-        truth = truth * truth if power == 2 else truth
+        truth = truth**power
         truths[row, index] = max(0.0, (truths[row, index] - 1.0) + (1 - truth if negated else truth))

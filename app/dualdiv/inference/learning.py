@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import Scores, Values
 from dualdiv.inference.plan import Plan
+from dualdiv.sparse.arrays import Scores, Values
 
 # Every rule that fires keeps this much of the standardised weight, so that it can still give its reason.
 _LEAST_SHARE = 0.01

@@ -4,13 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from dualdiv.facts.arrays import Arrays
-from dualdiv.facts.rows import Rows
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.program import Program, parse_program
-from dualdiv.predicates.base import Learned, Sizes
-
-_ABOUT_ITEMS = {"provider_similarity", "co_listening", "similar_tags", "shared_tags", "latent_taste"}
+from dualdiv.predicates.base import Hyperparameters, Learned
+from dualdiv.sparse.arrays import Arrays
+from dualdiv.sparse.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +26,11 @@ class Model:
     @cached_property
     def about_items(self) -> "Model":
         """Only the rules that relate one item to another."""
-        kept = [rule for rule in self.plan.rules if rule.is_prior or (rule.style in _ABOUT_ITEMS and not rule.traits)]
+        kept = [
+            rule
+            for rule in self.plan.rules
+            if rule.is_prior or (rule.style and rule.style.relates_items and not rule.traits)
+        ]
         model = replace(
             self, program=replace(self.program, rules=tuple(self.program.rules[rule.index] for rule in kept))
         )
@@ -44,7 +46,7 @@ class Model:
             "name": self.program.name,
             "source": self.program.source,
             "weights": [rule.weight for rule in self.program.rules],
-            "sizes": self.learned.sizes._asdict(),
+            "hyperparameters": self.learned.hyperparameters._asdict(),
             "scales": self.learned.scales,
             "item_count": self.learned.item_count,
             "validation": self.validation,
@@ -53,5 +55,5 @@ class Model:
     @classmethod
     def from_notes(cls, arrays: Arrays, notes: dict[str, Any]) -> "Model":
         program = parse_program(notes["source"], notes["name"]).with_weights(notes["weights"])
-        learned = Learned(arrays, Sizes(**notes["sizes"]), notes["scales"], notes["item_count"])
+        learned = Learned(arrays, Hyperparameters(**notes["hyperparameters"]), notes["scales"], notes["item_count"])
         return cls(program, learned, notes["validation"])

@@ -1,6 +1,6 @@
 """Decide which rules the native engine can solve, and turn each into the steps that ground it.
 
-A native rule is squared and has `Listens(U, A)` or its negation as its whole head, and nowhere else. Its body is a
+A native rule is squared and has `Wants(U, A)` or its negation as its whole head, and nowhere else. Its body is a
 conjunction of traits of U, signals of (U, A), and paths of links that lead from U to A without branching.
 """
 
@@ -11,8 +11,8 @@ import numpy as np
 
 from dualdiv.inference.program import Literal, Program, Rule
 from dualdiv.predicates.base import Link, Predicate, Signal, Trait
-from dualdiv.predicates.registry import CANDIDATE, LISTENS
-from dualdiv.vocabulary import Style
+from dualdiv.predicates.registry import CANDIDATE, WANTS
+from dualdiv.predicates.style import Style
 
 
 class Path(NamedTuple):
@@ -29,7 +29,7 @@ class Path(NamedTuple):
 
 @dataclass(frozen=True)
 class NativeRule:
-    """`index` is the rule's place in the program. `voice` is the predicate that gives it a style and evidence."""
+    """`index` is the rule's place in the program. The predicate that it is `explained_by` gives it a style."""
 
     index: int
     weight: float
@@ -37,11 +37,11 @@ class NativeRule:
     traits: tuple[tuple[Trait, bool], ...]
     signals: tuple[tuple[Signal, bool], ...]
     paths: tuple[Path, ...]
-    voice: Predicate | None
+    explained_by: Predicate | None
 
     @property
     def style(self) -> Style | None:
-        return self.voice.style if self.voice else None
+        return self.explained_by.style if self.explained_by else None
 
     @property
     def is_prior(self) -> bool:
@@ -61,7 +61,7 @@ class Plan:
             except _NotNativeError as obstacle:
                 self.obstacles.append(f"{program.name}, line {rule.line}: {obstacle}")
         if not any(rule.is_prior and rule.weight > 0 for rule in self.rules):
-            self.obstacles.append(f"{program.name}: without the prior `w: !Listens(U, A) ^2` no answer is unique")
+            self.obstacles.append(f"{program.name}: without the prior `w: !Wants(U, A) ^2` no answer is unique")
         self.is_paper = all(predicate.in_paper for predicate in program.predicates)
         self.signed_weights = np.array([-rule.weight if rule.against else rule.weight for rule in self.rules])
 
@@ -85,14 +85,15 @@ def _native_rule(index: int, rule: Rule) -> NativeRule:
         elif isinstance(predicate, Signal) and on_target:
             signals.append((predicate, negated))
         elif not (predicate is CANDIDATE and on_target and not negated):
-            raise _NotNativeError(f"it has {'!' * negated}{predicate.name}({', '.join(variables)}) in its body")
+            atom = f"{'!' * negated}{rule.name_of(predicate)}({', '.join(variables)})"
+            raise _NotNativeError(f"it has {atom} in its body")
     if against and any(signal.soft for signal, _ in signals):
         raise _NotNativeError("it has a soft body and a negated head")
     paths = _paths(links, user, item)
-    voices: list[Predicate] = [link for path in paths for link in path.links if link.path == path.names]
-    voices += [signal for signal, negated in signals if signal.style and not negated]
-    voice = voices[0] if voices and not against else None
-    return NativeRule(index, rule.weight, against, tuple(traits), tuple(signals), paths, voice)
+    styled: list[Predicate] = [link for path in paths for link in path.links if link.path == path.names]
+    styled += [signal for signal, negated in signals if signal.style and not negated]
+    explained_by = styled[0] if styled and not against else None
+    return NativeRule(index, rule.weight, against, tuple(traits), tuple(signals), paths, explained_by)
 
 
 def _target_of(rule: Rule) -> tuple[str, ...]:
@@ -102,8 +103,8 @@ def _target_of(rule: Rule) -> tuple[str, ...]:
         raise _NotNativeError("it is a hard constraint")
     if not rule.squared:
         raise _NotNativeError("its hinge is linear (it lacks ^2)")
-    if len(rule.head) > 1 or rule.head[0].predicate is not LISTENS:
-        raise _NotNativeError("its head is not Listens alone")
+    if len(rule.head) > 1 or rule.head[0].predicate is not WANTS:
+        raise _NotNativeError("its head is not Wants alone")
     if rule.compares_variables:
         raise _NotNativeError("it compares variables")
     return rule.head[0].variables

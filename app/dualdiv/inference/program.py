@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
@@ -9,15 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.predicates.base import Link, Predicate
-from dualdiv.predicates.registry import CANDIDATE, LISTENS, PREDICATES
+from dualdiv.predicates.registry import CANDIDATE, WANTS, built_in_predicates, styles_of
+from dualdiv.predicates.style import Style
 
 _MAX_WEIGHT = 1e9
 _COMMENT = re.compile(r"#|//")
 _FRAME = re.compile(r"(?:(?P<weight>[^:(]*):)?(?P<formula>.*?)(?:\^\s*(?P<power>\S*)|(?P<stop>\.))?")
 _ATOM = re.compile(r"(?P<negations>[!~\s]*)(?P<name>[A-Za-z]\w*)\s*\((?P<terms>[^()]*)\)\s*")
 _COMPARISON = re.compile(r"\s*\(?\s*[A-Za-z]\w*\s*(!=|~=|==|-|%)\s*[A-Za-z]\w*\s*\)?\s*")
+_PREDICATE_NAME = re.compile(r"[A-Za-z]\w*(?=\s*\()")
 _VARIABLE = re.compile(r"[A-Za-z]\w*")
 
 
@@ -46,22 +49,34 @@ class Rule:
             return f"{self.formula} ."
         return f"{np.format_float_positional(self.weight, trim='0')}: {self.formula}{' ^2' * self.squared}"
 
+    def name_of(self, predicate: Predicate) -> str:
+        """The one of its names that this rule uses."""
+        written = _PREDICATE_NAME.findall(self.formula.lower())
+        return predicate.alias if predicate.alias and predicate.alias.lower() in written else predicate.name
+
     @property
-    def guarded(self) -> "Rule":
-        """With `Candidate` added for each atom that it could infer, since PSL refuses one that is not a target."""
-        inferred = [each.variables for each in self.head if each.predicate is LISTENS and not each.negated]
+    def for_psl(self) -> "Rule":
+        """With each predicate under its own name, and `Candidate` added for each atom that the rule could infer.
+
+        PSL knows nothing of aliases, and refuses to infer an atom that is not a target.
+        """
+        names = {each.alias.lower(): each.name for each, _, _ in (*self.body, *self.head) if each.alias}
+        formula = _PREDICATE_NAME.sub(lambda name: names.get(name[0].lower(), name[0]), self.formula)
+        inferred = [each.variables for each in self.head if each.predicate is WANTS and not each.negated]
         guards = [f"Candidate({', '.join(each)})" for each in inferred if (CANDIDATE, each, False) not in self.body]
-        if not (guards and self.body):
-            return self
-        is_reversed = "<-" in self.formula or "<<" in self.formula
-        return replace(self, formula=" & ".join([self.formula, *guards] if is_reversed else [*guards, self.formula]))
+        if guards and self.body:
+            formula = " & ".join([formula, *guards] if "<-" in formula or "<<" in formula else [*guards, formula])
+        return replace(self, formula=formula)
 
 
 @dataclass(frozen=True)
 class Program:
+    """`styles` are those of all the predicates that it could have used."""
+
     name: str
     source: str
     rules: tuple[Rule, ...]
+    styles: tuple[Style, ...]
 
     @property
     def predicates(self) -> list[Predicate]:
@@ -85,23 +100,26 @@ def load_program(model: str) -> Program:
         raise InvalidInputError(f"{model} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from error
 
 
-def parse_program(source: str, name: str) -> Program:
-    """One rule to a line. The comment just above a rule describes it."""
+def parse_program(source: str, name: str, predicates: Sequence[Predicate] = ()) -> Program:
+    """One rule to a line. The comment just above a rule describes it. `predicates` add to the built-in ones."""
+    offered = (*built_in_predicates(), *predicates)
+    # As in PSL, case does not matter.
+    known = {name.lower(): each for each in offered for name in (each.name, each.alias) if name}
     rules, comment = [], list[str]()
     for number, line in enumerate(source.splitlines(), 1):
         text, *remark = (part.strip() for part in _COMMENT.split(line, maxsplit=1))
         if text:
             try:
-                rules.append(_parse_rule(text, number, " ".join(comment or remark)))
+                rules.append(_parse_rule(text, number, " ".join(comment or remark), known))
             except InvalidInputError as error:
                 raise InvalidInputError(f"{name}, line {number}: {error}") from None
         comment = comment + remark if remark and not text else []
     if not rules:
         raise InvalidInputError(f"{name} holds no rules.")
-    return Program(name, source, tuple(rules))
+    return Program(name, source, tuple(rules), styles_of(offered))
 
 
-def _parse_rule(text: str, line: int, description: str) -> Rule:
+def _parse_rule(text: str, line: int, description: str, known: Mapping[str, Predicate]) -> Rule:
     frame = _FRAME.fullmatch(text)
     assert frame is not None
     weight = None if frame["weight"] is None else _parse_weight(frame["weight"].strip())
@@ -112,7 +130,7 @@ def _parse_rule(text: str, line: int, description: str) -> Rule:
     formula = frame["formula"].strip()
     if formula.count("(") != formula.count(")"):
         raise InvalidInputError("its brackets do not match.")
-    rule = Rule(line, description, weight, formula, frame["power"] == "2", *_parse_formula(formula))
+    rule = Rule(line, description, weight, formula, frame["power"] == "2", *_parse_formula(formula, known))
     _check_variables(rule)
     _check_people(rule)
     return rule
@@ -124,31 +142,34 @@ def _parse_weight(text: str) -> float:
     return float(text)
 
 
-def _parse_formula(formula: str) -> tuple[tuple[Literal, ...], tuple[Literal, ...], bool]:
+def _parse_formula(
+    formula: str, known: Mapping[str, Predicate]
+) -> tuple[tuple[Literal, ...], tuple[Literal, ...], bool]:
     sides = re.split(r"(->|>>|<-|<<)", formula)
     if len(sides) > 3:
         raise InvalidInputError("it has more than one arrow.")
     if len(sides) == 1 and re.search(r"<=|>=|(?<![!~=])=(?![=>])", formula):
-        return tuple(_parse_literal(atom[0].replace("+", "")) for atom in _ATOM.finditer(formula)), (), False
+        return tuple(_parse_literal(atom[0].replace("+", ""), known) for atom in _ATOM.finditer(formula)), (), False
     body, arrow, head = sides if len(sides) == 3 else (None, "->", formula)
     if arrow.startswith("<"):
         body, head = head, str(body)
     conjuncts = [] if body is None else re.split(r"&&?", body)
     atoms = [text for text in conjuncts if not _COMPARISON.fullmatch(text)]
     disjuncts = re.split(r"\|\|?", head)
-    return tuple(map(_parse_literal, atoms)), tuple(map(_parse_literal, disjuncts)), len(atoms) < len(conjuncts)
+    premises, conclusions = (tuple(_parse_literal(text, known) for text in side) for side in (atoms, disjuncts))
+    return premises, conclusions, len(atoms) < len(conjuncts)
 
 
-def _parse_literal(text: str) -> Literal:
+def _parse_literal(text: str, known: Mapping[str, Predicate]) -> Literal:
     atom = _ATOM.fullmatch(text)
     if atom is None:
         found = repr(text.strip()) if text.strip() else "nothing"
         raise InvalidInputError(f"expected one atom, such as Prefers(U, A), but found {found}.")
-    predicate = PREDICATES.get(atom["name"].lower())
+    predicate = known.get(atom["name"].lower())
     if predicate is None:
-        close = difflib.get_close_matches(atom["name"].lower(), PREDICATES, 1)
-        known = [PREDICATES[name].name for name in close or PREDICATES]
-        raise InvalidInputError(f"there is no predicate {atom['name']}. Did you mean {' or '.join(known)}?")
+        close = difflib.get_close_matches(atom["name"].lower(), known, 1)
+        names = dict.fromkeys(known[name].name for name in close or known)
+        raise InvalidInputError(f"there is no predicate {atom['name']}. Did you mean {' or '.join(names)}?")
     terms = [term.strip() for term in atom["terms"].split(",")]
     if len(terms) != len(predicate.sorts):
         raise InvalidInputError(f"{predicate.name} takes ({', '.join(predicate.sorts)}), not ({atom['terms']}).")
@@ -160,8 +181,8 @@ def _parse_literal(text: str) -> Literal:
 
 def _check_variables(rule: Rule) -> None:
     literals = (*rule.body, *rule.head)
-    if not any(literal.predicate is LISTENS for literal in literals):
-        raise InvalidInputError("it does not mention Listens, the only predicate that is inferred.")
+    if not any(literal.predicate is WANTS for literal in literals):
+        raise InvalidInputError("it does not mention Wants (or Listens), the only predicate that is inferred.")
     sorts: dict[str, str] = {}
     for literal in literals:
         for variable, sort in zip(literal.variables, literal.predicate.sorts, strict=True):
@@ -175,12 +196,12 @@ def _check_variables(rule: Rule) -> None:
 def _check_people(rule: Rule) -> None:
     """A request knows all about its reader, but only the likes of their friends and neighbours."""
     literals = (*rule.head, *rule.body)
-    reader = next(literal.variables[0] for literal in literals if literal.predicate is LISTENS)
+    reader = next(literal.variables[0] for literal in literals if literal.predicate is WANTS)
     known = {each.variables[1] for each in rule.body if each.predicate.sorts == ("user", "user") and not each.negated}
     for predicate, (first, *_), _ in literals:
         if predicate.sorts[0] != "user" or first == reader:
             continue
-        if not (predicate in (LISTENS, CANDIDATE) or (isinstance(predicate, Link) and predicate.rows)):
+        if not (predicate in (WANTS, CANDIDATE) or (isinstance(predicate, Link) and predicate.rows)):
             raise InvalidInputError(f"{predicate.name} is known only for the reader, {reader}, and not for {first}.")
         if first not in known:
             raise InvalidInputError(

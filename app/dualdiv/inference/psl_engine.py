@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from dualdiv.errors import InvalidInputError, NotReadyError
-from dualdiv.facts.arrays import Keys, Scores
+from dualdiv.core.errors import InvalidInputError, NotReadyError
 from dualdiv.inference.atoms import observed_atoms, reader_key
 from dualdiv.inference.grounding import Groundings
 from dualdiv.inference.plan import Plan
 from dualdiv.predicates.base import Query
-from dualdiv.predicates.registry import LISTENS
+from dualdiv.predicates.registry import WANTS
+from dualdiv.sparse.arrays import Keys, Scores
 
 SECONDS_PER_READER = 120
 
@@ -87,8 +87,8 @@ def _configuration(plan: Plan, query: Query, items: Keys) -> dict[str, Any]:
         predicate.name: {"types": ["UniqueIntID"] * len(predicate.sorts), "observations": _as_text(atoms)}
         for predicate, atoms in observed_atoms(plan, query, items).items()
     }
-    predicates[LISTENS.name]["targets"] = _as_text([[reader_key(query), item] for item in items.tolist()])
-    return {"options": _OPTIONS, "rules": [rule.guarded.text for rule in plan.program.rules], "predicates": predicates}
+    predicates[WANTS.name]["targets"] = _as_text([[reader_key(query), item] for item in items.tolist()])
+    return {"options": _OPTIONS, "rules": [rule.for_psl.text for rule in plan.program.rules], "predicates": predicates}
 
 
 def _as_text(atoms: list[Any]) -> list[Any]:

@@ -1,19 +1,19 @@
-"""Infer Listens for one reader: choose the candidates, ground the rules, solve, and sort."""
+"""Infer Wants for one reader: choose the candidates, ground the rules, solve, and sort."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_KEYS, Keys, Scores
-from dualdiv.facts.compiling import kernel
-from dualdiv.facts.nearest import best
-from dualdiv.facts.sparse import Sparse
 from dualdiv.inference.candidates import SHORTLIST, Filters, paper_candidates, shortlist
 from dualdiv.inference.grounding import Groundings, ground, live_rules
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.solver import solve
 from dualdiv.predicates.base import Query
+from dualdiv.sparse.arrays import NO_KEYS, Keys, Scores
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.nearest import best
+from dualdiv.sparse.vectors import Sparse
 
 # The contract that both engines meet: one reader's current facts in, the candidates' scores out.
 Solver = Callable[[Plan, Query, Keys, Groundings], Scores]

@@ -1,13 +1,13 @@
-"""The exact MAP value of Listens for each candidate, and each rule's part in it.
+"""The exact MAP value of Wants for each candidate, and each rule's part in it.
 
-With Listens only in heads, candidates are independent. For one of them the minimum of
-Σ w·max(0, b − y)² + w₀·y² is where w₀·y = Σ w·max(0, b − y). Rules against Listens add their weight to w₀.
+With Wants only in heads, candidates are independent. For one of them the minimum of
+Σ w·max(0, b − y)² + w₀·y² is where w₀·y = Σ w·max(0, b − y). Rules against Wants add their weight to w₀.
 """
 
 import numpy as np
 
-from dualdiv.facts.arrays import Keys, Scores, Values
-from dualdiv.facts.compiling import kernel
+from dualdiv.sparse.arrays import Keys, Scores, Values
+from dualdiv.sparse.compiling import kernel
 
 
 @kernel
@@ -35,7 +35,7 @@ def solve(counts: Values, truths: Values, signed_weights: Scores) -> Scores:
 
 @kernel
 def pulls(counts: Values, truths: Values, signed_weights: Scores, columns: Keys, scores: Scores) -> Scores:
-    """Each rule's term in the balance above, shaped (rules, columns). Those against Listens are negative."""
+    """Each rule's term in the balance above, shaped (rules, columns). Those against Wants are negative."""
     terms = np.empty((len(signed_weights), len(columns)))
     for rule, weight in enumerate(signed_weights):
         for index, column in enumerate(columns):

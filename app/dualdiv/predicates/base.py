@@ -4,25 +4,23 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_KEYS, NO_LIMIT, Arrays, Keys, Values
-from dualdiv.facts.blocks import BlockRunner, run_in_threads
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.privacy import likes_of, without_a_crowd
-from dualdiv.facts.profile import Profile
-from dualdiv.facts.rows import Rows
-from dualdiv.facts.sparse import Sparse, push, pushed_parts, values_at
-from dualdiv.vocabulary import Style
-
-Sort = Literal["user", "item", "tag"]
+from dualdiv.facts.profile import ReaderProfile
+from dualdiv.predicates.style import Sort, Style
+from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Arrays, Keys, Values
+from dualdiv.sparse.blocks import BlockRunner, run_in_threads
+from dualdiv.sparse.rows import Rows
+from dualdiv.sparse.vectors import Sparse, push, pushed_parts, values_at
 
 PAPER_NEIGHBOURS = 20
 
 
-class Sizes(NamedTuple):
+class Hyperparameters(NamedTuple):
     """What a build tunes, besides the rules' weights. These values serve data too small to tune on."""
 
     factors: int = 128
@@ -37,7 +35,7 @@ class Learned:
     """The parts that wait for a build. `scales` holds the raw value at which each soft predicate is fully true."""
 
     arrays: Arrays
-    sizes: Sizes
+    hyperparameters: Hyperparameters
     scales: dict[str, float]
     item_count: int
 
@@ -49,7 +47,7 @@ class Learned:
 @dataclass(eq=False)
 class Build:
     facts: Facts
-    sizes: Sizes
+    hyperparameters: Hyperparameters
     run: BlockRunner = run_in_threads
     memo: dict[Any, Any] = field(default_factory=dict)
 
@@ -59,7 +57,7 @@ class Query:
 
     __slots__ = ("_bridging", "_checked", "facts", "learned", "memo", "profile", "scratch")
 
-    def __init__(self, facts: Facts, learned: Learned, profile: Profile) -> None:
+    def __init__(self, facts: Facts, learned: Learned, profile: ReaderProfile) -> None:
         self.facts, self.learned, self.profile = facts, learned, profile
         self.scratch = facts.scratch()
         self.memo: dict[Any, Any] = {}
@@ -132,6 +130,8 @@ class Predicate:
     parts: Callable[[Query, Keys], Parts] | None = None
     learn: Callable[[Build], Arrays] | None = None
     in_paper: bool = False
+    # Another name that rules may use: the paper's, or one like it, which speaks of music.
+    alias: str | None = None
     collaborative: bool = True
 
 
@@ -182,6 +182,7 @@ def spread(
     limit: int = NO_LIMIT,
     learn: Callable[[Build], Arrays] | None = None,
     collaborative: bool = True,
+    alias: str | None = None,
 ) -> Signal:
     """A signal that sums its sources' rows. `nameable` narrows the evidence, and `adjust` rescales the totals."""
 
@@ -215,4 +216,5 @@ def spread(
         parts=parts,
         learn=learn,
         collaborative=collaborative,
+        alias=alias,
     )

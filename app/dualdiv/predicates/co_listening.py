@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from dualdiv.facts import ease
-from dualdiv.facts.arrays import NO_LIMIT, Arrays, Keys, Values
-from dualdiv.facts.blocks import all_nearest
-from dualdiv.facts.nearest import Space
-from dualdiv.facts.sparse import Sparse, push, values_at
-from dualdiv.predicates import latent_taste
+from dualdiv.facts.fans import Fans, fans_of, openly_liked_together
+from dualdiv.predicates import ease, latent_taste
 from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, Query, spread
 from dualdiv.predicates.preferences import liked_strengths, neighbour_link, strengths
+from dualdiv.predicates.style import Style, name_source, next_source
+from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values
+from dualdiv.sparse.blocks import all_nearest
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.nearest import Space
+from dualdiv.sparse.vectors import Sparse, push, values_at
 
 MAIN_TASTES = 128
 
@@ -23,7 +25,7 @@ def _learn_jaccard(build: Build) -> Arrays:
 
 
 def learn_regression(build: Build) -> Arrays:
-    by_user = build.facts.level_matrix().power(build.sizes.sharpness)
+    by_user = build.facts.level_matrix().power(build.hyperparameters.sharpness)
     if ease.can_be_exact(by_user):
         weights = ease.exact_weights(by_user, build.run)
     else:
@@ -36,15 +38,46 @@ def _subtract_against(query: Query, items: Keys, totals: Values) -> None:
     np.maximum(totals - values_at(items, against, query.scratch), 0, out=totals)
 
 
+@kernel
+def _name_those_liked_together(items: Keys, sources: Keys, parts: Values, named: Keys, fans: Fans) -> None:
+    for index, item in enumerate(items):
+        while True:
+            place = next_source(parts[index])
+            if place < 0:
+                break
+            if openly_liked_together(sources[place], item, fans):
+                name_source(named[index], sources, parts[index], place)
+
+
+STYLE = Style(
+    name="co_listening",
+    rank=2,
+    evidence="item",
+    sentences={
+        "reader.one": "You $like {names}, and some of $its $fans also $choose {item}.",
+        "reader.many": "You $like {names}, and some of their $fans also $choose {item}.",
+        "similar.one": "Some $fans of {names} also $choose {item}.",
+    },
+    label="$together",
+    icon="M2.5 12a6 6 0 1 0 12 0a6 6 0 1 0 -12 0M9.5 12a6 6 0 1 0 12 0a6 6 0 1 0 -12 0",
+    colours=("#b0400f", "#ffa377"),
+    check=lambda query, items, sources, parts, named: _name_those_liked_together(
+        items, sources, parts, named, fans_of(query.facts, query.profile.asker)
+    ),
+)
+
 PREDICATES = (
-    neighbour_link("SimArtistsCF", "co_listening", lambda query: query.learned.rows["like_jaccard"], _learn_jaccard),
+    neighbour_link(
+        "SimItemsCF", "SimArtistsCF", STYLE, lambda query: query.learned.rows["like_jaccard"], _learn_jaccard
+    ),
     spread(
-        "CoListened",
-        "co_listening",
+        "CoLiked",
+        STYLE,
         strengths,
         lambda query: query.learned.rows["co_listening"],
         nameable=liked_strengths,
         adjust=_subtract_against,
         learn=learn_regression,
+        alias="CoListened",
     ),
 )

@@ -3,15 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import NO_LIMIT, Keys, Values
-from dualdiv.facts.compiling import kernel
-from dualdiv.facts.nearest import best
 from dualdiv.facts.profile import visible_friends
-from dualdiv.facts.rows import Rows
-from dualdiv.facts.sparse import Sparse, pull, pushed_parts
 from dualdiv.predicates import latent_taste
 from dualdiv.predicates.base import Link, Parts, Query, Signal, once, spread
 from dualdiv.predicates.preferences import liked_strengths
+from dualdiv.predicates.style import Style
+from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.nearest import best
+from dualdiv.sparse.rows import Rows
+from dualdiv.sparse.vectors import Sparse, pull, pushed_parts
 
 # A friend who shares no like with the reader still counts for this much of a perfect match.
 _ANY_FRIEND = 0.1
@@ -73,7 +74,20 @@ def _by_choosiness(people: Keys, friends: Rows, public: NDArray[np.bool_], like_
     return weights
 
 
-_VOTE = spread("FriendsVote", "friends", _votes, lambda query: query.facts.likes, collaborative=False)
+STYLE = Style(
+    name="friends",
+    rank=6,
+    evidence="user",
+    sentences={
+        "reader.one": "Your friend {names} $likes {item}.",
+        "reader.many": "Your friends {names} $like {item}.",
+    },
+    label="Friends",
+    icon="M5.5 8a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0 -7 0M2.5 20a6.5 6 0 0 1 13 0M16 5a3.3 3.3 0 0 1 0 6M18.5 15q3 1.5 3 5",
+    colours=("#b92255", "#ff96b5"),
+)
+
+_VOTE = spread("FriendsVote", STYLE, _votes, lambda query: query.facts.likes, collaborative=False)
 
 
 def _friends_taste(query: Query, items: Keys) -> Values:
@@ -83,7 +97,7 @@ def _friends_taste(query: Query, items: Keys) -> Values:
 
 
 _TASTE = Signal(
-    name="FriendsTaste", sorts=("user", "item"), style="friends", values=_friends_taste, learn=latent_taste.learn
+    name="FriendsTaste", sorts=("user", "item"), style=STYLE, values=_friends_taste, learn=latent_taste.learn
 )
 
 
@@ -91,7 +105,7 @@ PREDICATES = (
     Link(
         name="SimFriends",
         sorts=("user", "user"),
-        style="friends",
+        style=STYLE,
         of_reader=friends,
         path=("SimFriends", "Prefers"),
         parts=_friends_parts,
@@ -100,7 +114,7 @@ PREDICATES = (
     ),
     spread(
         "FriendsLike",
-        "friends",
+        STYLE,
         _by_closeness,
         lambda query: query.facts.likes,
         adjust=lambda query, items, totals: _discount_fame(items, totals, query.facts.listeners),

@@ -8,14 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_LIMIT, Arrays, Keys, Values, dot
-from dualdiv.facts.blocks import usable_cores
-from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import Facts
-from dualdiv.facts.products import largest_products
-from dualdiv.facts.sparse import Sparse, push
-from dualdiv.predicates.base import Build, Parts, Query, Signal, Sizes, once
+from dualdiv.facts.fans import Fans, fans_of, openly_liked
+from dualdiv.predicates.base import Build, Hyperparameters, Parts, Query, Signal, once
 from dualdiv.predicates.preferences import only_likes, strengths
+from dualdiv.predicates.similar_tags import share_a_tag
+from dualdiv.predicates.style import Style, name_source, next_source
+from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values, dot
+from dualdiv.sparse.blocks import usable_cores
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.products import largest_products
+from dualdiv.sparse.rows import Rows
+from dualdiv.sparse.vectors import Sparse, push
 
 ITERATIONS = 8
 _COMMON_TAGS = 5000
@@ -34,34 +38,40 @@ def tag_matrix(facts: Facts) -> Any:
     return by_tag[np.argsort(-np.diff(by_tag.indptr), stable=True)[:_COMMON_TAGS]]
 
 
-def factorise(levels: Any, tags: Any, sizes: Sizes, iterations: int = ITERATIONS) -> Fit:
+def factorise(levels: Any, tags: Any, hyperparameters: Hyperparameters, iterations: int = ITERATIONS) -> Fit:
     from implicit.cpu.als import AlternatingLeastSquares
     from scipy.sparse import vstack
     from threadpoolctl import threadpool_limits
 
-    # Confidence is damped for busy users and famous items, and averages `sizes.confidence` over the preferences.
+    # Confidence is damped for busy users and famous items, and has the tuned mean over all preferences.
     profile_sizes, listeners = np.diff(levels.indptr), np.bincount(levels.indices, minlength=levels.shape[1])
-    by_user = np.repeat((profile_sizes + 1.0) ** -sizes.damping, profile_sizes).astype(np.float32)
-    by_item = (listeners + 1.0) ** -sizes.damping
-    item_confidence = (sizes.confidence * by_item * (levels.nnz + 1) / (by_item[levels.indices] @ by_user + 1)).astype(
-        "f4"
-    )
-    strengths_by_user = levels.power(sizes.sharpness)
+    by_user = np.repeat((profile_sizes + 1.0) ** -hyperparameters.damping, profile_sizes).astype(np.float32)
+    by_item = (listeners + 1.0) ** -hyperparameters.damping
+    item_confidence = (
+        hyperparameters.confidence * by_item * (levels.nnz + 1) / (by_item[levels.indices] @ by_user + 1)
+    ).astype("f4")
+    strengths_by_user = levels.power(hyperparameters.sharpness)
     strengths_by_user.data *= by_user
     matrix = vstack([strengths_by_user, tags * (by_user.mean() if levels.nnz else 1)], "csr", np.float32)
     matrix.data = 1 + matrix.data * item_confidence[matrix.indices]
     # Empty rows and columns are left out, so that the keys of deleted users and items cannot change the result.
     rows, items = np.flatnonzero(np.diff(matrix.indptr)), np.flatnonzero(matrix.getnnz(0))
-    row_factors, item_factors = (np.zeros((count, sizes.factors), np.float32) for count in matrix.shape)
+    row_factors, item_factors = (np.zeros((count, hyperparameters.factors), np.float32) for count in matrix.shape)
     if matrix.nnz:
         with threadpool_limits(1, "blas"):
             model = AlternatingLeastSquares(
-                sizes.factors, sizes.ridge, iterations=iterations, num_threads=usable_cores(), random_state=0
+                hyperparameters.factors,
+                hyperparameters.ridge,
+                iterations=iterations,
+                num_threads=usable_cores(),
+                random_state=0,
             )
             # implicit starts near zero, from where a strong ridge takes twice the iterations to let it grow.
-            model.user_factors = np.zeros((len(rows), sizes.factors), np.float32)
-            model.item_factors = np.random.default_rng(0).standard_normal((len(items), sizes.factors), np.float32)
-            model.item_factors *= (sizes.ridge / len(items)) ** 0.5
+            model.user_factors = np.zeros((len(rows), hyperparameters.factors), np.float32)
+            model.item_factors = np.random.default_rng(0).standard_normal(
+                (len(items), hyperparameters.factors), np.float32
+            )
+            model.item_factors *= (hyperparameters.ridge / len(items)) ** 0.5
             model.fit(matrix[rows][:, items], show_progress=False)
         row_factors[rows], item_factors[items] = model.user_factors, model.item_factors
     return Fit(row_factors[: levels.shape[0]], item_factors, item_confidence)
@@ -69,12 +79,12 @@ def factorise(levels: Any, tags: Any, sizes: Sizes, iterations: int = ITERATIONS
 
 @once
 def fit(build: Build) -> Fit:
-    return factorise(build.facts.level_matrix(), tag_matrix(build.facts), build.sizes)
+    return factorise(build.facts.level_matrix(), tag_matrix(build.facts), build.hyperparameters)
 
 
 def learn(build: Build) -> Arrays:
     _, factors, confidence = fit(build)
-    gram = (factors.T @ factors).astype(np.float64) + build.sizes.ridge * np.eye(factors.shape[1])
+    gram = (factors.T @ factors).astype(np.float64) + build.hyperparameters.ridge * np.eye(factors.shape[1])
     whitening = np.linalg.inv(np.linalg.cholesky(gram)).T.astype(np.float32)
     factors = factors @ whitening
     nearest = largest_products(factors, _NEIGHBOURS, build.run)
@@ -85,7 +95,7 @@ def learn(build: Build) -> Arrays:
 def _folded_in(query: Query) -> tuple[Values, Sparse]:
     arrays, own = query.learned.arrays, strengths(query)
     taste, coefficients = _fold_in(
-        own, (len(own.keys) + 1) ** -query.learned.sizes.damping, arrays["factors"], arrays["confidence"]
+        own, (len(own.keys) + 1) ** -query.learned.hyperparameters.damping, arrays["factors"], arrays["confidence"]
     )
     return taste, Sparse(own.keys, coefficients)
 
@@ -167,11 +177,44 @@ def _parts(query: Query, items: Keys) -> Parts:
     return sources.keys, _terms(items, sources, query.learned.arrays["factors"])
 
 
+@kernel
+def _name_the_well_founded(items: Keys, sources: Keys, parts: Values, named: Keys, tags: Rows, fans: Fans) -> None:
+    """Two items' factors say that they are alike only if they share a tag, or if people's likes placed them both."""
+    for index, item in enumerate(items):
+        while True:
+            place = next_source(parts[index])
+            if place < 0:
+                break
+            source = sources[place]
+            if share_a_tag(source, item, tags) or (openly_liked(source, fans) and openly_liked(item, fans)):
+                name_source(named[index], sources, parts[index], place)
+
+
+def _check(query: Query, items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
+    _name_the_well_founded(items, sources, parts, named, query.facts.tags, fans_of(query.facts, query.profile.asker))
+
+
+STYLE = Style(
+    name="latent_taste",
+    rank=8,
+    evidence="item",
+    sentences={
+        "reader.one": "{item} fits your taste as a whole, above all your liking for {names}.",
+        "reader.many": "{item} fits your taste as a whole, above all your liking for {names}.",
+        "similar.one": "{item} fits the same pattern of taste as {names}.",
+    },
+    label="Overall taste",
+    icon="M12 3q1 8 9 9-8 1-9 9-1-8-9-9 8-1 9-9z",
+    colours=("#564bd0", "#b0aaff"),
+    check=_check,
+    points_to_item="never",
+)
+
 PREDICATES = tuple(
     Signal(
         name=name,
         sorts=("user", "item"),
-        style="latent_taste",
+        style=STYLE,
         values=_values,
         reach=_reach,
         reach_weight=4,

@@ -1,13 +1,17 @@
 """Rule 7: what many people like. And its opposite, an item too new for anyone to have liked."""
 
+from typing import Any
+
 import numpy as np
 
-from dualdiv.facts.arrays import Keys, Values
 from dualdiv.facts.chart import Audience, Counts, fame_of
-from dualdiv.facts.compiling import kernel
-from dualdiv.facts.rows import Rows, has_entry
-from dualdiv.facts.sparse import Sparse, values_at
+from dualdiv.facts.facts import Facts
 from dualdiv.predicates.base import Parts, Query, Signal
+from dualdiv.predicates.style import Style
+from dualdiv.sparse.arrays import Keys, Values
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.rows import Rows, has_entry
+from dualdiv.sparse.vectors import Sparse, values_at
 
 
 def _is_popular(query: Query, items: Keys) -> Values:
@@ -61,11 +65,43 @@ def _charted(
     return parts
 
 
+def _phrase(facts: Facts, item: int, count: int, detail: int) -> tuple[str, dict[str, Any]]:
+    listeners, source, plays = facts.audience.listeners.item(item), facts.audience.sources.item(item), facts.plays(item)
+    form = ("provided" if source else "here") + "_with_plays" * (plays > 1)
+    provider = facts.providers[source - 1] if source else None
+    return form, {"provider": provider, "listeners": amount(listeners), "plays": amount(plays)}
+
+
+def amount(count: int) -> str:
+    """`611`, `48,210`, `3.67M`."""
+    if count < 1_000_000:
+        return f"{count:,}"
+    return f"{count / 1e6:.2f}M" if count < 999_995_000 else f"{count / 1e9:,.2f}B"
+
+
+STYLE = Style(
+    name="popularity",
+    rank=4,
+    evidence="item",
+    sentences={
+        "reader.here": "{item} is popular here, with {listeners} $fans.",
+        "reader.here_with_plays": "{item} is popular here, with {listeners} $fans and {plays} $uses.",
+        "reader.provided": "{item} is popular on {provider}, with {listeners} $people.",
+        "reader.provided_with_plays": "{item} is popular on {provider}, with {listeners} $people and {plays} $uses.",
+    },
+    label="Popularity",
+    icon="M5 20v-5M12 20V10M19 20V4",
+    colours=("#835f00", "#ecc655"),
+    phrase=_phrase,
+    points_to_item="if_said",
+)
+
 PREDICATES = (
     Signal(
-        name="PopularArtist",
+        name="PopularItem",
+        alias="PopularArtist",
         sorts=("item",),
-        style="popularity",
+        style=STYLE,
         values=_is_popular,
         soft=False,
         parts=_itself,
@@ -75,13 +111,14 @@ PREDICATES = (
     Signal(
         name="Popularity",
         sorts=("item",),
-        style="popularity",
+        style=STYLE,
         values=lambda query, items: _root_of_fame(items, *_counts(query)),
         parts=_itself,
         collaborative=False,
     ),
     Signal(
-        name="NewArtist",
+        name="NewItem",
+        alias="NewArtist",
         sorts=("item",),
         values=lambda query, items: (items >= query.learned.item_count).astype(np.float32),
         soft=False,

@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import Arrays, Keys, Values
-from dualdiv.facts.compiling import kernel
 from dualdiv.facts.levels import DISLIKE, LIKE
-from dualdiv.facts.nearest import best
-from dualdiv.facts.rows import Rows
-from dualdiv.facts.sparse import Sparse, pulled_parts, values_at
 from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, Link, Parts, Query, Trait, once
-from dualdiv.vocabulary import Style
+from dualdiv.predicates.style import Style
+from dualdiv.sparse.arrays import Arrays, Keys, Values
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.nearest import best
+from dualdiv.sparse.rows import Rows
+from dualdiv.sparse.vectors import Sparse, pulled_parts, values_at
 
 NEWCOMER_LIKES = 8
 # Soft predicates read only this many of a profile's strongest items, which bounds the cost of a request.
@@ -32,7 +32,7 @@ def likes(query: Query) -> Sparse:
 @once
 def strengths(query: Query) -> Sparse:
     """Everything that speaks for the reader's taste: likes, and items rated neither high nor low."""
-    found = Sparse(*_sharpen(query.profile.items, query.profile.levels, query.learned.sizes.sharpness))
+    found = Sparse(*_sharpen(query.profile.items, query.profile.levels, query.learned.hyperparameters.sharpness))
     return found if len(found.keys) <= MAX_STRENGTHS else Sparse(*best(found, MAX_STRENGTHS))
 
 
@@ -51,12 +51,13 @@ def only_likes(query: Query, vector: Sparse) -> Sparse:
 
 def neighbour_link(
     name: str,
+    alias: str,
     style: Style,
     rows: Callable[[Query], Rows],
     learn: Callable[[Build], Arrays] | None = None,
     collaborative: bool = True,
 ) -> Link:
-    """One of the paper's `SimArtists(A, B)`: B is among the first entries of A's row."""
+    """One of the paper's similarities between items: B is among the first entries of A's row."""
 
     def parts(query: Query, items: Keys) -> Parts:
         # Every like in the row adds the same, so the closest are the ones to name.
@@ -65,6 +66,7 @@ def neighbour_link(
     path = ("Prefers", f"<{name}")
     return Link(
         name=name,
+        alias=alias,
         sorts=("item", "item"),
         style=style,
         rows=rows,

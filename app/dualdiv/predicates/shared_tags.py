@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from dualdiv.facts.arrays import Keys, Values
-from dualdiv.facts.compiling import kernel
 from dualdiv.facts.facts import TOP_TAGS
-from dualdiv.facts.sparse import Sparse, pull, pulled_parts, push
 from dualdiv.predicates.base import Link, Parts, Query, Signal, once
 from dualdiv.predicates.preferences import liked_strengths, likes
+from dualdiv.predicates.style import Style
+from dualdiv.sparse.arrays import Keys, Values
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.vectors import Sparse, pull, pulled_parts, push
 
 
 def _tag_counts_parts(query: Query, items: Keys) -> Parts:
@@ -41,11 +42,26 @@ def _tag_match_parts(query: Query, items: Keys) -> Parts:
     return profile.keys, pulled_parts(items, profile, query.facts.tag_vectors, TOP_TAGS, False, query.scratch)
 
 
+STYLE = Style(
+    name="shared_tags",
+    rank=5,
+    evidence="tag",
+    sentences={
+        "reader.one": "{item} is tagged {names}, a tag found in $collection you $like.",
+        "reader.many": "{item} is tagged {names}, tags found in $collection you $like.",
+        "similar.one": "Both are tagged {names}.",
+        "similar.many": "Both are tagged {names}.",
+    },
+    label="Your tags",
+    icon="M10 4L8 20M16 4l-2 16M5 9h15M4 15h15",
+    colours=("#2f711c", "#93d67a"),
+)
+
 PREDICATES = (
     Link(
         name="Tag",
         sorts=("item", "tag"),
-        style="shared_tags",
+        style=STYLE,
         rows=lambda query: query.facts.tags,
         limit=TOP_TAGS,
         path=("Prefers", "Tag", "<Tag"),
@@ -56,7 +72,7 @@ PREDICATES = (
     Signal(
         name="TagProfile",
         sorts=("user", "item"),
-        style="shared_tags",
+        style=STYLE,
         values=tag_match,
         parts=_tag_match_parts,
         collaborative=False,

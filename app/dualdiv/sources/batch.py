@@ -7,14 +7,13 @@ from typing import Any
 import polars as pl
 
 from dualdiv.store.identity import OWN
-from dualdiv.vocabulary import Domain
 
 # Ids repeat over millions of rows, and a category holds each in four bytes.
 ID = pl.Categorical()
 _TEXT, _COUNT, _NUMBER, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
 
 SCHEMAS: dict[str, dict[str, pl.DataType]] = {
-    "users": {"user": ID, "name": _TEXT, "public": _FLAG, "muted": pl.Int32(), "source": _TEXT, "opt_out": pl.Int8()},
+    "users": {"user": ID, "name": _TEXT, "public": _FLAG, "muted": _TEXT, "source": _TEXT, "opt_out": pl.Int8()},
     "items": {
         "item": ID,
         "name": _TEXT,
@@ -44,7 +43,7 @@ MADE_UP = "name:"
 
 
 @dataclass(eq=False)
-class Batch:
+class ImportBatch:
     """Frames with any of the columns in `SCHEMAS`. A missing or null value leaves what is stored as it is.
 
     A user or item exists once any frame mentions it. Repeated rows add up their plays and tag weights; for other
@@ -61,7 +60,9 @@ class Batch:
     similarities: pl.DataFrame = field(default_factory=pl.DataFrame)
     receipts: pl.DataFrame = field(default_factory=pl.DataFrame)
     erasures: pl.DataFrame = field(default_factory=pl.DataFrame)
-    domain: Domain | None = None
+    domain: str | None = None
+    # For a database that has no domain yet, if `domain` gives none.
+    suggested_domain: str | None = None
     # Whose ids these are, for the users whose rows do not say.
     source: str = OWN
     # Written by `dualdiv export`.
@@ -98,7 +99,7 @@ class Batch:
         return pl.concat(distinct).unique(maintain_order=True)
 
 
-def with_frames(batch: Batch, frames: Mapping[str, pl.DataFrame]) -> Batch:
+def with_frames(batch: ImportBatch, frames: Mapping[str, pl.DataFrame]) -> ImportBatch:
     changes: dict[str, Any] = dict(frames)
     return replace(batch, **changes)
 

@@ -4,21 +4,20 @@ import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.names import MAX_ID_LENGTH, printable
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.names import MAX_ID_LENGTH, printable
 from dualdiv.sources.formats.columns import HEADINGS
-from dualdiv.vocabulary import Domain
 
 _LONGEST_PREFIX = 32
 
 
 @dataclass(frozen=True)
-class Choices:
+class ImportOptions:
     user: str | None = None
     encoding: str | None = None
     # Role to heading, for headings that are not the usual ones. An empty heading leaves the role unread.
     columns: Mapping[str, str] = field(default_factory=dict)
-    domain: Domain | None = None
+    domain: str | None = None
     prefix: str = ""
     public: bool = False
     mutual_friends: bool = False

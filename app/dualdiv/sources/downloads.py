@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dualdiv.errors import InvalidInputError, NotReadyError
+from dualdiv.core.errors import InvalidInputError, NotReadyError
 
 
 @dataclass(frozen=True)

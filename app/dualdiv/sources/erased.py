@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 from sqlalchemy import Connection, select
 
-from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, Batch, with_frames
+from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, ImportBatch, with_frames
 from dualdiv.store import tables
 from dualdiv.store.bulk import merge_rows, read_rows
 from dualdiv.store.erasures import erased_among, keyed_hash
@@ -22,7 +22,7 @@ def remember_erasures(connection: Connection, erasures: pl.DataFrame) -> int:
     return added.height
 
 
-def without_erased(connection: Connection, batch: Batch) -> tuple[Batch, int]:
+def without_erased(connection: Connection, batch: ImportBatch) -> tuple[ImportBatch, int]:
     """The batch less every row that names an erased user, and how many rows those were."""
     erased = list(erased_among(connection, batch.mentioned(USER_COLUMNS).to_list()))
     if not erased:

@@ -4,20 +4,19 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import get_args
 
 import orjson
 import polars as pl
 from sqlalchemy import Connection, Table, exists, select
 
-from dualdiv.errors import InvalidInputError, NotReadyError
+from dualdiv.core.errors import InvalidInputError, NotReadyError
+from dualdiv.core.vocabulary import Kind
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.spreadsheet import as_text
 from dualdiv.store import tables
 from dualdiv.store.bulk import read_rows, read_slices, schema_of
 from dualdiv.store.database import Database
 from dualdiv.store.identity import OptOut
-from dualdiv.vocabulary import STYLES, Domain, Kind
 
 MANIFEST = "dualdiv.json"
 _FORMAT = 2
@@ -32,10 +31,9 @@ _FILES = {
     "receipts.csv": tables.play_receipts,
     "erasures.csv": tables.erasures,
 }
-_MUTED = [pl.when(pl.col("muted") & (1 << bit) > 0).then(pl.lit(style)) for bit, style in enumerate(STYLES)]
 _READABLE = {
     "kind": pl.col("kind").replace_strict({kind.value: kind.name.lower() for kind in Kind}, return_dtype=pl.String),
-    "muted": pl.concat_str(_MUTED, separator="|", ignore_nulls=True).replace("", None).alias("muted"),
+    "muted": pl.col("muted").replace("", None),
     "day": pl.col("day").cast(pl.Date),
     "received_at": pl.col("received_at").alias("time"),
     # Under headings that no one's own table has, so that an import never takes another column for them.
@@ -72,11 +70,11 @@ def export_tables(database: Database, folder: Path) -> dict[str, int]:
     return counts
 
 
-def exported_domain(manifest: File) -> Domain | None:
+def exported_domain(manifest: File) -> str | None:
     try:
         fields = orjson.loads(manifest.preview())
-        if fields["format"] in range(1, _FORMAT + 1) and fields["domain"] in (None, *get_args(Domain)):
-            domain: Domain | None = fields["domain"]
+        if fields["format"] in range(1, _FORMAT + 1) and isinstance(fields["domain"], str | None):
+            domain: str | None = fields["domain"]
             return domain
     except (ValueError, LookupError, TypeError):
         pass

@@ -3,7 +3,7 @@
 import polars as pl
 from sqlalchemy import Connection, Table, select
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.store import tables
 from dualdiv.store.bulk import merge_rows
 

@@ -6,8 +6,8 @@ from itertools import count
 
 import polars as pl
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.names import MAX_ID_LENGTH, match_name
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.names import MAX_ID_LENGTH, match_name
 from dualdiv.sources.batch import MADE_UP
 
 HOW_TO_SETTLE_IDS = "Add --prefix TEXT to keep the two sources apart, or --same-ids if they do mean the same."

@@ -2,8 +2,7 @@
 
 import polars as pl
 
-from dualdiv.store.preferences import HIGHEST_DISLIKED_RATING, LEAST_LIKED_RATING
-from dualdiv.vocabulary import Kind
+from dualdiv.core.vocabulary import Kind
 
 PAIR = ["user_key", "item_key"]
 
@@ -52,7 +51,7 @@ def preferences(rows: pl.DataFrame, totals: pl.DataFrame, stored: pl.DataFrame, 
     )
     plays, rating, stored_kind = pl.col("plays"), pl.col("rating"), pl.col("kind_stored")
     same_rating = rating.eq_missing(pl.col("rating_stored"))
-    rated_low = (pl.col("rating_stored") <= HIGHEST_DISLIKED_RATING).fill_null(False)
+    rated_low = _kind_of_rating(rows["rating_stored"]).eq_missing(Kind.DISLIKE.value)
     # What is stored may be the person's own word, so only news can change it: a new rating, or more plays of
     # something merely seen. A dislike that no rating explains stays in any case.
     no_news = same_rating & (plays.eq_missing(pl.col("plays_stored")) | (stored_kind != Kind.SEEN.value))
@@ -60,17 +59,21 @@ def preferences(rows: pl.DataFrame, totals: pl.DataFrame, stored: pl.DataFrame, 
     implied = (
         pl.when(stays)
         .then(stored_kind)
-        .when(rating >= LEAST_LIKED_RATING)
-        .then(Kind.LIKE.value)
-        .when(rating <= HIGHEST_DISLIKED_RATING)
-        .then(Kind.DISLIKE.value)
-        .when(rating.is_not_null() | (plays < like_from))
+        .when(rating.is_not_null())
+        .then(_kind_of_rating(rows["rating"]))
+        .when(plays < like_from)
         .then(Kind.SEEN.value)
         .otherwise(Kind.LIKE.value)
     )
     return rows.select(
         *PAIR, pl.coalesce("kind", implied), plays, rating, pl.coalesce("ignored", "ignored_stored", False)
     )
+
+
+def _kind_of_rating(ratings: pl.Series) -> pl.Expr:
+    distinct = ratings.drop_nulls().unique()
+    kinds = pl.Series([Kind.of_rating(rating).value for rating in distinct], dtype=pl.Int8)
+    return pl.col(ratings.name).replace_strict(distinct, kinds, default=None, return_dtype=pl.Int8)
 
 
 def _last_given(name: str) -> pl.Expr:

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.sources import merging
-from dualdiv.sources.batch import Batch
+from dualdiv.sources.batch import ImportBatch
 from dualdiv.sources.matching import HOW_TO_SETTLE_IDS
 from dualdiv.store.identity import OWN, UNRECORDED, OptOut
 
 _RESEARCH_ID = r"^(\d+|[0-9a-f]{40}|user_\d{6})$"
 
 
-def merged_users(users: pl.DataFrame, stored: pl.DataFrame, batch: Batch) -> pl.DataFrame:
+def merged_users(users: pl.DataFrame, stored: pl.DataFrame, batch: ImportBatch) -> pl.DataFrame:
     """The rows to store, and `kept_private` for those whom the batch would have published but for an opt-out."""
     rows = merging.beside(users, stored, ["key"])
     said, earlier = pl.col("public"), pl.col("opt_out_stored").fill_null(OptOut.NONE.value)
@@ -29,7 +29,7 @@ def merged_users(users: pl.DataFrame, stored: pl.DataFrame, batch: Batch) -> pl.
         "key",
         "id",
         pl.coalesce("name", "name_stored"),
-        pl.coalesce("muted", "muted_stored", 0),
+        pl.coalesce("muted", "muted_stored", pl.lit("")),
         life=pl.coalesce("life_stored", "life"),
         source=pl.coalesce(recorded, "source"),
         public=public,
@@ -54,7 +54,7 @@ class Namesakes:
     _incoming: int = 0
     _repeated: int = 0
 
-    def compare_sources(self, users: pl.DataFrame, stored: pl.DataFrame, batch: Batch) -> None:
+    def compare_sources(self, users: pl.DataFrame, stored: pl.DataFrame, batch: ImportBatch) -> None:
         shared = merging.beside(users.filter(pl.col("key").is_not_null()), stored, ["key"])
         here, there = pl.col("source"), pl.col("source_stored")
         clashes = shared.filter(here != there, here != UNRECORDED, there != UNRECORDED)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import polars as pl
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.names import MAX_ID_LENGTH
-from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, Batch, with_frames
-from dualdiv.sources.choices import Choices
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.names import MAX_ID_LENGTH
+from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, ImportBatch, with_frames
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.exporting import MANIFEST
 from dualdiv.sources.formats import research
 from dualdiv.sources.formats.columns import plain
@@ -19,14 +19,14 @@ from dualdiv.sources.formats.files import File, files_under
 from dualdiv.sources.formats.histories import read_histories
 from dualdiv.sources.formats.recognition import Found, recognise
 from dualdiv.sources.formats.shaping import read_tables
-from dualdiv.sources.report import Report
+from dualdiv.sources.report import ImportReport
 
 
 def read_paths(
-    paths: Sequence[Path], choices: Choices, progress: Callable[[int, int], None] = lambda size, total: None
-) -> tuple[list[Batch], Report]:
+    paths: Sequence[Path], choices: ImportOptions, progress: Callable[[int, int], None] = lambda size, total: None
+) -> tuple[list[ImportBatch], ImportReport]:
     """`progress` is told of each run of bytes read, and of how many there are in all."""
-    report = Report()
+    report = ImportReport()
     with ExitStack() as opened:
         distinct = {path.resolve(): path for path in paths}.values()
         files = {file.label: file for path in distinct for file in files_under(path, path.as_posix(), opened)}
@@ -41,10 +41,16 @@ def read_paths(
     )
     read = {file.label for file in report.files}
     report.left_alone = [label for label in files if label not in read and not label.endswith(MANIFEST)]
-    domains = {choices.domain, *(each.domain for each in batches), *(each.domain for each in found.tables)} - {None}
-    if len(domains) > 1:
-        raise InvalidInputError("This import mixes music and films, and a database holds only one of the two.")
-    return [replace(batch, domain=next(iter(domains), None), publish=choices.public) for batch in batches], report
+    named = sorted(
+        filter(None, {choices.domain, *(each.domain for each in batches), *(each.domain for each in found.tables)})
+    )
+    if len(named) > 1:
+        raise InvalidInputError(f"This import mixes {' and '.join(named)}, and a database holds only one domain.")
+    suggested = {table.suggested_domain for table in found.tables} - {None}
+    domain, suggestion = next(iter(named), None), suggested.pop() if len(suggested) == 1 else None
+    return [
+        replace(batch, publish=choices.public, domain=domain, suggested_domain=suggestion) for batch in batches
+    ], report
 
 
 def _stands_alone(file: File) -> bool:
@@ -52,7 +58,7 @@ def _stands_alone(file: File) -> bool:
     return file.named and not Path(file.label).with_name(MANIFEST).exists()
 
 
-def _refuse_misfits(found: Found, choices: Choices, files: list[File]) -> None:
+def _refuse_misfits(found: Found, choices: ImportOptions, files: list[File]) -> None:
     """A choice that applies to nothing is a mistake that the person would want to hear of."""
     if not (found.sets or found.tables or found.histories):
         if any(file.name == "[content_types].xml" for file in files):
@@ -71,7 +77,7 @@ def _refuse_misfits(found: Found, choices: Choices, files: list[File]) -> None:
             raise InvalidInputError(f"--column {role}={heading}: no table has a column with that heading.")
 
 
-def _as_chosen(batch: Batch, choices: Choices) -> Batch:
+def _as_chosen(batch: ImportBatch, choices: ImportOptions) -> ImportBatch:
     if choices.mutual_friends:
         back = batch.friends.select(user="friend", friend="user")
         batch = replace(batch, friends=pl.concat([batch.friends, back]))

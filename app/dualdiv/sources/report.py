@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 
 LINE = "line"
 _LINES_SHOWN = 5
@@ -65,7 +65,7 @@ class FileReport:
 
 
 @dataclass
-class Report:
+class ImportReport:
     files: list[FileReport] = field(default_factory=list)
     left_alone: list[str] = field(default_factory=list)
 

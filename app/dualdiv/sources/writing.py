@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Table
 
-from dualdiv.names import normal_tag, search_name
+from dualdiv.core.edits import MAX_FRIENDS, MAX_PREFERENCES
+from dualdiv.core.names import normal_tag, search_name
 from dualdiv.sources import matching, merging
-from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, Batch
+from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, ImportBatch
 from dualdiv.sources.erased import remember_erasures, without_erased
 from dualdiv.sources.limits import count_imported
 from dualdiv.sources.people import Namesakes, merged_users
 from dualdiv.store import tables
 from dualdiv.store.bulk import merge_rows, read_rows
 from dualdiv.store.database import Database
-from dualdiv.store.edits import MAX_FRIENDS, MAX_PREFERENCES
 from dualdiv.store.friends import grant_requests
 from dualdiv.store.transaction import Transaction
 
@@ -46,7 +46,7 @@ class Written:
 
 def write_batches(
     database: Database,
-    batches: Sequence[Batch],
+    batches: Sequence[ImportBatch],
     *,
     same_ids: bool = False,
     advance: Callable[[int], None] = lambda rows: None,
@@ -58,13 +58,14 @@ def write_batches(
 
 def write_within(
     transaction: Transaction,
-    batches: Sequence[Batch],
+    batches: Sequence[ImportBatch],
     same_ids: bool = False,
     advance: Callable[[int], None] = lambda rows: None,
 ) -> Written:
     written = Written()
-    for domain in [batch.domain for batch in batches if batch.domain] or [transaction.domain or "music"]:
-        transaction.claim_domain(domain)
+    for batch in batches:
+        if domain := batch.domain or transaction.domain or batch.suggested_domain:
+            transaction.claim_domain(domain)
     first_new_user = transaction.new_user_keys(0).start
     written.added["erasures"] += sum(remember_erasures(transaction.connection, batch.erasures) for batch in batches)
     namesakes = Namesakes()
@@ -82,7 +83,7 @@ def write_within(
 @dataclass
 class _BatchWriter:
     transaction: Transaction
-    batch: Batch
+    batch: ImportBatch
     written: Written
     namesakes: Namesakes
     same_ids: bool

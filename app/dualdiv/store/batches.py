@@ -1,13 +1,12 @@
 """Many edits in one transaction."""
 
 from collections.abc import Mapping
-from typing import Any, NotRequired, cast
+from typing import Any, cast
 
-from typing_extensions import TypedDict
-
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.edits import Batch
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.records import BatchResult
 from dualdiv.store import friends, items, preferences, users
-from dualdiv.store.edits import Batch
 from dualdiv.store.erasures import erased_among
 from dualdiv.store.transaction import Transaction
 
@@ -18,17 +17,6 @@ _USER_FIELDS = {
     "friends": ("user_id", "friend_id"),
     "plays": ("user_id",),
 }
-
-
-class BatchResult(TypedDict):
-    """How many rows of each list changed something and, if any did, how many were `skipped` for naming erased users."""
-
-    users: int
-    items: int
-    preferences: int
-    friends: int
-    plays: int
-    skipped: NotRequired[int]
 
 
 def named_users(batch: Batch) -> set[str]:

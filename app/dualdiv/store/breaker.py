@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import TypeVar
 
-from dualdiv.errors import BusyError, DatabaseUnavailableError
+from dualdiv.core.errors import BusyError, DatabaseUnavailableError
 from dualdiv.store.failures import LOCKED
 
 T = TypeVar("T")

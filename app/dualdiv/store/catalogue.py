@@ -12,42 +12,16 @@ from itertools import groupby
 from operator import itemgetter
 
 from sqlalchemy import Connection, Row, Select, case, func, or_, select
-from typing_extensions import TypedDict
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.names import search_name
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.names import search_name
+from dualdiv.core.records import Item, ItemPage, ListedItem
 from dualdiv.store.database import Database
-from dualdiv.store.edits import Similarity
 from dualdiv.store.rows import require_key
 from dualdiv.store.tables import item_tags, items, similarities
 
 _LONGEST_POSITION = 9
 _BAD_CURSOR = "cursor: This is not the `next_cursor` of the page before."
-
-
-class ListedItem(TypedDict):
-    """`tags` has the heaviest first."""
-
-    id: str
-    name: str
-    tags: list[str]
-    hidden: bool
-
-
-class Item(ListedItem):
-    """`listeners` and `plays` are the figures that `provider` gives, not counts of this service's users."""
-
-    tag_weights: dict[str, float]
-    mbid: str | None
-    provider: str | None
-    listeners: int | None
-    plays: int | None
-    similar: list[Similarity]
-
-
-class ItemPage(TypedDict):
-    items: list[ListedItem]
-    next_cursor: str | None
 
 
 def read_item(connection: Connection, item_id: str) -> Item:

@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from dualdiv.errors import BusyError, DatabaseUnavailableError
-from dualdiv.settings import Settings
+from dualdiv.core.errors import BusyError, DatabaseUnavailableError
+from dualdiv.core.settings import Settings
 from dualdiv.store import tables
 from dualdiv.store.backend import Backend
 from dualdiv.store.breaker import Breaker

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from sqlalchemy import Connection, delete, func, select
 
-from dualdiv.errors import NotFoundError
+from dualdiv.core.errors import NotFoundError
 from dualdiv.store.rows import in_chunks, upsert
 from dualdiv.store.tables import erasures
 

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from dualdiv.errors import BusyError, DatabaseUnavailableError, DualDivError, InvalidInputError
+from dualdiv.core.errors import BusyError, DatabaseUnavailableError, DualDivError, InvalidInputError
 
 BUSY = "Another write, probably an import, holds the database. Try again shortly."
 LOCKED = "The database's tables are locked, probably by a restore or a migration. Try again shortly."

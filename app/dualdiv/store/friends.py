@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, or_, select, update
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.edits import MAX_FRIENDS, FriendRow
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.store.counts import count_added, count_removed
-from dualdiv.store.edits import MAX_FRIENDS, FriendRow
 from dualdiv.store.erasures import keyed_hash
 from dualdiv.store.identity import require_life
 from dualdiv.store.rows import in_chunks, insert_new, require_key, require_keys
@@ -37,7 +37,7 @@ def request_friend(transaction: Transaction, user_id: str, friend_id: str) -> No
     connection = transaction.connection
     key, other = require_key(connection, users, user_id), _key_or_nobody(friend_id)
     asked_first = exists().where(friend_requests.c.user_key == other, friend_requests.c.friend_key == key)
-    other_key, is_known = connection.execute(select(other, or_(_is_open_to(other, key), asked_first))).one()
+    other_key, is_known = connection.execute(select(other, or_(is_open_to(other, key), asked_first))).one()
     request = {"user_key": key, "id_hash": _id_hash(connection, user_id, friend_id)}
     if is_known or friend_id == user_id:
         count_removed(connection, friend_counts, _delete_request(connection, key, user_id, friend_id))
@@ -69,7 +69,7 @@ def end_links(transaction: Transaction, condition: ColumnElement[bool]) -> None:
 def grant_requests(transaction: Transaction, keys: Iterable[int] | None = None) -> None:
     """Turn into links the requests to these users, or to anyone, that need wait no longer."""
     connection, asker, asked = transaction.connection, friend_requests.c.user_key, friend_requests.c.friend_key
-    granting = delete(friend_requests).where(_is_open_to(asked, asker)).returning(asker, asked)
+    granting = delete(friend_requests).where(is_open_to(asked, asker)).returning(asker, asked)
     for statement in [granting] if keys is None else (granting.where(asked.in_(some)) for some in in_chunks(keys)):
         granted = connection.execute(statement).all()
         added = set(insert_new(connection, friends, [row._asdict() for row in granted]))
@@ -77,9 +77,11 @@ def grant_requests(transaction: Transaction, keys: Iterable[int] | None = None) 
         transaction.changed_users([user_key for user_key, _ in added])
 
 
-def _is_open_to(key: ColumnElement[int], asker: ColumnElement[int] | int) -> ColumnElement[bool]:
-    is_public = exists().where(users.c.key == key, users.c.public)
-    return or_(is_public, exists().where(friends.c.user_key == key, friends.c.friend_key == asker))
+def is_open_to(key: ColumnElement[int], asker: ColumnElement[int] | int) -> ColumnElement[bool]:
+    """Whether someone who links to this user may be told of them. It is `facts.privacy.may_name`, for SQL."""
+    user, link = users.alias(), friends.alias()
+    is_public = exists().where(user.c.key == key, user.c.public)
+    return or_(is_public, exists().where(link.c.user_key == key, link.c.friend_key == asker))
 
 
 def _key_or_nobody(user_id: str) -> ColumnElement[int]:

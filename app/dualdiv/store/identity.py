@@ -5,16 +5,14 @@ from enum import IntEnum
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, func, or_, select
 
-from dualdiv.errors import NotFoundError
+from dualdiv.core.errors import not_found
+from dualdiv.core.names import GUEST_PREFIX
 from dualdiv.store.tables import users
 
 # The operator's tables, REST writes, personal exports and synced profiles all draw on one set of ids.
 OWN = "your own data"
 # Stored, or exported, before sources were recorded.
 UNRECORDED = "unrecorded"
-
-# Starts the id of a guest of the web page. See `api.guests`.
-GUEST_PREFIX = "guest-web-"
 
 _LIFE = select(users.c.life).where(users.c.id == bindparam("id"))
 
@@ -41,12 +39,8 @@ def require_life(connection: Connection, user_id: str, life: int | None = None) 
     """With `life`, a later user of the same id is as good as none."""
     stored = read_life(connection, user_id)
     if stored is None or life not in (None, stored):
-        raise no_such_user(user_id)
+        raise not_found("user", user_id)
     return stored
-
-
-def no_such_user(user_id: str) -> NotFoundError:
-    return NotFoundError(f"There is no user {user_id!r}.")
 
 
 def is_guest() -> ColumnElement[bool]:

@@ -6,11 +6,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, bindparam, delete, func, insert, or_, select, update
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.names import MAX_TAG_LENGTH, normal_tag, search_name
+from dualdiv.core.edits import ItemRow
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.names import MAX_TAG_LENGTH, normal_tag, search_name
 from dualdiv.store.counts import count_removed
-from dualdiv.store.edits import ItemRow
-from dualdiv.store.rows import Values, assign_keys, in_chunks, only, require_keys, upsert
+from dualdiv.store.rows import RowValues, assign_keys, in_chunks, only, require_keys, upsert
 from dualdiv.store.tables import history, item_tags, items, preference_counts, preferences, similarities
 from dualdiv.store.transaction import Transaction
 
@@ -68,7 +68,7 @@ def delete_items_added_by(transaction: Transaction, user_key: int) -> None:
     transaction.changed_items(connection.scalars(delete(items).where(theirs).returning(items.c.key)).all())
 
 
-def _named(name: str) -> Values:
+def _named(name: str) -> RowValues:
     return {"name": name, "search_name": search_name(name)}
 
 

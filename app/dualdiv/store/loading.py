@@ -9,9 +9,11 @@ import orjson
 from numpy.typing import NDArray
 from sqlalchemy import ARRAY, BigInteger, Connection, Select, bindparam, func, literal_column, or_, select, tuple_
 
+from dualdiv.core.domains import GENERAL
+from dualdiv.core.vocabulary import LEAST_CROWD
 from dualdiv.facts.dataset import FRIENDSHIP, PREFERENCE, UNRATED, Dataset, Item, Similarity, Tagging, Touched, User
 from dualdiv.store import tables
-from dualdiv.vocabulary import LEAST_CROWD
+from dualdiv.store.mutes import split_mutes
 
 _USERS_PER_QUERY = 5000
 
@@ -38,13 +40,13 @@ def load_dataset(connection: Connection, crowd: int = LEAST_CROWD) -> Dataset:
     return Dataset(
         state.next_user_key,
         state.next_item_key,
-        _records(connection, _USERS, User),
+        _with_mutes(_records(connection, _USERS, User)),
         _records(connection, _ITEMS, Item),
         np.concatenate([_array(connection, _PREFERENCES.where(block), PREFERENCE) for block in blocks]),
         _array(connection, _FRIENDS, FRIENDSHIP),
         _records(connection, select(tables.item_tags), Tagging),
         _records(connection, _SIMILARITIES, Similarity),
-        state.domain or "music",
+        state.domain or GENERAL,
         crowd,
     )
 
@@ -67,13 +69,13 @@ def load_touched(connection: Connection, state: Any, touched: Touched) -> Datase
     return Dataset(
         state.next_user_key,
         state.next_item_key,
-        read("users", touched.users, _records, User),
+        _with_mutes(read("users", touched.users, _records, User)),
         read("items", touched.items, _records, Item),
         preferences,
         read("friends", touched.users, _array, FRIENDSHIP),
         read("tags", touched.items, _records, Tagging),
         read("similarities", touched.items, _records, Similarity),
-        state.domain or "music",
+        state.domain or GENERAL,
     )
 
 
@@ -95,6 +97,10 @@ def _by_keys(is_sqlite: bool) -> dict[str, Select[Any]]:
         "tags": select(tables.item_tags).where(tables.item_tags.c.item_key.in_(keys)),
         "similarities": _SIMILARITIES.where(or_(_s.item_key.in_(keys), _s.other_key.in_(keys))),
     }
+
+
+def _with_mutes(users: list[Any]) -> list[User]:
+    return [user._replace(muted=split_mutes(user.muted)) if user.muted else user for user in users]
 
 
 def _records(connection: Connection, query: Select[Any], record: Any, parameters: Any = None) -> list[Any]:

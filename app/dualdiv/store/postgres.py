@@ -10,7 +10,7 @@ from psycopg.errors import LockNotAvailable
 from sqlalchemy import URL, Connection, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from dualdiv.errors import DatabaseUnavailableError, InvalidInputError
+from dualdiv.core.errors import DatabaseUnavailableError, InvalidInputError
 from dualdiv.store import tables
 from dualdiv.store.backend import Ask, Backend, probe_query
 from dualdiv.store.failures import LOCKED

@@ -6,15 +6,13 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, case, delete, func, select, tuple_
 
+from dualdiv.core.edits import MAX_PREFERENCES, PlayRow, PreferenceRow
+from dualdiv.core.vocabulary import Kind
 from dualdiv.store.counts import count_added, count_removed
-from dualdiv.store.edits import MAX_PREFERENCES, PlayRow, PreferenceRow
-from dualdiv.store.rows import Values, find_keys, insert_into, insert_new, only, require_key, require_keys, upsert
+from dualdiv.store.rows import RowValues, find_keys, insert_into, insert_new, only, require_key, require_keys, upsert
 from dualdiv.store.tables import history, items, play_receipts, preference_counts, preferences, users
 from dualdiv.store.transaction import Transaction
-from dualdiv.vocabulary import Kind
 
-LEAST_LIKED_RATING = 4
-HIGHEST_DISLIKED_RATING = 2
 # Fewer plays than this, in a whole listening history, are no sign of liking.
 LEAST_PLAYS_OF_A_FAVOURITE = 3
 RECEIPT_DAYS = 30
@@ -28,11 +26,11 @@ def put_preferences(transaction: Transaction, edits: Sequence[PreferenceRow]) ->
     item_keys = require_keys(connection, items, [edit["item_id"] for edit in edits])
     rows = []
     for edit in edits:
-        row: Values = {"user_key": user_keys[edit["user_id"]], "item_key": item_keys[edit["item_id"]]}
+        row: RowValues = {"user_key": user_keys[edit["user_id"]], "item_key": item_keys[edit["item_id"]]}
         if "kind" in edit:
             row["kind"] = Kind[edit["kind"].upper()].value
         elif (rating := edit.get("rating")) is not None:
-            row["kind"] = _kind_of_rating(rating).value
+            row["kind"] = Kind.of_rating(rating).value
         rows.append(row | only(edit, "plays", "rating", "ignored"))
     added = _add_likes(connection, [only(row, "user_key", "item_key") for row in rows])
     detailed = [row for row in rows if len(row) > len(preferences.primary_key)]
@@ -40,17 +38,11 @@ def put_preferences(transaction: Transaction, edits: Sequence[PreferenceRow]) ->
     return transaction.changed_preferences(list({*added, *altered}))
 
 
-def _add_likes(connection: Connection, pairs: list[Values]) -> list[tuple[int, int]]:
+def _add_likes(connection: Connection, pairs: list[RowValues]) -> list[tuple[int, int]]:
     """Give a row to each pair that lacks one, and return those pairs."""
     added = insert_new(connection, preferences, [pair | {"kind": Kind.LIKE.value} for pair in pairs])
     count_added(connection, preference_counts, (user_key for user_key, _ in added), MAX_PREFERENCES)
     return added
-
-
-def _kind_of_rating(rating: float) -> Kind:
-    if rating >= LEAST_LIKED_RATING:
-        return Kind.LIKE
-    return Kind.DISLIKE if rating <= HIGHEST_DISLIKED_RATING else Kind.SEEN
 
 
 def delete_preference(transaction: Transaction, user_id: str, item_id: str) -> None:

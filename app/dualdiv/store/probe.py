@@ -3,7 +3,7 @@
 import threading
 from typing import Any
 
-from dualdiv.errors import DatabaseUnavailableError
+from dualdiv.core.errors import DatabaseUnavailableError
 from dualdiv.store.backend import Ask
 from dualdiv.store.database import Database
 from dualdiv.store.failures import REPLACED

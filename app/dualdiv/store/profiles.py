@@ -5,74 +5,16 @@ from itertools import islice
 from typing import Any, cast
 
 from sqlalchemy import ColumnElement, Connection, and_, func, or_, select, union
-from typing_extensions import TypedDict
 
-from dualdiv.names import search_name
-from dualdiv.store.edits import KindName
+from dualdiv.core.edits import KindName
+from dualdiv.core.names import search_name
+from dualdiv.core.records import Friend, PersonalData, Preference, Profile, UserPage
+from dualdiv.core.vocabulary import Kind
+from dualdiv.store.friends import is_open_to
 from dualdiv.store.identity import is_guest
+from dualdiv.store.mutes import split_mutes
 from dualdiv.store.rows import require_key
 from dualdiv.store.tables import friend_requests, friends, history, items, play_receipts, preferences, users
-from dualdiv.vocabulary import STYLES, Kind, Style
-
-
-class Preference(TypedDict):
-    """`id` and `name` are the item's."""
-
-    id: str
-    name: str
-    kind: KindName
-    plays: int | None
-    rating: float | None
-    ignored: bool
-
-
-class Friend(TypedDict):
-    """`name` is given only for a public user or a mutual friend."""
-
-    id: str
-    name: str | None
-    mutual: bool
-
-
-class Profile(TypedDict):
-    """A user, with their most played preferences first."""
-
-    id: str
-    name: str | None
-    public: bool
-    muted_styles: list[Style]
-    friends: list[Friend]
-    preferences: list[Preference]
-
-
-class DailyPlays(TypedDict):
-    item_id: str
-    day: date
-    plays: int
-
-
-class PlayReceipt(TypedDict):
-    event_id: str
-    received_at: datetime
-
-
-class PersonalData(Profile):
-    """Everything stored about one user."""
-
-    history: list[DailyPlays]
-    play_receipts: list[PlayReceipt]
-
-
-class ListedUser(TypedDict):
-    id: str
-    name: str | None
-    public: bool
-    likes: int
-
-
-class UserPage(TypedDict):
-    users: list[ListedUser]
-    next_cursor: str | None
 
 
 def read_profile(connection: Connection, user_id: str, private_links: bool) -> Profile:
@@ -83,7 +25,7 @@ def read_profile(connection: Connection, user_id: str, private_links: bool) -> P
         "id": user.id,
         "name": user.name,
         "public": user.public,
-        "muted_styles": [style for bit, style in enumerate(STYLES) if user.muted >> bit & 1],
+        "muted_styles": split_mutes(user.muted),
         "friends": _friends(connection, key, private_links),
         "preferences": _preferences(connection, preferences.c.user_key == key),
     }
@@ -130,6 +72,12 @@ def list_users(connection: Connection, text: str, start: int, limit: int, includ
     }
 
 
+def first_user_id(connection: Connection, only_public: bool) -> str | None:
+    query = select(users.c.id).where(~is_guest()).order_by(users.c.key).limit(1)
+    found: str | None = connection.scalar(query.where(users.c.public))
+    return found if found or only_public else connection.scalar(query)
+
+
 def _matching_keys(connection: Connection, text: str, listed: ColumnElement[bool], count: int) -> list[int]:
     """Names are compared here, because SQLite knows the case of ASCII letters only, and neither database accents."""
     wanted = search_name(text)
@@ -149,15 +97,15 @@ def _friends(connection: Connection, key: int, private_links: bool) -> list[Frie
     # Requests are not even read for a caller who must not see them, since that would take time.
     others = (union(*linked) if private_links else next(linked)).subquery()
     rows = connection.execute(
-        select(users.c.id, users.c.name, users.c.public, back.c.user_key.is_not(None))
+        select(users.c.id, users.c.name, is_open_to(users.c.key, key), back.c.user_key.is_not(None))
         .join_from(others, users, users.c.key == others.c.friend_key)
         .outerjoin(back, and_(back.c.user_key == users.c.key, back.c.friend_key == key))
         .order_by(users.c.key)
     )
     return [
-        {"id": id_, "name": name if public or mutual else None, "mutual": mutual}
-        for id_, name, public, mutual in rows
-        if public or mutual or private_links
+        {"id": id_, "name": name if is_open else None, "mutual": mutual}
+        for id_, name, is_open, mutual in rows
+        if is_open or private_links
     ]
 
 

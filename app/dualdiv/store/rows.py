@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, Table, or_, select
 from sqlalchemy.dialects import postgresql, sqlite
 
-from dualdiv.errors import NotFoundError
+from dualdiv.core.errors import not_found
 
 T = TypeVar("T")
-Values = dict[str, Any]
+RowValues = dict[str, Any]
 
 # Both databases cap the parameters of one statement.
 _VALUES_PER_QUERY = 10_000
@@ -31,7 +31,7 @@ def require_keys(connection: Connection, table: Table, ids: Sequence[str]) -> di
     keys = find_keys(connection, table, ids)
     for id_ in ids:
         if id_ not in keys:
-            raise NotFoundError(f"There is no {table.name.removesuffix('s')} {id_!r}.")
+            raise not_found(table.name.removesuffix("s"), id_)
     return keys
 
 
@@ -53,24 +53,27 @@ def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgre
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
-def insert_new(connection: Connection, table: Table, rows: Sequence[Values]) -> list[tuple[Any, ...]]:
+def insert_new(connection: Connection, table: Table, rows: Sequence[RowValues]) -> list[tuple[Any, ...]]:
     """Add those rows that are not there yet, and return their primary keys."""
     statement = insert_into(connection, table).on_conflict_do_nothing().returning(*table.primary_key)
     return list(map(tuple, connection.execute(statement, rows))) if rows else []
 
 
 def upsert(
-    connection: Connection, table: Table, rows: Iterable[Values], defaults: Callable[[Values], Values] = lambda row: {}
+    connection: Connection,
+    table: Table,
+    rows: Iterable[RowValues],
+    defaults: Callable[[RowValues], RowValues] = lambda row: {},
 ) -> list[tuple[int, ...]]:
     """Write only the columns that each row holds; `defaults` fills in the rest of a new row.
 
     Returns the primary key of each row that was added or altered.
     """
     primary_key = table.primary_key.columns.keys()
-    merged: dict[tuple[Any, ...], Values] = defaultdict(dict)
+    merged: dict[tuple[Any, ...], RowValues] = defaultdict(dict)
     for row in rows:
         merged[tuple(row[name] for name in primary_key)].update(row)
-    by_columns: dict[frozenset[str], list[Values]] = defaultdict(list)
+    by_columns: dict[frozenset[str], list[RowValues]] = defaultdict(list)
     for row in merged.values():
         by_columns[frozenset(row).difference(primary_key)].append(defaults(row) | row)
 
@@ -86,5 +89,5 @@ def upsert(
     return changed
 
 
-def only(edit: Mapping[str, Any], *names: str) -> Values:
+def only(edit: Mapping[str, Any], *names: str) -> RowValues:
     return {name: edit[name] for name in names if name in edit}

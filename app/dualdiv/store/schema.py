@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection
 
-from dualdiv.errors import DatabaseUnavailableError
+from dualdiv.core.errors import DatabaseUnavailableError
 from dualdiv.store.layout import Layout, layout_at, missing_parts, read_layout, run_migrations
 from dualdiv.store.tables import SCHEMA_VERSION, metadata
 

@@ -17,7 +17,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import Arrays
+from dualdiv.sparse.arrays import Arrays
 
 # A snapshot is derived, so one in another format is simply built again.
 FORMAT = 2

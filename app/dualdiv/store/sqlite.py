@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine
 
-from dualdiv.errors import BusyError, DatabaseUnavailableError
+from dualdiv.core.errors import BusyError, DatabaseUnavailableError
 from dualdiv.store.backend import Ask, Backend, probe_query
 from dualdiv.store.failures import BUSY
 

@@ -18,7 +18,7 @@ from sqlalchemy import (
     Text,
 )
 
-SCHEMA_VERSION = "0002"
+SCHEMA_VERSION = "0003"
 
 # Stands where a key must, for a user who does not exist.
 NOBODY = -1
@@ -63,7 +63,7 @@ changes = Table(
     Column("touched", LargeBinary, nullable=False),
 )
 
-# `muted` has one bit per style, in the order of `STYLES`. For `life`, `source` and `opt_out`, see `store.identity`.
+# For `muted`, see `store.mutes`; for `life`, `source` and `opt_out`, see `store.identity`.
 users = Table(
     "users",
     metadata,
@@ -71,7 +71,7 @@ users = Table(
     Column("id", Text, nullable=False, unique=True),
     Column("name", Text),
     Column("public", Boolean, nullable=False),
-    Column("muted", Integer, nullable=False, server_default="0"),
+    Column("muted", Text, nullable=False, server_default=""),
     Column("life", BigInteger, nullable=False, server_default="0"),
     Column("source", Text, nullable=False, server_default="unrecorded"),
     Column("opt_out", SmallInteger, nullable=False, server_default="0"),

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sqlalchemy import Connection, insert, select, update
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.facts.dataset import pair_keys
 from dualdiv.store import tables
 from dualdiv.store.changes import KEY_TYPE, Subject
-from dualdiv.vocabulary import Domain
 
 
 class Transaction:
@@ -22,21 +21,24 @@ class Transaction:
         self._entries: list[dict[str, Any]] = []
 
     @property
-    def domain(self) -> Domain | None:
-        domain: Domain | None = self._state["domain"]
+    def domain(self) -> str | None:
+        domain: str | None = self._state["domain"]
         return domain
 
     @property
     def changed_rows(self) -> int:
         return int(self._state["version"] - self._stored["version"])
 
-    def claim_domain(self, domain: Domain) -> None:
+    def claim_domain(self, domain: str) -> None:
         if self.domain not in (None, domain):
             raise InvalidInputError(
                 f"This database holds {self.domain}, so it cannot take {domain}. "
                 "Point DUALDIV_DATA_DIR or DUALDIV_DATABASE_URL at another one."
             )
-        self._state["domain"] = domain
+        if self.domain is None:
+            self._state["domain"] = domain
+            # No key has changed, but workers must hear that their words have.
+            self._log(Subject.ITEMS, [], 1)
 
     def new_user_keys(self, count: int) -> range:
         return self._allocate("next_user_key", count)

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, select, update
 
+from dualdiv.core.edits import UserRow
 from dualdiv.store import tables
-from dualdiv.store.edits import UserRow
 from dualdiv.store.erasures import forget_erasure, refuse_erased, remember_erasure
 from dualdiv.store.friends import end_links, grant_requests
 from dualdiv.store.identity import OWN, UNRECORDED, OptOut, new_life, read_life
 from dualdiv.store.items import delete_items_added_by
-from dualdiv.store.rows import Values, assign_keys, find_keys, in_chunks, only, require_key, upsert
+from dualdiv.store.mutes import join_mutes, require_styles, split_mutes
+from dualdiv.store.rows import RowValues, assign_keys, find_keys, in_chunks, only, require_key, upsert
 from dualdiv.store.tables import NOBODY, friend_requests, friends, users
 from dualdiv.store.transaction import Transaction
-from dualdiv.vocabulary import STYLES, Style
 
 
 def put_users(transaction: Transaction, edits: Sequence[UserRow]) -> int:
@@ -32,7 +32,8 @@ def put_users(transaction: Transaction, edits: Sequence[UserRow]) -> int:
         if "public" in row:
             row["opt_out"] = (OptOut.NONE if row["public"] else OptOut.PERSON).value
         if "muted_styles" in edit:
-            row["muted"] = sum({1 << STYLES.index(style) for style in edit["muted_styles"]})
+            require_styles(edit["muted_styles"])
+            row["muted"] = join_mutes(edit["muted_styles"])
         rows.append(row)
     changed = transaction.changed_users(upsert(connection, users, rows, _new_user))
     grant_requests(transaction, [row["key"] for row in rows if row.get("public")])
@@ -52,11 +53,14 @@ def admit_users(transaction: Transaction, ids: Sequence[str]) -> int:
     return put_users(transaction, missing) if missing else 0
 
 
-def mute_style(transaction: Transaction, user_id: str, style: Style, muted: bool) -> None:
+def mute_style(transaction: Transaction, user_id: str, style: str, muted: bool) -> None:
     key = require_key(transaction.connection, users, user_id)
-    bit = 1 << STYLES.index(style)
-    mask = users.c.muted.bitwise_or(bit) if muted else users.c.muted.bitwise_and(~bit)
-    statement = update(users).where(users.c.key == key, users.c.muted != mask).values(muted=mask)
+    stored = set(
+        split_mutes(transaction.connection.execute(select(users.c.muted).where(users.c.key == key)).scalar_one())
+    )
+    require_styles({style} - stored)
+    names = join_mutes(stored | {style} if muted else stored - {style})
+    statement = update(users).where(users.c.key == key, users.c.muted != names).values(muted=names)
     transaction.changed_users(transaction.connection.scalars(statement.returning(users.c.key)).all())
 
 
@@ -80,7 +84,7 @@ def erase_user(transaction: Transaction, user_id: str, life: int | None = None) 
     delete_items_added_by(transaction, key)
 
 
-def _new_user(row: Values) -> Values:
+def _new_user(row: RowValues) -> RowValues:
     return {"public": False, "source": OWN, "life": new_life()}
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.arrays import Keys
 from dualdiv.facts.dataset import Dataset
 from dualdiv.facts.levels import LIKE
 from dualdiv.predicates.preferences import NEWCOMER_LIKES
+from dualdiv.sparse.arrays import Keys
 
 _HIDDEN_SHARE = 0.12
 _MAX_REGULARS = 3000
@@ -64,9 +64,3 @@ def hold_out(dataset: Dataset) -> Holdout | None:
             holdout.visible[hidden] = False
             holdout.regulars[user] = rows["item"][hidden]
     return holdout
-
-
-def ndcg(ranked: Keys, hidden: Keys, k: int) -> float:
-    discounts = 1 / np.log2(np.arange(k) + 2)
-    hits = (ranked[:k, None] == hidden).any(1)
-    return float(discounts[: len(hits)] @ hits / discounts[: len(hidden)].sum())

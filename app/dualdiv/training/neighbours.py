@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from dualdiv.facts.arrays import NO_LIMIT
-from dualdiv.facts.blocks import BlockRunner, all_nearest, run_in_threads
 from dualdiv.facts.facts import Facts
-from dualdiv.facts.nearest import Space
-from dualdiv.facts.rows import Rows
+from dualdiv.sparse.arrays import NO_LIMIT
+from dualdiv.sparse.blocks import BlockRunner, all_nearest, run_in_threads
+from dualdiv.sparse.nearest import Space
+from dualdiv.sparse.rows import Rows
 
 _NEIGHBOURS = 50
 

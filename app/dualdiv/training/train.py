@@ -1,15 +1,13 @@
-"""From facts to a model: hide some likes, tune the sizes, build the predicates, learn the weights."""
+"""From facts to a model: hide some likes, tune the hyperparameters, build the predicates, learn the weights."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from dualdiv.facts.arrays import Arrays, Keys
-from dualdiv.facts.blocks import BlockRunner, run_in_threads
 from dualdiv.facts.dataset import Dataset
 from dualdiv.facts.facts import Facts
-from dualdiv.facts.profile import Profile
+from dualdiv.facts.profile import ReaderProfile
 from dualdiv.facts.revisions import facts_of
 from dualdiv.inference.candidates import NO_FILTERS, admitted
 from dualdiv.inference.learning import Example, learn_weights
@@ -18,8 +16,11 @@ from dualdiv.inference.plan import Plan
 from dualdiv.inference.program import Program
 from dualdiv.inference.ranking import Ranking, rank
 from dualdiv.predicates import co_listening, latent_taste
-from dualdiv.predicates.base import Build, Learned, Query, Signal, Sizes
-from dualdiv.training.holdout import Holdout, hold_out, ndcg
+from dualdiv.predicates.base import Build, Hyperparameters, Learned, Query, Signal
+from dualdiv.sparse.arrays import Arrays, Keys
+from dualdiv.sparse.blocks import BlockRunner, run_in_threads
+from dualdiv.training.holdout import Holdout, hold_out
+from dualdiv.training.ndcg import ndcg_of_list
 from dualdiv.training.neighbours import item_neighbours
 from dualdiv.training.tuning import tune
 
@@ -37,53 +38,53 @@ def train(
     facts: Facts,
     program: Program,
     keep_weights: bool = False,
-    sizes: Sizes | None = None,
+    hyperparameters: Hyperparameters | None = None,
     run: BlockRunner = run_in_threads,
     report: Callable[[str], None] = lambda step: None,
 ) -> Model:
-    """`facts` are the data set's. Sizes are tuned unless they are given."""
+    """`facts` are the data set's. Hyperparameters are tuned unless they are given."""
     plan = Plan(program)
     learns_weights = not (keep_weights or plan.obstacles)
-    tunes = sizes is None and uses_sizes(program)
+    tunes = hyperparameters is None and uses_hyperparameters(program)
     holdout = hold_out(dataset) if learns_weights or tunes else None
     learned, validation = None, {}
     if holdout:
         visible = facts_of(dataset.keeping(holdout.visible))
         if tunes:
-            report("Tuning the sizes")
-            sizes = tune(visible, holdout.regulars)
+            report("Tuning the hyperparameters")
+            hyperparameters = tune(visible, holdout.regulars)
         if learns_weights:
             report("Learning the weights")
-            learned = _learn_predicates(visible, plan, sizes or Sizes(), run)
+            learned = _learn_predicates(visible, plan, hyperparameters or Hyperparameters(), run)
             learned.scales = _scales(visible, learned, plan, [*holdout.newcomers, *holdout.regulars])
             program = program.with_weights(learn_weights(plan, _examples(visible, learned, plan, holdout)))
             validation = _validate(visible, learned, Plan(program), holdout.regulars)
         del visible
     report("Building the predicates")
     if learned is None:
-        learned = _learn_predicates(facts, plan, sizes or Sizes(), run)
+        learned = _learn_predicates(facts, plan, hyperparameters or Hyperparameters(), run)
         users = np.random.default_rng(0).permutation(np.flatnonzero(facts.like_counts))
         learned.scales = _scales(facts, learned, plan, users.tolist())
     elif holdout and 1 - holdout.visible.mean() > _NEGLIGIBLE_SHARE:
-        learned = replace(_learn_predicates(facts, plan, learned.sizes, run), scales=learned.scales)
+        learned = replace(_learn_predicates(facts, plan, learned.hyperparameters, run), scales=learned.scales)
     arrays = learned.arrays | item_neighbours(facts, run).to_arrays("item_neighbours")
     return Model(program, replace(learned, arrays=arrays), validation)
 
 
-def uses_sizes(program: Program) -> bool:
+def uses_hyperparameters(program: Program) -> bool:
     return any(each.learn in (latent_taste.learn, co_listening.learn_regression) for each in program.predicates)
 
 
-def _learn_predicates(facts: Facts, plan: Plan, sizes: Sizes, run: BlockRunner) -> Learned:
-    build = Build(facts, sizes, run)
+def _learn_predicates(facts: Facts, plan: Plan, hyperparameters: Hyperparameters, run: BlockRunner) -> Learned:
+    build = Build(facts, hyperparameters, run)
     arrays: Arrays = {}
     for learn in dict.fromkeys(predicate.learn for predicate in plan.program.predicates):
         arrays |= learn(build) if learn else {}
-    return Learned(arrays, sizes, {}, facts.item_count)
+    return Learned(arrays, hyperparameters, {}, facts.item_count)
 
 
 def _rank(facts: Facts, learned: Learned, plan: Plan, user: int) -> Ranking:
-    return rank(plan, Query(facts, learned, Profile.of_user(facts, user)), NO_FILTERS)
+    return rank(plan, Query(facts, learned, ReaderProfile.of_user(facts, user)), NO_FILTERS)
 
 
 def _scales(facts: Facts, learned: Learned, plan: Plan, users: Iterable[int]) -> dict[str, float]:
@@ -116,6 +117,6 @@ def _validate(facts: Facts, learned: Learned, plan: Plan, hidden: dict[int, Keys
     for user, likes in hidden.items():
         ranking = _rank(facts, learned, plan, user)
         popular = admitted(ranking.query, facts.by_listeners[: 10 + len(ranking.query.profile.items)], NO_FILTERS)
-        by_model += ndcg(ranking.items, likes, 10)
-        by_popularity += ndcg(popular, likes, 10)
+        by_model += ndcg_of_list(ranking.items, likes, 10)
+        by_popularity += ndcg_of_list(popular, likes, 10)
     return {"model": round(by_model / len(hidden), 4), "popularity": round(by_popularity / len(hidden), 4)}

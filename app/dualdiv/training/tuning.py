@@ -1,4 +1,4 @@
-"""Choose the factorisation's sizes on hidden likes, by a short search from the defaults."""
+"""Choose the hyperparameters on hidden likes, by a short search that moves one point from the defaults."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from dualdiv.facts.arrays import Keys
 from dualdiv.facts.facts import Facts
-from dualdiv.facts.nearest import best
-from dualdiv.facts.sparse import Sparse
-from dualdiv.predicates.base import Sizes
+from dualdiv.predicates.base import Hyperparameters
 from dualdiv.predicates.latent_taste import factorise, tag_matrix
-from dualdiv.training.holdout import ndcg
+from dualdiv.sparse.arrays import Keys
+from dualdiv.sparse.nearest import best
+from dualdiv.sparse.vectors import Sparse
+from dualdiv.training.ndcg import ndcg_of_list
 
 MAX_FACTORS = 256
 
@@ -25,38 +25,38 @@ _DEPTH = 20
 _REAL_GAIN = 1.003
 _USERS_PER_BLOCK = 256
 
-Move = Callable[[Sizes, int], Sizes]
+Move = Callable[[Hyperparameters, int], Hyperparameters]
 
 
-def _ridge(sizes: Sizes, step: int) -> Sizes:
-    return sizes._replace(ridge=sizes.ridge * 1.4**step)
+def _ridge(point: Hyperparameters, step: int) -> Hyperparameters:
+    return point._replace(ridge=point.ridge * 1.4**step)
 
 
-def _ridge_finely(sizes: Sizes, step: int) -> Sizes:
-    return sizes._replace(ridge=sizes.ridge * 1.18**step)
+def _ridge_finely(point: Hyperparameters, step: int) -> Hyperparameters:
+    return point._replace(ridge=point.ridge * 1.18**step)
 
 
-def _confidence(sizes: Sizes, step: int) -> Sizes:
+def _confidence(point: Hyperparameters, step: int) -> Hyperparameters:
     """The best ridge grows with confidence, so the two move together."""
-    confidence = sizes.confidence * 2.5**step
-    return sizes._replace(confidence=confidence, ridge=sizes.ridge * ((2 + confidence) / (2 + sizes.confidence)) ** 0.8)
+    confidence = point.confidence * 2.5**step
+    return point._replace(confidence=confidence, ridge=point.ridge * ((2 + confidence) / (2 + point.confidence)) ** 0.8)
 
 
-def _sharpness(sizes: Sizes, step: int) -> Sizes:
-    return sizes._replace(sharpness=min(4.0, max(0.5, sizes.sharpness * 2.0**step)))
+def _sharpness(point: Hyperparameters, step: int) -> Hyperparameters:
+    return point._replace(sharpness=min(4.0, max(0.5, point.sharpness * 2.0**step)))
 
 
-def _damping(sizes: Sizes, step: int) -> Sizes:
-    return sizes._replace(damping=max(0.0, sizes.damping + 0.2 * step))
+def _damping(point: Hyperparameters, step: int) -> Hyperparameters:
+    return point._replace(damping=max(0.0, point.damping + 0.2 * step))
 
 
-def _factors(sizes: Sizes, step: int) -> Sizes:
+def _factors(point: Hyperparameters, step: int) -> Hyperparameters:
     """More factors need more ridge to hold them in check."""
-    factors = int(min(MAX_FACTORS, max(16, sizes.factors * 2**step)))
-    return sizes if factors == sizes.factors else sizes._replace(factors=factors, ridge=sizes.ridge * 1.25**step)
+    factors = int(min(MAX_FACTORS, max(16, point.factors * 2**step)))
+    return point if factors == point.factors else point._replace(factors=factors, ridge=point.ridge * 1.25**step)
 
 
-def tune(facts: Facts, hidden: dict[int, Keys]) -> Sizes:
+def tune(facts: Facts, hidden: dict[int, Keys]) -> Hyperparameters:
     levels = facts.level_matrix()
     users = _sample(levels, list(hidden))
     sample = levels[users]
@@ -65,8 +65,8 @@ def tune(facts: Facts, hidden: dict[int, Keys]) -> Sizes:
     judged = [(row, user) for row, user in enumerate(users.tolist()) if user in hidden]
 
     @cache
-    def quality(sizes: Sizes) -> float:
-        fit = factorise(sample, tags, sizes, _SEARCH_ITERATIONS)
+    def quality(point: Hyperparameters) -> float:
+        fit = factorise(sample, tags, point, _SEARCH_ITERATIONS)
         total = 0.0
         for start in range(0, len(judged), _USERS_PER_BLOCK):
             block = judged[start : start + _USERS_PER_BLOCK]
@@ -74,14 +74,14 @@ def tune(facts: Facts, hidden: dict[int, Keys]) -> Sizes:
             for (_, user), row in zip(block, scores, strict=True):
                 known = facts.likes.keys[facts.likes.row(user)]
                 ranked, _ = best(Sparse(keys, row), _DEPTH + len(known))
-                total += ndcg(ranked[~np.isin(ranked, known, kind="sort")], hidden[user], _DEPTH)
+                total += ndcg_of_list(ranked[~np.isin(ranked, known, kind="sort")], hidden[user], _DEPTH)
         return total
 
     keys = items.astype(np.int32)
-    sizes = Sizes()
+    point = Hyperparameters()
     for move in (_ridge, _confidence, _sharpness, _damping, _factors, _ridge_finely, _confidence):
-        sizes = _climb(sizes, move, quality)
-    return _scaled_up(sizes, levels.nnz / sample.nnz)
+        point = _climb(point, move, quality)
+    return _scaled_up(point, levels.nnz / sample.nnz)
 
 
 def _sample(levels: Any, judged: list[int]) -> Keys:
@@ -92,19 +92,19 @@ def _sample(levels: Any, judged: list[int]) -> Keys:
     return np.sort(users[: np.searchsorted(np.cumsum(lengths[users]), _SAMPLE_PREFERENCES) + 1])
 
 
-def _climb(sizes: Sizes, move: Move, quality: Callable[[Sizes], float]) -> Sizes:
+def _climb(point: Hyperparameters, move: Move, quality: Callable[[Hyperparameters], float]) -> Hyperparameters:
     for step in (1, -1):
-        start = sizes
+        start = point
         for _ in range(_MAX_STEPS):
-            if quality(move(sizes, step)) <= quality(sizes) * _REAL_GAIN:
+            if quality(move(point, step)) <= quality(point) * _REAL_GAIN:
                 break
-            sizes = move(sizes, step)
-        if sizes != start:
+            point = move(point, step)
+        if point != start:
             break
-    return sizes
+    return point
 
 
-def _scaled_up(sizes: Sizes, growth: float) -> Sizes:
+def _scaled_up(point: Hyperparameters, growth: float) -> Hyperparameters:
     """From a sample to all the data, which supports more factors and whose noise needs a little more ridge."""
-    factors = min(MAX_FACTORS, sizes.factors * (2 if growth >= 4 else 1))
-    return Sizes(factors, *(round(size, 3) for size in sizes._replace(ridge=sizes.ridge * growth**0.25)[1:]))
+    factors = min(MAX_FACTORS, point.factors * (2 if growth >= 4 else 1))
+    return Hyperparameters(factors, *(round(size, 3) for size in point._replace(ridge=point.ridge * growth**0.25)[1:]))

@@ -17,7 +17,7 @@ export function href(changes) {
   return query ? `/?${query}` : "/";
 }
 
-export const listenerHref = (user) => href({ user, view: null, item: null, tag: null });
+export const userHref = (user) => href({ user, view: null, item: null, tag: null });
 export const itemHref = (user, item) => href({ user, view: "why", item });
 export const tagHref = (user, tag) => href({ user, view: null, item: null, tag });
 

@@ -3,10 +3,11 @@
 import { itemHref, link, tagHref } from "./address.js";
 import { button, el, fill, named, spoken } from "./dom.js";
 import { dislike, ignore, like, mute } from "./feedback.js";
-import { badge, icon } from "./icons.js";
+import { icon } from "./icons.js";
 import { sentence } from "./sentence.js";
 import { shareBar } from "./shares.js";
-import { percent, styleLabels } from "./words.js";
+import { badge, coloured, styleLabel } from "./styles.js";
+import { percent } from "./words.js";
 
 const TAGS_SHOWN = 4;
 
@@ -47,11 +48,11 @@ function reason(explanation, item, reader, slot) {
   const { style, share } = explanation;
   return el(
     "li.reason",
-    { "data-style": style },
+    coloured(style),
     badge(style),
     el(
       "p",
-      el("span.reason-label", styleLabels()[style], el("span", " · ", percent(share), spoken(" of the score. "))),
+      el("span.reason-label", styleLabel(style), el("span", " · ", percent(share), spoken(" of the score. "))),
       el("span.sentence", sentence(explanation, item, reader)),
     ),
     slot && reasonMenu(explanation, item, reader, slot),
@@ -76,7 +77,7 @@ function reasonMenu({ style, evidence }, item, reader, slot) {
   const toggle = button(
     ".quiet.square.small",
     {
-      "aria-label": `Adjust this reason: ${styleLabels()[style]}`,
+      "aria-label": `Adjust this reason: ${styleLabel(style)}`,
       "aria-expanded": "false",
       "data-focus": slot,
       title: "Adjust this reason",

@@ -5,20 +5,20 @@ import { path } from "./api.js";
 import { reasons } from "./card.js";
 import { el, named, spoken } from "./dom.js";
 import { meter } from "./figures.js";
-import { badge } from "./icons.js";
 import { empty } from "./states.js";
-import { explanationStyles, styleLabels, words } from "./words.js";
+import { badge, explanationStyles, styleLabel } from "./styles.js";
+import { words } from "./words.js";
 
-const metrics = (item) => [
-  { key: "aild", label: `Varied ${item}s`, meaning: `How far apart the ${item}s’ tags are, over all pairs.` },
+const metrics = (items) => [
+  { key: "aild", label: `Varied ${items}`, meaning: `How far apart the ${items}’ tags are, over all pairs.` },
   { key: "eild", label: "Varied reasons", meaning: "How far apart their kinds of reason are, over all pairs." },
-  { key: "weild", label: "…where alike", meaning: `EILD, weighted towards pairs of similar ${item}s.` },
+  { key: "weild", label: "…where alike", meaning: `EILD, weighted towards pairs of similar ${items}.` },
 ];
 
-const blurbs = (item) => ({
+const blurbs = (items) => ({
   NonDiv: "Top scores, most persuasive reasons",
-  ItemDiv: `Varies the ${item}s`,
-  DualDiv: `Varies the ${item}s and the reasons`,
+  ItemDiv: `Varies the ${items}`,
+  DualDiv: `Varies the ${items} and the reasons`,
 });
 
 export async function compareView({ user, get }) {
@@ -37,9 +37,9 @@ export async function compareView({ user, get }) {
     el(
       "ul.row.legend",
       { "aria-label": "Kinds of reason" },
-      explanationStyles().map((style) => el("li", badge(style), styleLabels()[style])),
+      explanationStyles().map((style) => el("li", badge(style), styleLabel(style))),
     ),
-    el("dl.glossary", metrics(words().item).map(explained)),
+    el("dl.glossary", metrics(words().items).map(explained)),
   ];
 }
 
@@ -48,10 +48,10 @@ function column(list, lists, reader) {
   return el(
     "section.column",
     el("h2", list.name),
-    el("p.hint", blurbs(words().item)[list.name]),
+    el("p.hint", blurbs(words().items)[list.name]),
     el(
       "dl.metrics",
-      metrics(words().item).map((metric) => measure(metric, list, lists)),
+      metrics(words().items).map((metric) => measure(metric, list, lists)),
     ),
     el(
       "ol",
@@ -75,7 +75,7 @@ function line(item, rank, isNew, reader) {
   const used = item.explanations.map(({ style }) => style);
   const cell = (style) =>
     used.includes(style)
-      ? el("span", { title: styleLabels()[style] }, badge(style), spoken(`, ${styleLabels()[style]}`))
+      ? el("span", { title: styleLabel(style) }, badge(style), spoken(`, ${styleLabel(style)}`))
       : el("i");
   const summary = el(
     "summary",

@@ -4,8 +4,8 @@ import { refresh } from "./address.js";
 import { path, request } from "./api.js";
 import { button, named } from "./dom.js";
 import { icon } from "./icons.js";
+import { styleLabel } from "./styles.js";
 import { dismissToast, toast } from "./toast.js";
-import { styleLabels } from "./words.js";
 
 const PASSING_FAULTS = ["unreachable", "busy", "database_unavailable"];
 
@@ -21,7 +21,7 @@ export const ignore = (user, item, ignored) =>
 
 export function mute(user, style, muted) {
   const set = (on) => request(on ? "PUT" : "DELETE", path`/v1/users/${user}/muted/${style}`);
-  change(`${muted ? "Muted" : "Unmuted"} “${styleLabels()[style]}”.`, async () => {
+  change(`${muted ? "Muted" : "Unmuted"} “${styleLabel(style)}”.`, async () => {
     await set(muted);
     return () => set(!muted);
   });
@@ -47,7 +47,7 @@ function prefer(user, item, fields, verb) {
 async function setPreference(user, item, fields) {
   const profile = await request("GET", path`/v1/users/${user}`);
   const before = profile.preferences.find((preference) => preference.id === item.id);
-  if (!fields && before && hasHistory(before)) throw new Error("It has been played or rated since, so it was kept.");
+  if (!fields && before && hasHistory(before)) throw new Error("It has gained a count or a rating since, so it was kept.");
   await request(fields ? "PUT" : "DELETE", path`/v1/users/${user}/preferences/${item.id}`, { body: fields });
   return before ? { kind: before.kind, ignored: before.ignored } : null;
 }

@@ -1,19 +1,8 @@
-// Line icons on a 24 × 24 grid. Each explanation style has its own, so that none is told by colour alone.
-
-import { el } from "./dom.js";
+// Line icons on a 24 × 24 grid.
 
 const circle = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
 
 const PATHS = {
-  provider_similarity: "M4 9c5-6 11 5 16-1M4 17c5-6 11 5 16-1",
-  co_listening: circle(8.5, 12, 6) + circle(15.5, 12, 6),
-  similar_tags: "M12 3l9 5.5-9 5.5-9-5.5zM3 15l9 5.5 9-5.5",
-  popularity: "M5 20v-5M12 20V10M19 20V4",
-  shared_tags: "M10 4L8 20M16 4l-2 16M5 9h15M4 15h15",
-  friends: `${circle(9, 8, 3.5)}M2.5 20a6.5 6 0 0 1 13 0M16 5a3.3 3.3 0 0 1 0 6M18.5 15q3 1.5 3 5`,
-  similar_users: `${circle(12, 12, 9)}M8.5 14.5q3.5 3.5 7 0M9 9v1M15 9v1`,
-  latent_taste: "M12 3q1 8 9 9-8 1-9 9-1-8-9-9 8-1 9-9z",
-  other: "M12 4l8 8-8 8-8-8z",
   like: "M12 20l-7.3-7.6a4.7 4.7 0 0 1 7.3-5.8 4.7 4.7 0 0 1 7.3 5.8z",
   dislike: `${circle(12, 12, 8)}M6.5 6.5l11 11`,
   ignore: `${circle(12, 12, 8)}M8.5 12h7`,
@@ -30,15 +19,14 @@ const PATHS = {
   theme: "M20 14.5A8.5 8.5 0 1 1 9.5 4 8 8 0 0 0 20 14.5z",
 };
 
-export function icon(name) {
+export const icon = (name) => drawn(PATHS[name]);
+
+export function drawn(outline) {
   const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
   svg.setAttribute("viewBox", "0 0 24 24");
   svg.setAttribute("aria-hidden", "true");
   svg.classList.add("icon");
-  path.setAttribute("d", PATHS[name]);
+  path.setAttribute("d", outline);
   svg.append(path);
   return svg;
 }
-
-/** A style's icon on its colour. */
-export const badge = (style) => el("span.badge", { "data-style": style }, icon(style));

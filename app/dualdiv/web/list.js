@@ -55,10 +55,10 @@ export async function listView({ user, get, signal, memory }) {
 }
 
 function nothingToList({ tag }) {
-  if (!tag) return empty("search", "Nothing to recommend yet", `Add ${words().anItem} that you like to get a list.`);
+  if (!tag) return empty("search", "Nothing to recommend yet", `Add ${words().an_item} that you like to get a list.`);
   const clear = button("", { onclick: () => adjust({ tag: null }) }, "Show every tag");
   return empty(
-    "shared_tags",
+    "search",
     "Nothing left with this tag",
     `No other ${words().item} that has it can be recommended.`,
     clear,

@@ -2,7 +2,7 @@
 
 import { onRefresh, place } from "./address.js";
 import { connect, newestOnly, server, setCredential } from "./api.js";
-import { el } from "./dom.js";
+import { el, fill } from "./dom.js";
 import { clearUndo } from "./feedback.js";
 import { icon } from "./icons.js";
 import { keyForm } from "./key.js";
@@ -11,6 +11,9 @@ import { startScreen } from "./start.js";
 import { failure, loading } from "./states.js";
 import { workspace } from "./workspace.js";
 
+const DEMO_NOTE = " The listeners are simulated. Tags and similar artists are model-labelled.";
+
+const demoNote = document.getElementById("demo-note");
 const main = document.getElementById("main");
 const signOut = document.getElementById("forget-key");
 const restart = newestOnly();
@@ -28,7 +31,7 @@ async function draw() {
       show(loading());
       await connect(signal);
     }
-    document.getElementById("demo-note").hidden = !server.demo;
+    if (server.demo) fill(demoNote, el("strong", "Demo"), DEMO_NOTE).hidden = false;
     signOut.hidden = !server.key_required || server.access === "none";
     if (server.access === "none") {
       show(keyForm());

@@ -2,8 +2,7 @@
 
 import { el, named } from "./dom.js";
 import { figures, meter } from "./figures.js";
-import { badge } from "./icons.js";
-import { styleLabels } from "./words.js";
+import { badge, coloured, styleLabel } from "./styles.js";
 
 export async function modelView({ get }) {
   const model = await get("/v1/model");
@@ -51,9 +50,9 @@ function row({ description, text, style, weight }, heaviest) {
   const rounded = weight?.toLocaleString("en", { maximumSignificantDigits: 3 });
   return el(
     "li",
-    { "data-style": style ?? "other" },
+    coloured(style ?? "other"),
     badge(style ?? "other"),
-    el("p", style && el("span.reason-label", styleLabels()[style]), description || "This rule has no description."),
+    el("p", style && el("span.reason-label", styleLabel(style)), description || "This rule has no description."),
     el("code", text.replace(" -> ", "\n-> ")),
     el(
       "p.weight",

@@ -1,6 +1,6 @@
 // Turns the names in one of the server's sentences into links, using the evidence that came with it.
 
-import { itemHref, link, listenerHref, tagHref } from "./address.js";
+import { itemHref, link, userHref, tagHref } from "./address.js";
 import { server } from "./api.js";
 import { el, named } from "./dom.js";
 
@@ -59,6 +59,6 @@ function linked(mention, reader) {
 
 function addressOf({ kind, id }, reader) {
   if (kind === "provider") return id;
-  if (kind === "user") return server.access === "full" && listenerHref(id);
+  if (kind === "user") return server.access === "full" && userHref(id);
   return reader && (kind === "tag" ? tagHref(reader, id) : itemHref(reader, id));
 }

@@ -1,8 +1,9 @@
 // The bar that shows where an item's score comes from. It opens into the same figures as text.
 
 import { el, fill } from "./dom.js";
-import { badge, icon } from "./icons.js";
-import { percent, styleLabels } from "./words.js";
+import { icon } from "./icons.js";
+import { badge, coloured, styleIcon, styleLabel } from "./styles.js";
+import { percent } from "./words.js";
 
 // A thinner segment has no room even for its icon.
 const LEAST_LABELLED_SHARE = 0.03;
@@ -21,12 +22,12 @@ export function shareBar(shares) {
 }
 
 function segment([style, share]) {
-  const label = styleLabels()[style];
+  const label = styleLabel(style);
   return el(
     "span.segment",
-    { "data-style": style, "--share": share * 100, title: `${label}: ${percent(share)}` },
-    share >= LEAST_LABELLED_SHARE && [icon(style), el("b", percent(share)), el("span", label)],
+    { ...coloured(style), "--share": share * 100, title: `${label}: ${percent(share)}` },
+    share >= LEAST_LABELLED_SHARE && [styleIcon(style), el("b", percent(share)), el("span", label)],
   );
 }
 
-const figure = ([style, share]) => el("li", badge(style), el("span", styleLabels()[style]), el("b", percent(share)));
+const figure = ([style, share]) => el("li", badge(style), el("span", styleLabel(style)), el("b", percent(share)));

@@ -5,11 +5,12 @@ import { server } from "./api.js";
 import { button, el, fill, named } from "./dom.js";
 import { forget, hasHistory, ignore, like, mute } from "./feedback.js";
 import { deleteGuest, isGuest } from "./guest.js";
-import { badge, icon } from "./icons.js";
+import { icon } from "./icons.js";
 import { redraw } from "./redraw.js";
 import { itemSearch } from "./search.js";
+import { badge, explanationStyles, styleLabel } from "./styles.js";
 import { toast } from "./toast.js";
-import { counted, explanationStyles, styleLabels, userName, words } from "./words.js";
+import { counted, userName, words } from "./words.js";
 
 const FIRST_ROWS = 6;
 const MORE_ROWS = 50;
@@ -23,7 +24,7 @@ export function sidebar(user) {
     "details",
     { open: roomBeside.matches },
     el("summary", "Likes and kinds of reason", icon("down")),
-    itemSearch(`Add ${words().anItem} you like`, (item) => like(user, item)),
+    itemSearch(`Add ${words().an_item} you like`, (item) => like(user, item)),
     groups,
     el(
       "div.storage-note",
@@ -104,7 +105,7 @@ function preferenceRow(preference, user, slot) {
     "li.preference",
     link(itemHref(user, id), named(name)),
     hasHistory(preference)
-      ? el("small", rating === null ? counted(plays, "play") : `rated ${rating}`)
+      ? el("small", rating === null ? counted(plays, words().use, words().uses) : `rated ${rating}`)
       : action("close", "Remove", () => forget(user, preference)),
     kind === "like" &&
       (ignored ? action("restore", "Use this like again", toggle) : action("ignore", "Don’t use this like", toggle)),
@@ -120,7 +121,7 @@ function styleSwitch(style, profile) {
     "data-focus": style,
     onclick: () => mute(profile.id, style, isOn),
   };
-  return el("li", el("button.switch", attributes, badge(style), el("span", styleLabels()[style]), el("i")));
+  return el("li", el("button.switch", attributes, badge(style), el("span", styleLabel(style)), el("i")));
 }
 
 function guestNote() {

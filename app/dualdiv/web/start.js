@@ -1,6 +1,6 @@
 // The first screen: three ways to start, beside a real list that follows what the visitor types.
 
-import { go, link, listenerHref } from "./address.js";
+import { go, link, userHref } from "./address.js";
 import { newestOnly, path, request, server } from "./api.js";
 import { card } from "./card.js";
 import { button, el, fill, named } from "./dom.js";
@@ -16,7 +16,7 @@ const SUGGESTED_USERS = 4;
 const PREVIEWED_ITEMS = 2;
 
 export async function startScreen(signal) {
-  const { item, person } = words();
+  const { items, person } = words();
   const [{ users }, own] = server.user_id
     ? [{ users: [] }, server.user_id]
     : await Promise.all([
@@ -33,15 +33,15 @@ export async function startScreen(signal) {
       el("h1", "Recommendations that vary, ", el("em", "and say why.")),
       el(
         "p",
-        `DualDiv picks ${item}s that suit you without all being alike. Each comes with three true reasons, and those vary too.`,
+        `DualDiv picks ${items} that suit you without all being alike. Each comes with three true reasons, and those vary too.`,
       ),
-      own && el("a.button", { href: listenerHref(own) }, "Back to your list", icon("next")),
+      own && el("a.button", { href: userHref(own) }, "Back to your list", icon("next")),
     ),
     sample.element,
     el(
       "div.ways",
       !server.user_id && way(`Pick a ${person}`, userPicker(users)),
-      way(`Type a few ${item}s`, itemPicker(sample.show)),
+      way(`Type a few ${items}`, itemPicker(sample.show)),
       server.domain === "music" && way("Drop in an export", dropZone()),
     ),
   );
@@ -49,11 +49,11 @@ export async function startScreen(signal) {
 
 function userPicker(users) {
   if (!users.length)
-    return el("p.hint", `There are no ${words().person}s yet. Add some with `, el("code", "dualdiv import"), ".");
+    return el("p.hint", `There are no ${words().people} yet. Add some with `, el("code", "dualdiv import"), ".");
   const suggestion = (user) =>
-    el("li", el("a.button.small", { href: listenerHref(user.id) }, el("span", named(userName(user)))));
+    el("li", el("a.button.small", { href: userHref(user.id) }, el("span", named(userName(user)))));
   return [
-    userSearch(`Search ${words().person}s by name or id`, (user) => go(listenerHref(user.id))),
+    userSearch(`Search ${words().people} by name or id`, (user) => go(userHref(user.id))),
     el("ul.row", users.map(suggestion)),
   ];
 }
@@ -63,7 +63,7 @@ function itemPicker(onChange) {
   const picked = new Map();
   const chips = el("div.row");
   const problem = problemLine();
-  const search = itemSearch(`Search ${words().item}s you like`, (item) => {
+  const search = itemSearch(`Search ${words().items} you like`, (item) => {
     picked.set(item.id, item);
     changed();
   });
@@ -95,7 +95,7 @@ function itemPicker(onChange) {
   async function save() {
     try {
       const user = await saveLikes([...picked.values()]);
-      if (chips.isConnected) go(listenerHref(user));
+      if (chips.isConnected) go(userHref(user));
     } catch (error) {
       fill(problem, error.message);
     }
@@ -123,7 +123,7 @@ function preview(user) {
         el(
           "header",
           el("h2.caption", "Top picks for ", reader ? named(userName(user)) : "you"),
-          reader && link(listenerHref(reader), "See the whole list"),
+          reader && link(userHref(reader), "See the whole list"),
         ),
         cards.length
           ? el("div.stack", cards)

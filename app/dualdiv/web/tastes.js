@@ -13,7 +13,7 @@ const LIKES_NAMED = 4;
 export async function tastesView({ user, get, memory }) {
   const { tastes } = await get(path`/v1/users/${user}/tastes`, { ...listOptions(), n: SHELF_LENGTH });
   if (!tastes.length) {
-    return empty("like", "No tastes yet", `Like a few ${words().item}s, and they are sorted into shelves here.`);
+    return empty("like", "No tastes yet", `Like a few ${words().items}, and they are sorted into shelves here.`);
   }
   return tastes.map((taste, row) => shelf(taste, row, user, memory));
 }

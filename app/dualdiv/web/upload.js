@@ -1,6 +1,6 @@
 // The drop zone for a listening history.
 
-import { go, listenerHref } from "./address.js";
+import { go, userHref } from "./address.js";
 import { el, fill } from "./dom.js";
 import { saveExport } from "./guest.js";
 import { icon } from "./icons.js";
@@ -43,7 +43,7 @@ export function dropZone() {
       if (files.length > 1) throw new Error("Drop one file. If your export has several, zip them together.");
       if (files[0].size > MAX_MB * 2 ** 20) throw new Error(`That file is larger than ${MAX_MB} MB.`);
       const { user, summary } = await saveExport(files[0]);
-      if (zone.isConnected) go(listenerHref(user));
+      if (zone.isConnected) go(userHref(user));
       toast(report(summary));
     } catch (error) {
       fill(problem, error.message);

@@ -16,7 +16,7 @@ export async function whyView({ user, get, profile }) {
   const search = itemSearch(`Ask about any ${words().item}`, (match) => go(itemHref(user, match.id)));
   search.querySelector("input").dataset.focus = "why";
   if (!item) {
-    const text = `Name ${words().anItem} to see where it ranks, what speaks for it, and what keeps it out of the list.`;
+    const text = `Name ${words().an_item} to see where it ranks, what speaks for it, and what keeps it out of the list.`;
     return el("div.stack", search, empty("search", "Expected something else?", text));
   }
   const [verdict, { preferences }] = await Promise.all([

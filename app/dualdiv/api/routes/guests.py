@@ -8,7 +8,8 @@ from typing_extensions import TypedDict
 
 from dualdiv.api import guests
 from dualdiv.api.dependencies import CallerDep, ServiceDep
-from dualdiv.store.edits import exact
+from dualdiv.core.edits import exact
+from dualdiv.service.callers import out_of_reach
 
 router = APIRouter(tags=["Users"])
 
@@ -49,6 +50,6 @@ def mint_pass(
 ) -> Pass:
     """Let someone without the secret make one GET request about the guest whose secret this request has."""
     if caller.guest_id is None:
-        raise guests.out_of_reach()
-    token = guests.mint_pass(service.database, caller.guest_id, wanted["target"])
+        raise out_of_reach()
+    token = guests.mint_pass(service.users, caller.guest_id, wanted["target"])
     return {"token": token, "expires_in": guests.PASS_SECONDS}

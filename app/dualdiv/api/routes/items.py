@@ -14,15 +14,13 @@ from dualdiv.api.dependencies import (
     WorkerDep,
     json_reply,
 )
-from dualdiv.errors import NotReadyError
-from dualdiv.store import catalogue, items
-from dualdiv.store.edits import ItemEdit
-from dualdiv.store.transaction import Transaction
+from dualdiv.core.edits import ItemEdit
+from dualdiv.core.records import Item, ItemPage
 
 router = APIRouter(tags=["Items"])
 
 
-@router.get("/v1/items", response_model=catalogue.ItemPage)
+@router.get("/v1/items", response_model=ItemPage)
 def list_items(
     service: ServiceDep,
     caller: CallerDep,
@@ -32,48 +30,28 @@ def list_items(
     include_hidden: bool = False,
 ) -> Response:
     """Items in the order that they were added, or by id for a token. With `q`, the best matches by name."""
-
-    def listener_counts(keys: list[int]) -> list[int]:
-        try:
-            return service.listener_counts(keys)
-        except NotReadyError:
-            # The catalogue can be searched before the first build.
-            return [0] * len(keys)
-
-    if q.strip():
-        start = catalogue.position_in(cursor)
-        page = catalogue.search_items(service.database, q, start, limit, include_hidden, listener_counts)
-        return json_reply(page)
-    with service.database.read() as connection:
-        if caller.is_trusted:
-            return json_reply(catalogue.list_items(connection, catalogue.position_in(cursor), limit, include_hidden))
-        return json_reply(catalogue.list_items_by_id(connection, cursor, limit, include_hidden))
+    return json_reply(service.items.find(caller, q, cursor, limit, include_hidden))
 
 
-@router.get("/v1/items/{item}", response_model=catalogue.Item)
+@router.get("/v1/items/{item}", response_model=Item)
 def read_item(item: ItemId, service: ServiceDep) -> Response:
-    with service.database.read() as connection:
-        return json_reply(catalogue.read_item(connection, item))
+    return json_reply(service.items.read(item))
 
 
-@router.put("/v1/items/{item}", response_model=catalogue.Item)
+@router.put("/v1/items/{item}", response_model=Item)
 async def put_item(
     item: ItemId,
     edit: Annotated[
-        ItemEdit, Body(default_factory=dict, examples=[{"name": "The Shaggs", "tags": ["outsider", "60s"]}])
+        ItemEdit, Body(default_factory=dict, examples=[{"name": "Example item", "tags": ["new"], "hidden": True}])
     ],
     worker: WorkerDep,
+    caller: CallerDep,
 ) -> Response:
     """Create an item, or change only the fields that the body holds. A `hidden` item is never recommended."""
-
-    def change(transaction: Transaction) -> catalogue.Item:
-        items.put_items(transaction, [{"id": item, **edit}])
-        return catalogue.read_item(transaction.connection, item)
-
-    return json_reply(await worker.write(change))
+    return json_reply(await worker.write(worker.service.items.put, caller, item, edit))
 
 
 @router.delete("/v1/items/{item}", status_code=204)
-async def delete_item(item: ItemId, worker: WorkerDep) -> None:
+async def delete_item(item: ItemId, worker: WorkerDep, caller: CallerDep) -> None:
     """Remove an item, and everyone's preferences for it. Hiding it keeps those."""
-    await worker.write(lambda transaction: items.delete_item(transaction, item))
+    await worker.write(worker.service.items.delete, caller, item)

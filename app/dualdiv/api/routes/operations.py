@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from dualdiv.api.dependencies import WorkerDep
 from dualdiv.api.errors import documented
-from dualdiv.errors import DualDivError
+from dualdiv.core.errors import DualDivError
 
 router = APIRouter(tags=["Operations"])
 

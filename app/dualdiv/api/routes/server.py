@@ -7,13 +7,11 @@ from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from dualdiv.api.dependencies import CallerDep, ServiceDep, WorkerDep, json_reply
-from dualdiv.errors import InvalidInputError
-from dualdiv.options import Id
-from dualdiv.replies import ModelSummary
-from dualdiv.store.edits import exact, whole
-from dualdiv.store.identity import require_life
-from dualdiv.store.status import stored_domain
-from dualdiv.vocabulary import Domain
+from dualdiv.api.stand_ins import USER
+from dualdiv.core.edits import exact, whole
+from dualdiv.core.errors import InvalidInputError, not_found
+from dualdiv.core.options import Id
+from dualdiv.core.replies import ModelSummary, Vocabulary
 
 TOKEN_SECONDS = 900
 MAX_TOKEN_SECONDS = 86_400
@@ -21,11 +19,10 @@ MAX_TOKEN_SECONDS = 86_400
 router = APIRouter(tags=["Server"])
 
 
-class ServerInfo(TypedDict):
+class ServerInfo(Vocabulary):
     """`access` is what this request's credential allows, and `user_id` is the owner of a token."""
 
     demo: bool
-    domain: Domain
     key_required: bool
     access: Literal["full", "user", "none"]
     user_id: str | None
@@ -48,14 +45,12 @@ class Token(TypedDict):
 @router.get("/v1/server")
 def describe_server(worker: WorkerDep, caller: CallerDep) -> ServerInfo:
     """What a page needs to know first. It asks for no key."""
-    with worker.service.database.read() as connection:
-        domain = stored_domain(connection)
     return {
         "demo": worker.is_demo,
-        "domain": domain or "music",
         "key_required": worker.keyring is not None,
         "access": "full" if caller.is_trusted else "none" if caller.user_id is None else "user",
         "user_id": caller.user_id,
+        **worker.service.vocabulary(),
     }
 
 
@@ -66,11 +61,11 @@ def describe_model(service: ServiceDep) -> Response:
 
 
 @router.post("/v1/tokens")
-def mint_token(wanted: Annotated[TokenRequest, Body(examples=[{"user_id": "lisa"}])], worker: WorkerDep) -> Token:
+def mint_token(wanted: Annotated[TokenRequest, Body(examples=[{"user_id": USER}])], worker: WorkerDep) -> Token:
     """A token with which a browser can reach this user's data and read the catalogue, for 15 minutes by default."""
     if worker.keyring is None:
         raise InvalidInputError("Tokens are signed with the API key. Start the server with DUALDIV_API_KEY set.")
     user_id, seconds = wanted["user_id"], wanted.get("expires_in", TOKEN_SECONDS)
-    with worker.service.database.read() as connection:
-        life = require_life(connection, user_id)
+    if (life := worker.service.users.life_of(user_id)) is None:
+        raise not_found("user", user_id)
     return {"token": worker.keyring.mint(user_id, life, seconds), "user_id": user_id, "expires_in": seconds}

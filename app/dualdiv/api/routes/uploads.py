@@ -1,7 +1,6 @@
 """A listener's own export, sent as the request's body."""
 
 import tempfile
-from functools import partial
 from pathlib import Path
 
 from anyio import open_file, to_thread
@@ -9,8 +8,8 @@ from fastapi import APIRouter, Request
 
 from dualdiv.api.bodies import MAX_UPLOAD_MB, UPLOAD_PATH, chunks_up_to
 from dualdiv.api.dependencies import CallerDep, UserId, WorkerDep
-from dualdiv.errors import InvalidInputError
-from dualdiv.sources.upload import UploadSummary, import_upload
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.records import UploadSummary
 
 _FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
@@ -27,11 +26,11 @@ async def upload_export(
     """
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise InvalidInputError("Send the file itself as the body, not a form: `curl --data-binary @FILE`.")
-    add_items = add_items and caller.is_trusted
-    read = partial(import_upload, worker.service.database, user, add_items=add_items, life=caller.life)
     with tempfile.TemporaryDirectory(prefix="dualdiv-upload-") as folder:
         path = Path(folder, "upload")
         async with await open_file(path, "wb") as file:
             async for chunk in chunks_up_to(MAX_UPLOAD_MB, request):
                 await file.write(chunk)
-        return await to_thread.run_sync(read, path, limiter=worker.uploaders)
+        return await to_thread.run_sync(
+            worker.service.feedback.upload, caller, user, path, add_items, limiter=worker.uploaders
+        )

@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from anyio import to_thread
-from fastapi import APIRouter, Body, HTTPException, Response
+from fastapi import APIRouter, Body, Response
 
 from dualdiv.api.dependencies import (
     CallerDep,
@@ -11,23 +10,17 @@ from dualdiv.api.dependencies import (
     PageSize,
     SearchText,
     ServiceDep,
-    SettingsDep,
     UserId,
     WorkerDep,
     json_reply,
-    write_as,
-    write_for,
 )
-from dualdiv.sources.sync.resume import forget_synced_user
-from dualdiv.store import friends, profiles, users
-from dualdiv.store.edits import UserEdit
-from dualdiv.store.transaction import Transaction
-from dualdiv.vocabulary import Style
+from dualdiv.core.edits import StyleName, UserEdit
+from dualdiv.core.records import PersonalData, Profile, UserPage
 
 router = APIRouter(tags=["Users"])
 
 
-@router.get("/v1/users", response_model=profiles.UserPage)
+@router.get("/v1/users", response_model=UserPage)
 def list_users(
     service: ServiceDep,
     caller: CallerDep,
@@ -37,74 +30,56 @@ def list_users(
     include_guests: bool = False,
 ) -> Response:
     """Users in the order that they were added. `q` is an id, or part of a name."""
-    if include_guests and not caller.holds_key:
-        raise HTTPException(403, "Only the holder of DUALDIV_API_KEY can list guests.")
-    with service.database.read() as connection:
-        return json_reply(profiles.list_users(connection, q, int(cursor or 0), limit, include_guests))
+    return json_reply(service.users.find(caller, q, int(cursor or 0), limit, include_guests))
 
 
-@router.get("/v1/users/{user}", response_model=profiles.Profile)
+@router.get("/v1/users/{user}", response_model=Profile)
 def read_user(user: UserId, service: ServiceDep, caller: CallerDep) -> Response:
-    with service.database.read() as connection:
-        caller.confirm(connection)
-        return json_reply(profiles.read_profile(connection, user, private_links=caller.is_trusted))
+    return json_reply(service.users.read(caller, user))
 
 
-@router.put("/v1/users/{user}", response_model=profiles.Profile)
+@router.put("/v1/users/{user}", response_model=Profile)
 async def put_user(
     user: UserId,
-    edit: Annotated[UserEdit, Body(default_factory=dict, examples=[{"name": "Lisa", "public": False}])],
+    edit: Annotated[UserEdit, Body(default_factory=dict, examples=[{"name": "Example user", "public": False}])],
     worker: WorkerDep,
     caller: CallerDep,
 ) -> Response:
     """Create a user, or change only the fields that the body holds. Only this starts an erased id again."""
-    await write_as(caller, worker, lambda transaction: users.start_user(transaction, {"id": user, **edit}))
-    # Read apart from the write, so that other writers do not wait for a long profile.
-    return await to_thread.run_sync(read_user, user, worker.service, caller)
+    return json_reply(await worker.write(worker.service.users.put, caller, user, edit))
 
 
 @router.delete("/v1/users/{user}", status_code=204)
-async def erase_user(user: UserId, worker: WorkerDep, caller: CallerDep, settings: SettingsDep) -> None:
+async def erase_user(user: UserId, worker: WorkerDep, caller: CallerDep) -> None:
     """No later reply names or counts this user, and no import or retry brings them back."""
-    await worker.write(lambda transaction: users.erase_user(transaction, user, caller.life))
-    await to_thread.run_sync(forget_synced_user, settings.data_dir, user)
+    await worker.write(worker.service.users.erase, caller, user)
 
 
-@router.get("/v1/users/{user}/export", response_model=profiles.PersonalData)
+@router.get("/v1/users/{user}/export", response_model=PersonalData)
 def download_user(user: UserId, service: ServiceDep, caller: CallerDep) -> Response:
     """Everything stored about this user, as a file."""
-    with service.database.read() as connection:
-        reply = json_reply(profiles.read_personal_data(connection, user, private_links=caller.is_trusted))
+    reply = json_reply(service.users.personal_data(caller, user))
     reply.headers["Content-Disposition"] = 'attachment; filename="dualdiv-user.json"'
     return reply
 
 
 @router.put("/v1/users/{user}/muted/{style}", status_code=204)
-async def mute_style(user: UserId, style: Style, worker: WorkerDep, caller: CallerDep) -> None:
+async def mute_style(user: UserId, style: StyleName, worker: WorkerDep, caller: CallerDep) -> None:
     """Stop showing this kind of reason. Scores do not change."""
-    await write_for(user, caller, worker, lambda transaction: users.mute_style(transaction, user, style, muted=True))
+    await worker.write(worker.service.users.mute, caller, user, style)
 
 
 @router.delete("/v1/users/{user}/muted/{style}", status_code=204)
-async def unmute_style(user: UserId, style: Style, worker: WorkerDep, caller: CallerDep) -> None:
-    await write_as(caller, worker, lambda transaction: users.mute_style(transaction, user, style, muted=False))
+async def unmute_style(user: UserId, style: StyleName, worker: WorkerDep, caller: CallerDep) -> None:
+    await worker.write(worker.service.users.unmute, caller, user, style)
 
 
 @router.put("/v1/users/{user}/friends/{other}", status_code=204)
 async def add_friend(user: UserId, other: UserId, worker: WorkerDep, caller: CallerDep) -> None:
     """Link one way. A friendship is mutual once the other user has linked back."""
-    caller.require_reach([other])
-
-    def change(transaction: Transaction) -> None:
-        if caller.is_trusted:
-            friends.put_friends(transaction, [{"user_id": user, "friend_id": other}])
-        else:
-            friends.request_friend(transaction, user, other)
-
-    await write_for(user, caller, worker, change)
+    await worker.write(worker.service.users.add_friend, caller, user, other)
 
 
 @router.delete("/v1/users/{user}/friends/{other}", status_code=204)
 async def remove_friend(user: UserId, other: UserId, worker: WorkerDep, caller: CallerDep) -> None:
-    discreetly = not caller.is_trusted
-    await write_as(caller, worker, lambda transaction: friends.delete_friend(transaction, user, other, discreetly))
+    await worker.write(worker.service.users.remove_friend, caller, user, other)

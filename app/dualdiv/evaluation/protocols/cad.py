@@ -6,16 +6,16 @@ only that last step is left. Our own model joins in with the sizes and diversiti
 
 from typing import NamedTuple
 
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.options import Method
 from dualdiv.diversify.methods import DEFAULT_DIVERSITY
-from dualdiv.diversify.subprofiles import Sizes
-from dualdiv.errors import InvalidInputError
-from dualdiv.evaluation.experiment import Choices, Experiment
-from dualdiv.evaluation.report import Report, Row, Table, describe_runs
+from dualdiv.diversify.subprofiles import Neighbourhoods
+from dualdiv.evaluation.experiment import Experiment, ExperimentOptions
+from dualdiv.evaluation.report import EvaluationReport, Row, Table, describe_runs
 from dualdiv.evaluation.results import Results, Setting
 from dualdiv.evaluation.splits import hold_out
 from dualdiv.evaluation.subprofiles import describe_subprofiles
 from dualdiv.facts.dataset import Dataset
-from dualdiv.options import Method
 
 
 class _Printed(NamedTuple):
@@ -26,8 +26,8 @@ class _Printed(NamedTuple):
 
 _METHODS: tuple[Method, ...] = ("xquad", "spad", "cad")
 _SIZES = {
-    "MF": Sizes(item_neighbours=10, user_neighbours=170, quorum=0.7, spad_reach=30, cad_reach=10),
-    "pLSA": Sizes(item_neighbours=10, user_neighbours=150, quorum=0.7, spad_reach=50, cad_reach=10),
+    "MF": Neighbourhoods(item_neighbours=10, user_neighbours=170, quorum=0.7, spad_reach=30, cad_reach=10),
+    "pLSA": Neighbourhoods(item_neighbours=10, user_neighbours=150, quorum=0.7, spad_reach=50, cad_reach=10),
 }
 _TABLE_2 = {"spad": (51.09, 61.5, 7.78, 6.25, 0.0379), "cad": (60.22, 76.39, 34.01, 25.28, 0.4007)}
 _TABLE_3: dict[Method, _Printed] = {
@@ -44,7 +44,7 @@ _TABLE_4: dict[Method, _Printed] = {
 }
 
 
-def run(dataset: Dataset, choices: Choices) -> Report:
+def run(dataset: Dataset, choices: ExperimentOptions) -> EvaluationReport:
     if not dataset.tags:
         raise InvalidInputError("This protocol measures α-nDCG by genres or tags, and the data has none.")
     experiment, ours = Experiment(choices), Setting(choices.program.name)
@@ -71,7 +71,7 @@ def run(dataset: Dataset, choices: Choices) -> Report:
         "20% of each user's ratings are hidden, and those of 4 or more are relevant. The best 100 are re-ranked to 10.",
         "The paper's figures are for MovieLens 1M.",
     ]
-    return Report("Community-Aware Diversification", about, tables, results, ("Precision", "α-nDCG", "ILD"))
+    return EvaluationReport("Community-Aware Diversification", about, tables, results, ("Precision", "α-nDCG", "ILD"))
 
 
 def _subprofile_rows(dataset: Dataset) -> list[Row]:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.evaluation.experiment import BETAS, Choices, Experiment
-from dualdiv.evaluation.report import Report, Row, Table, describe_runs
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.evaluation.experiment import BETAS, Experiment, ExperimentOptions
+from dualdiv.evaluation.report import EvaluationReport, Row, Table, describe_runs
 from dualdiv.evaluation.results import Results, Setting
 from dualdiv.evaluation.splits import Split, places
 from dualdiv.facts.dataset import Dataset
@@ -26,7 +26,7 @@ _TABLE_2 = {
 _TABLE_3 = {"EILD": (0.734, 0.731, 0.731, 0.730, 0.725), "WEILD": (0.179, 0.184, 0.184, 0.184, 0.184)}
 
 
-def run(dataset: Dataset, choices: Choices) -> Report:
+def run(dataset: Dataset, choices: ExperimentOptions) -> EvaluationReport:
     if not dataset.tags:
         raise InvalidInputError("This protocol diversifies by tags, and the data has none.")
     experiment = Experiment(choices)
@@ -62,7 +62,7 @@ def run(dataset: Dataset, choices: Choices) -> Report:
         f"friends, who keep their top {_VISIBLE}. Nobody else is kept. α is 0.75 and β is 0.5.",
         "The paper's figures are for its authors' own crawl of Last.fm, which we do not have.",
     ]
-    return Report("DualDiv", about, tables, results, ("Recall", "AILD"))
+    return EvaluationReport("DualDiv", about, tables, results, ("Recall", "AILD"))
 
 
 def paper_split(dataset: Dataset, seed: int) -> Split:

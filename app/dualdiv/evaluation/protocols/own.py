@@ -1,20 +1,20 @@
 """The protocol for any data: every baseline, method and style selection, on a random share of each user's rows."""
 
+from dualdiv.core.options import ListOptions, Method, StyleSelection
 from dualdiv.diversify.methods import DEFAULT_DIVERSITY, default_method
 from dualdiv.evaluation.baselines import BASELINES
-from dualdiv.evaluation.experiment import Choices, Experiment
-from dualdiv.evaluation.report import Report, Row, Table, describe_runs
+from dualdiv.evaluation.experiment import Experiment, ExperimentOptions
+from dualdiv.evaluation.report import EvaluationReport, Row, Table, describe_runs
 from dualdiv.evaluation.results import Results, Setting
 from dualdiv.evaluation.splits import hold_out
 from dualdiv.evaluation.subprofiles import describe_subprofiles
 from dualdiv.facts.dataset import Dataset
-from dualdiv.options import ListOptions, Method, StyleSelection
 
 _SELECTIONS: tuple[StyleSelection, ...] = ("persuasive", "random", "dualdiv", "dualdiv_sets")
 _LIST_METRICS = ("Recall", "Precision", "nDCG", "α-nDCG", "ILD", "AILD", "Coverage")
 
 
-def run(dataset: Dataset, choices: Choices) -> Report:
+def run(dataset: Dataset, choices: ExperimentOptions) -> EvaluationReport:
     experiment, n = Experiment(choices), choices.n
     plain, usual = Setting(choices.program.name, n=n), ListOptions()
     for trial in experiment.trials(lambda seed: hold_out(dataset, choices.holdout, seed, choices.users)):
@@ -58,7 +58,9 @@ def run(dataset: Dataset, choices: Choices) -> Report:
     ]
     about = f"{choices.holdout:.0%} of each user's preferences are hidden, and the hidden likes are the targets."
     varied = ("AILD", "α-nDCG") if default.diversify == "tags" else ("ILD",)
-    return Report("Evaluation", [describe_runs(dataset, experiment), about], tables, results, ("Recall", *varied))
+    return EvaluationReport(
+        "Evaluation", [describe_runs(dataset, experiment), about], tables, results, ("Recall", *varied)
+    )
 
 
 def _list_row(results: Results, setting: Setting, reference: Setting) -> Row:

@@ -2,16 +2,16 @@
 
 import polars as pl
 
-from dualdiv.sources.batch import Batch
+from dualdiv.sources.batch import ImportBatch
 from dualdiv.sources.demo.catalogue import PROVIDER, read_catalogue, slug
 from dualdiv.sources.demo.simulation import simulate
 
 
-def demo_batch() -> Batch:
+def demo_batch() -> ImportBatch:
     artists = read_catalogue()
     listeners = simulate(artists)
     ids = {artist.name: slug(artist.name) for artist in artists}
-    return Batch(
+    return ImportBatch(
         domain="music",
         source="the demo",
         users=pl.DataFrame({"user": each.id, "name": each.name, "public": True} for each in listeners),

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from importlib.resources import files
 
-from dualdiv.names import search_name
+from dualdiv.core.names import search_name
 
 # Reads well in "According to ___, X is similar to Y", and says who really supplied the pair.
 PROVIDER = "the demo's model-labelled list"

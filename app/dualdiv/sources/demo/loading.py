@@ -4,8 +4,8 @@ from contextlib import closing
 
 from sqlalchemy import exists, inspect, select
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.settings import Settings
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.settings import Settings
 from dualdiv.sources.demo.catalogue import PROVIDER
 from dualdiv.store import tables
 from dualdiv.store.database import Database

@@ -1,15 +1,17 @@
 """Turn cells of text into checked values. Rows that cannot be used are skipped and reported."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 
 import polars as pl
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.names import MAX_ID_LENGTH, MAX_NAME_LENGTH, MAX_TAG_LENGTH
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.names import MAX_ID_LENGTH, MAX_NAME_LENGTH, MAX_TAG_LENGTH
+from dualdiv.core.vocabulary import Kind
 from dualdiv.sources.report import LINE, FileReport
 from dualdiv.store.identity import OptOut
-from dualdiv.vocabulary import STYLES, Kind
+from dualdiv.store.mutes import join_mutes, require_styles, split_mutes
 
 # Far above any real count, and low enough that a sum of millions of them fits in 64 bits.
 _LARGEST_COUNT = 10**12
@@ -72,9 +74,12 @@ def _opt_out(cells: pl.Series) -> pl.Series:
 
 
 def _styles(cells: pl.Series) -> pl.Series:
-    bits = {style: 1 << position for position, style in enumerate(STYLES)}
-    listed = cells.str.split("|").list.unique().list.eval(pl.element().replace_strict(bits, default=None))
-    return _only(listed.list.sum(), listed.list.drop_nulls().list.len() == listed.list.len())
+    stored = {}
+    for cell in cells.drop_nulls().unique():
+        with suppress(InvalidInputError):
+            require_styles(names := split_mutes(cell))
+            stored[cell] = join_mutes(names)
+    return cells.replace_strict(stored, default=None, return_dtype=pl.String)
 
 
 def _only(values: pl.Series, where: pl.Series) -> pl.Series:
@@ -106,7 +111,8 @@ def check(rows: pl.DataFrame, report: FileReport, required: Collection[str], exa
         cell, title = pl.col(name), name.replace("_", " ")
         if name in required:
             rows = report.without(rows, cell.is_null(), f"no {title}")
-        if name in _VALUES:
+        # An export keeps the mute of a style that this installation lacks.
+        if name in _VALUES and not (exact and name == "muted"):
             rows = _with_values(rows, name, report, name in required)
         elif name == "mbid" and not exact:
             rows = rows.with_columns(cell.str.to_lowercase().str.extract(_MBID, 0))

@@ -16,7 +16,8 @@ HEADINGS = {
     for role, headings in {
         "user": "userid user uid listenerid listener customerid customer memberid member username user1 follower",
         "item": "itemid artistid movieid filmid item iid itemid1 item1 itema",
-        "item_name": "artistname artist artname itemname movietitle movie film band title artist1",
+        "item_name": "artistname artist artname itemname movietitle movie film band title artist1 "
+        "booktitle productname",
         "mbid": "mbid artistmbid artmbid musicbrainzid",
         "friend": "friendid friend frienduserid followeeid followee follows following user2",
         "other": "otherid otheritemid similaritemid similarid similarartistid otheritem similaritem similar other "
@@ -25,7 +26,7 @@ HEADINGS = {
         "name": "name displayname username",
         "plays": "plays playcount playcounts listens listencount scrobbles numplays totalplays streams views count "
         "weight",
-        "rating": "rating stars score",
+        "rating": "rating stars score bookrating",
         "kind": "kind",
         "ignored": "ignored",
         "time": "uts timestamp playedat listenedat time ts datetime date createdat utctime",
@@ -47,7 +48,8 @@ _OWN_HEADINGS = {
     role: [f"dualdiv{role.replace('_', '')}"] for role in ("source", "opt_out", "added_by", "hash_key", "id_hash")
 }
 # These are the item only where no artist or film is named.
-_IDS_OF_OTHER_THINGS = ("songid", "trackid", "productid")
+_IDS_OF_OTHER_THINGS = ("songid", "trackid", "productid", "bookid", "isbn", "sku")
+_NAMES_OF_ANYTHING = ("title", "itemname", "booktitle", "productname")
 _ITEM = ("item", "item_name", "mbid")
 ROLES = {
     "friends": ("user", "friend"),
@@ -120,7 +122,9 @@ def classify(
         elif "user" not in roles and not ("item_name" in roles and roles.keys() & {"plays", "tag", "other_name"}):
             # Beside a name and a fact about it, `id` would only number the rows.
             roles.setdefault("item", cells.index("id"))
-    if roles.keys().isdisjoint(_ITEM) and (other_ids := [cell for cell in cells if cell in _IDS_OF_OTHER_THINGS]):
+    names_anything = "item_name" not in roles or cells[roles["item_name"]] in _NAMES_OF_ANYTHING
+    other_ids = [cell for cell in cells if cell in _IDS_OF_OTHER_THINGS]
+    if other_ids and names_anything and roles.keys().isdisjoint(("item", "mbid")) and chosen.get("item") != "":
         roles["item"] = cells.index(other_ids[0])
     if "name" in roles and ("user" not in roles or roles.keys() & {"item", "mbid"}):
         roles.setdefault("item_name", roles["name"])

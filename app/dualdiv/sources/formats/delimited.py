@@ -12,7 +12,7 @@ from typing import IO
 
 import polars as pl
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.report import LINE, FileReport
 from dualdiv.sources.spreadsheet import as_written

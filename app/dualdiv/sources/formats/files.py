@@ -14,7 +14,7 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_MEMBERS = 10_000

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from dualdiv.sources.batch import MADE_UP, Batch
+from dualdiv.sources.batch import MADE_UP, ImportBatch
 from dualdiv.store.identity import UNRECORDED, OptOut
 
 
-def completed(batch: Batch) -> Batch:
+def completed(batch: ImportBatch) -> ImportBatch:
     """An export in a later format comes back as it is."""
     if not batch.users["source"].has_nulls():
         return batch

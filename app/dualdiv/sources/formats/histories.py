@@ -12,14 +12,14 @@ from typing import Any
 
 import polars as pl
 
-from dualdiv.names import match_name
-from dualdiv.sources.batch import MADE_UP, Batch
+from dualdiv.core.names import match_name
+from dualdiv.sources.batch import MADE_UP, ImportBatch
 from dualdiv.sources.formats.cells import SECONDS_A_DAY, check
 from dualdiv.sources.formats.columns import find_header, find_roles
 from dualdiv.sources.formats.delimited import Layout, read_delimited
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.formats.records import Records, as_frame, is_json, json_keys, read_json
-from dualdiv.sources.report import FileReport, Report
+from dualdiv.sources.report import FileReport, ImportReport
 from dualdiv.store.preferences import LEAST_PLAYS_OF_A_FAVOURITE
 
 SHORTEST_PLAY_MS = 30_000
@@ -52,7 +52,7 @@ def recognise_history(file: File) -> History | None:
     return None
 
 
-def read_histories(histories: Sequence[History], user: str, report: Report) -> list[Batch]:
+def read_histories(histories: Sequence[History], user: str, report: ImportReport) -> list[ImportBatch]:
     """One batch for each format. Formats time a play differently, so they are reconciled by day, when written."""
     by_format = defaultdict(list)
     for history in histories:
@@ -131,7 +131,7 @@ def _by_moment(rows: pl.DataFrame, plays: pl.Expr) -> pl.DataFrame:
     return moments.agg(pl.col("mbid").first(ignore_nulls=True), plays=plays)
 
 
-def _batch(plays: pl.DataFrame, user: str) -> Batch:
+def _batch(plays: pl.DataFrame, user: str) -> ImportBatch:
     spellings = plays.group_by("item_name", maintain_order=True).agg(pl.col("plays").sum())
     commonest: dict[str, str] = {}
     usual = {
@@ -152,4 +152,4 @@ def _batch(plays: pl.DataFrame, user: str) -> Batch:
         "item", "plays", user=pl.lit(user), day=pl.col("time") // SECONDS_A_DAY
     )
     items = artists.with_columns(added_by=pl.lit(user), incidental=True)
-    return Batch(items=items, history=days, domain="music", by_name=True, like_from=LEAST_PLAYS_OF_A_FAVOURITE)
+    return ImportBatch(items=items, history=days, domain="music", by_name=True, like_from=LEAST_PLAYS_OF_A_FAVOURITE)

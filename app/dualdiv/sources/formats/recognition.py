@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.sources.batch import Batch
-from dualdiv.sources.choices import Choices
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.sources.batch import ImportBatch
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.exporting import MANIFEST, exported_domain
 from dualdiv.sources.formats import research
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.formats.histories import History, recognise_history
 from dualdiv.sources.formats.records import is_json, is_parquet, json_keys, parquet_headings
 from dualdiv.sources.formats.tabular import Table, recognise_table
-from dualdiv.sources.report import Report
+from dualdiv.sources.report import ImportReport
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
 # What lies beside the data in our export, in ListenBrainz's, and in MovieLens.
@@ -23,12 +23,12 @@ _NOT_TABLES = (MANIFEST, "feedback.jsonl", "pinned_recording.jsonl", "genome-sco
 
 @dataclass
 class Found:
-    sets: list[Batch] = field(default_factory=list)
+    sets: list[ImportBatch] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     histories: list[History] = field(default_factory=list)
 
 
-def recognise(files: Iterable[File], choices: Choices, report: Report) -> Found:
+def recognise(files: Iterable[File], choices: ImportOptions, report: ImportReport) -> Found:
     """Research sets are read at once, since their files only make sense together."""
     found = Found()
     folders: defaultdict[PurePosixPath, list[File]] = defaultdict(list)
@@ -39,7 +39,7 @@ def recognise(files: Iterable[File], choices: Choices, report: Report) -> Found:
     return found
 
 
-def _recognise_folder(files: list[File], choices: Choices, found: Found, report: Report) -> None:
+def _recognise_folder(files: list[File], choices: ImportOptions, found: Found, report: ImportReport) -> None:
     folder = {file.name: file for file in files}
     if read_set := research.find_reader(folder):
         before = len(report.files)
@@ -53,7 +53,7 @@ def _recognise_folder(files: list[File], choices: Choices, found: Found, report:
     candidates = [(file, recognise_table(file, choices, exact)) for file in files if _may_be_a_table(file)]
     tables = [table for _, table in candidates if table]
     if exact:
-        tables = [replace(table, domain=exported_domain(folder[MANIFEST])) for table in tables]
+        tables = [replace(table, domain=exported_domain(folder[MANIFEST]), suggested_domain=None) for table in tables]
     # Anyone's own ratings may have MovieLens's headings, and those people are not public.
     if any(_marks_movielens(file) for file in folder.values()):
         tables = [replace(table, research="MovieLens" if table.domain == "films" else None) for table in tables]

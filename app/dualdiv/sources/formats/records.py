@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 import polars as pl
 
-from dualdiv.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.sources.formats.delimited import text_blocks
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.report import LINE, FileReport

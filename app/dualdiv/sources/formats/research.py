@@ -6,14 +6,14 @@ from itertools import chain
 
 import polars as pl
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.sources.batch import Batch
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.vocabulary import STARS
+from dualdiv.sources.batch import ImportBatch
 from dualdiv.sources.formats.cells import check
 from dualdiv.sources.formats.columns import find_header
 from dualdiv.sources.formats.delimited import Layout, read_delimited
 from dualdiv.sources.formats.files import File
-from dualdiv.sources.report import LINE, Report
-from dualdiv.vocabulary import STARS
+from dualdiv.sources.report import LINE, ImportReport
 
 Folder = Mapping[str, File]
 
@@ -26,7 +26,7 @@ _GENRES = (  # noqa: SIM905
 ).split("|")
 
 
-def find_reader(folder: Folder) -> Callable[[Folder, Report], Batch] | None:
+def find_reader(folder: Folder) -> Callable[[Folder, ImportReport], ImportBatch] | None:
     """`folder` maps lower-case file names to files."""
     if "user_artists.dat" in folder and "artists.dat" in folder:
         return _hetrec
@@ -40,7 +40,7 @@ def find_reader(folder: Folder) -> Callable[[Folder, Report], Batch] | None:
     return None
 
 
-def _hetrec(folder: Folder, report: Report) -> Batch:
+def _hetrec(folder: Folder, report: ImportReport) -> ImportBatch:
     def read(name: str, content: str, encoding: str = "utf-8", /, **headings: str) -> pl.DataFrame:
         if name not in folder:
             return pl.DataFrame(schema={LINE: pl.UInt32, **dict.fromkeys(headings, pl.String)})
@@ -65,7 +65,7 @@ def _hetrec(folder: Folder, report: Report) -> Batch:
             given = tagging.without(given, unknown, f"{column.replace('_', ' ')} is not in {name}", is_fault=False)
         tagging.kept = given.height
     tags = given.join(words, on="tag_id", maintain_order="left").select("user", "item", "tag")
-    return Batch(
+    return ImportBatch(
         items=artists.drop(LINE),
         preferences=listens.drop(LINE),
         friends=friends.drop(LINE),
@@ -76,12 +76,12 @@ def _hetrec(folder: Folder, report: Report) -> Batch:
     )
 
 
-def _movielens_100k(folder: Folder, report: Report) -> Batch:
+def _movielens_100k(folder: Folder, report: ImportReport) -> ImportBatch:
     columns = {"item": 0, "name": 1} | {genre: position for position, genre in enumerate(_GENRES, 6)}
     layout = Layout("|", 6 + len(_GENRES), columns, quoted=False, encoding="latin-1")
     films = _whole(folder["u.item"], layout, "MovieLens films", ["item", "name"], report)
     flags = films.unpivot(_GENRES, index="item", variable_name="tag")
-    return Batch(
+    return ImportBatch(
         items=films.select("item", "name"),
         tags=flags.filter(pl.col("value") == "1").drop("value"),
         preferences=_ratings(folder["u.data"], "\t", report),
@@ -91,7 +91,7 @@ def _movielens_100k(folder: Folder, report: Report) -> Batch:
     )
 
 
-def _movielens_1m(folder: Folder, report: Report) -> Batch:
+def _movielens_1m(folder: Folder, report: ImportReport) -> ImportBatch:
     items = tags = ratings = pl.DataFrame()
     if "movies.dat" in folder:
         layout = Layout("::", 3, {"item": 0, "name": 1, "tags": 2}, quoted=False, encoding="latin-1")
@@ -100,10 +100,12 @@ def _movielens_1m(folder: Folder, report: Report) -> Batch:
         tags = films.select("item", tag=pl.col("tags").str.split("|")).explode("tag").drop_nulls()
     if "ratings.dat" in folder:
         ratings = _ratings(folder["ratings.dat"], "::", report)
-    return Batch(items=items, tags=tags, preferences=ratings, domain="films", research=True, source="MovieLens 1M")
+    return ImportBatch(
+        items=items, tags=tags, preferences=ratings, domain="films", research=True, source="MovieLens 1M"
+    )
 
 
-def _ratings(file: File, separator: str, report: Report) -> pl.DataFrame:
+def _ratings(file: File, separator: str, report: ImportReport) -> pl.DataFrame:
     layout = Layout(separator, 4, {"user": 0, "item": 1, "rating": 2}, quoted=False)
     ratings = _whole(file, layout, "MovieLens ratings", layout.columns, report)
     entry = report.files[-1]
@@ -112,7 +114,7 @@ def _ratings(file: File, separator: str, report: Report) -> pl.DataFrame:
     return ratings.drop(LINE)
 
 
-def _whole(file: File, layout: Layout, content: str, required: Collection[str], report: Report) -> pl.DataFrame:
+def _whole(file: File, layout: Layout, content: str, required: Collection[str], report: ImportReport) -> pl.DataFrame:
     entry = report.start(file.label, content)
     empty = pl.DataFrame(schema={LINE: pl.UInt32, **dict.fromkeys(layout.columns, pl.String)})
     rows = pl.concat(check(block, entry, required) for block in chain([empty], read_delimited(file, layout, entry)))

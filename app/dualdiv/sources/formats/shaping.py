@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.names import MAX_TAG_LENGTH
-from dualdiv.sources.batch import ID, SCHEMAS, Batch, conform, with_frames
-from dualdiv.sources.choices import Choices
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.names import MAX_TAG_LENGTH
+from dualdiv.core.vocabulary import STARS
+from dualdiv.sources.batch import ID, SCHEMAS, ImportBatch, conform, with_frames
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.formats.cells import A_TIME, SECONDS_A_DAY, check, seconds
 from dualdiv.sources.formats.first_exports import completed
 from dualdiv.sources.formats.tabular import Table
-from dualdiv.sources.report import LINE, FileReport, Report
+from dualdiv.sources.report import LINE, FileReport, ImportReport
 from dualdiv.store.identity import OWN
-from dualdiv.vocabulary import STARS
 
 _REQUIRED = ("user", "item", "friend", "other", "other_name", "tag", "event_id", "day", "score", *SCHEMAS["erasures"])
 _NO_GENRE = "(no genres listed)"
@@ -35,7 +35,7 @@ class _Group(NamedTuple):
     folder: PurePosixPath | None
 
 
-def read_tables(tables: Sequence[Table], choices: Choices, report: Report) -> list[Batch]:
+def read_tables(tables: Sequence[Table], choices: ImportOptions, report: ImportReport) -> list[ImportBatch]:
     """Tables that refer to items in the same way share a batch, so that the parts of one table add up."""
     groups: defaultdict[_Group, list[Frames]] = defaultdict(list)
     for table in sorted(tables, key=lambda each: list(SCHEMAS).index(each.content)):
@@ -49,7 +49,7 @@ def read_tables(tables: Sequence[Table], choices: Choices, report: Report) -> li
             for name in SCHEMAS
             if any(name in frames for frames in read)
         }
-        empty = Batch(
+        empty = ImportBatch(
             by_name=group.by_name,
             like_from=group.like_from,
             exported=group.exact,
@@ -60,7 +60,7 @@ def read_tables(tables: Sequence[Table], choices: Choices, report: Report) -> li
     return batches
 
 
-def _read(table: Table, choices: Choices, report: FileReport) -> Frames:
+def _read(table: Table, choices: ImportOptions, report: FileReport) -> Frames:
     blocks, named = [], []
     for block in table.read(report):
         rows = _labelled(_checked(block, table, choices, report), table, report)
@@ -89,7 +89,7 @@ def _read(table: Table, choices: Choices, report: FileReport) -> Frames:
     return frames
 
 
-def _checked(rows: pl.DataFrame, table: Table, choices: Choices, report: FileReport) -> pl.DataFrame:
+def _checked(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: FileReport) -> pl.DataFrame:
     # An unreadable time need not cost a row, so it is set aside here and judged with the whole column.
     if "time" in rows:
         times = rows.select(LINE, time=seconds(rows["time"].str.strip_chars()))
@@ -113,7 +113,7 @@ def _labelled(rows: pl.DataFrame, table: Table, report: FileReport) -> pl.DataFr
     return rows.cast({name: ID for name in ("user", "item", "friend", "other", "tag") if name in rows})
 
 
-def _preferences(rows: pl.DataFrame, table: Table, choices: Choices, report: FileReport) -> Frames:
+def _preferences(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: FileReport) -> Frames:
     opinions = [name for name in ("plays", "rating", "kind") if name in rows]
     if not opinions or (opinions == ["plays"] and "day" in rows):
         return _events(rows, report)
@@ -145,7 +145,7 @@ def _events(rows: pl.DataFrame, report: FileReport) -> Frames:
     return {"preferences": rows}
 
 
-def _in_stars(rows: pl.DataFrame, choices: Choices, report: FileReport) -> pl.DataFrame:
+def _in_stars(rows: pl.DataFrame, choices: ImportOptions, report: FileReport) -> pl.DataFrame:
     top, ratings = choices.top_rating or STARS, rows["rating"]
     if choices.top_rating is None and ratings.count():
         outside = (~ratings.is_between(0, STARS)).sum()
@@ -167,7 +167,7 @@ def _repeats_a_pair(rows: pl.DataFrame) -> bool:
     return bool((pairs[1:] == pairs[:-1]).any())
 
 
-def _tags(rows: pl.DataFrame, table: Table, choices: Choices, report: FileReport) -> Frames:
+def _tags(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: FileReport) -> Frames:
     if "weight" in rows and not table.exact:
         rows = report.without(rows, pl.col("weight") == 0, "weight is 0", is_fault=False)
     report.kept = rows.height
@@ -180,7 +180,7 @@ def _tags(rows: pl.DataFrame, table: Table, choices: Choices, report: FileReport
     return {"tags": rows}
 
 
-def _items(rows: pl.DataFrame, table: Table, choices: Choices, report: FileReport) -> Frames:
+def _items(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: FileReport) -> Frames:
     if "name" in rows:
         is_total = pl.col("name").is_null() & pl.col("item").cast(pl.String).str.contains("(?i)^(grand )?total$")
         rows = report.without(rows, is_total, "a spreadsheet's total", is_fault=False)
@@ -207,7 +207,7 @@ def _one_row_per_tag(rows: pl.DataFrame) -> pl.DataFrame:
     return listed.filter(~tag.is_in(["", _NO_GENRE]))
 
 
-def _similarities(rows: pl.DataFrame, table: Table, choices: Choices, report: FileReport) -> Frames:
+def _similarities(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: FileReport) -> Frames:
     report.kept = rows.height
     provider = pl.col("provider").fill_null(choices.provider) if "provider" in rows else pl.lit(choices.provider)
     if "score" in rows and not table.exact and (rows["score"] > 1).any():
@@ -216,7 +216,7 @@ def _similarities(rows: pl.DataFrame, table: Table, choices: Choices, report: Fi
     return {"similarities": rows.with_columns(provider=provider)}
 
 
-def _as_it_is(rows: pl.DataFrame, table: Table, choices: Choices, report: FileReport) -> Frames:
+def _as_it_is(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: FileReport) -> Frames:
     if table.content == "receipts":
         rows = report.without(rows, pl.col("time").is_null(), "no time").rename({"time": "received_at"})
     report.kept = rows.height

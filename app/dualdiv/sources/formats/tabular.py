@@ -7,22 +7,21 @@ from functools import partial
 
 import polars as pl
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.sources.choices import Choices
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.formats import records
 from dualdiv.sources.formats.columns import classify, find_header, plain
 from dualdiv.sources.formats.delimited import Layout, read_delimited
+from dualdiv.sources.formats.domains import named_domain, suggested_domain
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.report import FileReport
 from dualdiv.store.preferences import LEAST_PLAYS_OF_A_FAVOURITE
-from dualdiv.vocabulary import Domain
 
 Reader = Callable[[FileReport], Iterator[pl.DataFrame]]
 
 _SHA1 = "[0-9a-f]{40}"
 _LASTFM_360K = re.compile(rf"^{_SHA1}\t[^\t\n]*\t[^\t\n]*\t\d+\r?$", re.MULTILINE)
 _LASTFM_1K = re.compile(r"^user_\d{6}\t\d{4}-\d\d-\d\dT", re.MULTILINE)
-_DOMAIN_WORDS: dict[Domain, str] = {"films": "^(movie|film)", "music": "artist|mbid"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,8 @@ class Table:
     read: Reader
     headings: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
-    domain: Domain | None = None
+    domain: str | None = None
+    suggested_domain: str | None = None
     # The research set that it is part of.
     research: str | None = None
     like_from: int = 1
@@ -46,7 +46,7 @@ class Table:
         return "other_name" in self.roles or ("item" not in self.roles and bool(self.roles & {"item_name", "mbid"}))
 
 
-def recognise_table(file: File, choices: Choices, exact: bool = False) -> Table | None:
+def recognise_table(file: File, choices: ImportOptions, exact: bool = False) -> Table | None:
     def understood(cells: list[str]) -> tuple[str, dict[str, int]] | None:
         return classify(cells, choices.columns, file.name, has_owner=choices.user is not None and not exact)
 
@@ -76,9 +76,18 @@ def recognise_table(file: File, choices: Choices, exact: bool = False) -> Table 
     else:
         read = partial(_read_json, file, named)
     used = [cells[position] for position in columns.values()]
-    domains = [domain for domain, words in _DOMAIN_WORDS.items() if any(re.search(words, cell) for cell in used)]
     unread = [heading for heading in headings if heading and heading not in named.values()]
-    return Table(file, content, frozenset(columns), read, headings, unread, next(iter(domains), None), exact=exact)
+    return Table(
+        file,
+        content,
+        frozenset(columns),
+        read,
+        headings,
+        unread,
+        named_domain(used),
+        suggested_domain(used),
+        exact=exact,
+    )
 
 
 def _read_below_header(

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import HttpUrl, SecretStr, TypeAdapter, ValidationError
 
-from dualdiv.errors import DualDivError
-from dualdiv.names import printable
+from dualdiv.core.errors import DualDivError
+from dualdiv.core.names import printable
 from dualdiv.sources.sync.resume import ResumeCache
 
 Reply = TypeVar("Reply")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from dualdiv.errors import NotFoundError, NotReadyError
-from dualdiv.names import MAX_ID_LENGTH, MAX_NAME_LENGTH
+from dualdiv.core.errors import NotFoundError, NotReadyError
+from dualdiv.core.names import MAX_ID_LENGTH, MAX_NAME_LENGTH
 from dualdiv.sources.sync.client import Gap, KeepsFailingError, WithheldError
 from dualdiv.sources.sync.provider import Artist, Details, Provider, is_storable
 

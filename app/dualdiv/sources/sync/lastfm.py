@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import httpx
 from pydantic import TypeAdapter
 
-from dualdiv.errors import InvalidInputError
-from dualdiv.names import match_name, normal_tag
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.names import match_name, normal_tag
 from dualdiv.sources.sync import lastfm_replies as replies
 from dualdiv.sources.sync.client import Client, Gap, connect
 from dualdiv.sources.sync.lastfm_replies import Entry, Listing

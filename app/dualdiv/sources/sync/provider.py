@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import BeforeValidator, Field
 
-from dualdiv.names import MAX_TAG_LENGTH, normal_tag
+from dualdiv.core.names import MAX_TAG_LENGTH, normal_tag
 from dualdiv.sources.sync.client import Gap
 
 TAGS_PER_ARTIST = 20

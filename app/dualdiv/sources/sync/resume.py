@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from dualdiv.errors import BusyError, NotFoundError, NotReadyError
+from dualdiv.core.errors import BusyError, NotFoundError, NotReadyError
 
 MAX_AGE_SECONDS = 7 * 24 * 3600
 _OF_ARTISTS = ".artists"

@@ -3,7 +3,7 @@
 import polars as pl
 from sqlalchemy import func, select, update
 
-from dualdiv.sources.batch import MADE_UP, Batch
+from dualdiv.sources.batch import MADE_UP, ImportBatch
 from dualdiv.sources.sync.gathering import Gathered
 from dualdiv.sources.sync.provider import Artist, Provider
 from dualdiv.sources.writing import Written, write_within
@@ -34,7 +34,7 @@ def make_private(database: Database, provider: Provider, name: str) -> None:
         transaction.changed_users(transaction.connection.scalars(closing.returning(users.c.key)).all())
 
 
-def _batch(provider: Provider, found: Gathered) -> Batch:
+def _batch(provider: Provider, found: Gathered) -> ImportBatch:
     prefix, labels = provider.id_prefix, _labels(found.artists)
     links = [(found.listener, friend) for friend in found.friends]
     if provider.friendship_is_mutual:
@@ -51,7 +51,7 @@ def _batch(provider: Provider, found: Gathered) -> Batch:
         | {"added_by": players.get(artist), "incidental": True}
         for artist, label in labels.items()
     ]
-    return Batch(
+    return ImportBatch(
         domain="music",
         by_name=True,
         like_from=LEAST_PLAYS_OF_A_FAVOURITE,

@@ -1,0 +1,1 @@
+"""What every layer shares: options, replies, errors, names and configuration."""

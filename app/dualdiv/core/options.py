@@ -1,0 +1,43 @@
+"""List options: one model behind the flags, the query string and the request body."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from dualdiv.core.names import MAX_ID_LENGTH, MAX_TAG_LENGTH
+from dualdiv.core.vocabulary import MAX_STYLES
+
+Method = Literal["tags", "none", "xquad", "spad", "cad", "mmr"]
+StyleSelection = Literal["dualdiv_sets", "dualdiv", "persuasive", "random"]
+
+MAX_ANONYMOUS_IDS = 50_000
+
+_WITHOUT_NUL = r"^[^\x00]*$"
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH, pattern=_WITHOUT_NUL)]
+Tag = Annotated[str, Field(min_length=1, max_length=MAX_TAG_LENGTH, pattern=_WITHOUT_NUL)]
+
+
+def at_most(count: int, **field: Any) -> Any:
+    """The `Field` of any list or mapping from outside. Otherwise pydantic describes every wrong element it holds."""
+    return Field(max_length=count, fail_fast=True, **field)
+
+
+class ListOptions(BaseModel):
+    # An error that quoted its input would first write out all of it.
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
+
+    n: int = Field(10, ge=1, le=100, description="How many items to return.")
+    diversify: Method | None = Field(
+        None, description="How to diversify items. The default is `tags`, or `spad` on a catalogue without tags."
+    )
+    diversity: float | None = Field(
+        None, ge=0, le=1, description="From 0 (relevance alone) to 1 (variety alone). Each method has its own default."
+    )
+    styles: StyleSelection = Field("dualdiv_sets", description="How to choose each item's explanation styles.")
+    beta: float = Field(0.5, ge=0, le=1, description="How much more it matters that similar items differ in style.")
+    explanations: int = Field(3, ge=0, le=MAX_STYLES, description="The most explanations to give for an item.")
+    seed: int = Field(0, ge=0, le=2**31 - 1, description="Seeds `styles=random`.")
+    tag: tuple[Tag, ...] = at_most(100, default=(), description="Keep only items that have one of these tags.")
+    exclude_tag: tuple[Tag, ...] = at_most(100, default=(), description="Drop items that have any of these tags.")
+    exclude: tuple[Id, ...] = at_most(1000, default=(), description="Drop the items with these ids.")
+    cursor: str | None = Field(None, max_length=10_000, description="The `next_cursor` of the page before.")

@@ -1,0 +1,121 @@
+"""What is stored about users and items, and what a write did, as every interface gives it."""
+
+from datetime import date, datetime
+from typing import NotRequired
+
+from typing_extensions import TypedDict
+
+from dualdiv.core.edits import KindName, Similarity
+
+
+class Preference(TypedDict):
+    """`id` and `name` are the item's."""
+
+    id: str
+    name: str
+    kind: KindName
+    plays: int | None
+    rating: float | None
+    ignored: bool
+
+
+class Friend(TypedDict):
+    """`name` is given only for a public user or a mutual friend."""
+
+    id: str
+    name: str | None
+    mutual: bool
+
+
+class Profile(TypedDict):
+    """A user, with their most played preferences first."""
+
+    id: str
+    name: str | None
+    public: bool
+    muted_styles: list[str]
+    friends: list[Friend]
+    preferences: list[Preference]
+
+
+class DailyPlays(TypedDict):
+    item_id: str
+    day: date
+    plays: int
+
+
+class PlayReceipt(TypedDict):
+    event_id: str
+    received_at: datetime
+
+
+class PersonalData(Profile):
+    """Everything stored about one user."""
+
+    history: list[DailyPlays]
+    play_receipts: list[PlayReceipt]
+
+
+class ListedUser(TypedDict):
+    id: str
+    name: str | None
+    public: bool
+    likes: int
+
+
+class UserPage(TypedDict):
+    users: list[ListedUser]
+    next_cursor: str | None
+
+
+class ListedItem(TypedDict):
+    """`tags` has the heaviest first."""
+
+    id: str
+    name: str
+    tags: list[str]
+    hidden: bool
+
+
+class Item(ListedItem):
+    """`listeners` and `plays` are the figures that `provider` gives, not counts of this service's users."""
+
+    tag_weights: dict[str, float]
+    mbid: str | None
+    provider: str | None
+    listeners: int | None
+    plays: int | None
+    similar: list[Similarity]
+
+
+class ItemPage(TypedDict):
+    items: list[ListedItem]
+    next_cursor: str | None
+
+
+class BatchResult(TypedDict):
+    """How many rows of each list changed something and, if any did, how many were `skipped` for naming erased users."""
+
+    users: int
+    items: int
+    preferences: int
+    friends: int
+    plays: int
+    skipped: NotRequired[int]
+
+
+class PlayResult(TypedDict):
+    """`counted` is false for an event that had been counted before."""
+
+    counted: bool
+
+
+class UploadSummary(TypedDict):
+    """`matched`, `new` and `unmatched` count artists; `plays` and `skipped` count the file's records."""
+
+    format: str
+    plays: int
+    matched: int
+    new: int
+    unmatched: int
+    skipped: int

@@ -1,0 +1,112 @@
+"""What the recommender answers: plain dictionaries, the same from Python, the CLI and REST."""
+
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict  # pydantic cannot read typing.TypedDict before Python 3.12.
+
+
+class Evidence(TypedDict):
+    """A person, item or tag that a sentence names."""
+
+    kind: Literal["user", "item", "tag"]
+    id: str
+    name: str
+
+
+class Explanation(TypedDict):
+    """One true reason, with the part of the score that its style supplied."""
+
+    style: str
+    text: str
+    share: float
+    evidence: list[Evidence]
+
+
+class RecommendedItem(TypedDict):
+    """`score` is what the model infers. `relevance` is its odds over the best candidate's. `shares` sums to 1."""
+
+    id: str
+    name: str
+    tags: list[str]
+    score: float
+    relevance: float
+    shares: dict[str, float]
+    explanations: list[Explanation]
+
+
+class Recommendations(TypedDict):
+    """One page. An anonymous profile has no `user_id`, and `unknown` lists its ids that match no item."""
+
+    user_id: str | None
+    next_cursor: str | None
+    items: list[RecommendedItem]
+    unknown: NotRequired[list[str]]
+
+
+class SimilarItems(TypedDict):
+    item_id: str
+    next_cursor: str | None
+    items: list[RecommendedItem]
+
+
+Reason = Literal["recommended", "already_liked", "disliked", "already_seen", "filtered_out", "no_evidence",
+                 "ranked_lower", "moved_down_for_variety"]  # fmt: skip
+
+
+class Removal(TypedDict):
+    """The one like or friend that holds a score up most, and the score without it."""
+
+    removed: Evidence
+    score: float
+
+
+class Verdict(TypedDict):
+    """Why an item is in a user's list, or why not. `rank` is by score and `position` is in the list; both from 1."""
+
+    user_id: str
+    item: RecommendedItem
+    reason: Reason
+    text: str
+    rank: int | None
+    position: int | None
+    most_influential: Removal | None
+
+
+class RuleSummary(TypedDict):
+    text: str
+    description: str
+    weight: float | None
+    style: str | None
+
+
+class StyleSummary(TypedDict):
+    """How to show a style: `icon` is an SVG path on a grid of 24 by 24, and `colours` are for light and dark."""
+
+    name: str
+    label: str
+    icon: str
+    colours: tuple[str, str]
+
+
+class Vocabulary(TypedDict):
+    """What the items are, the `words` for them, and the explanation `styles`, the most persuasive first."""
+
+    domain: str
+    words: dict[str, str]
+    styles: list[StyleSummary]
+
+
+class ModelSummary(TypedDict):
+    """The model being served.
+
+    `needs_psl` says which rules the native engine cannot solve. `validation` is nDCG@10 on likes that the build hid.
+    """
+
+    name: str
+    domain: str
+    built_at: str
+    build_seconds: float
+    rules: list[RuleSummary]
+    needs_psl: list[str]
+    sizes: dict[str, float]
+    validation: dict[str, float]

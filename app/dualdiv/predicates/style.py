@@ -1,0 +1,95 @@
+"""An explanation style: one kind of reason, with all that is needed to check it, word it and draw it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from dualdiv.facts.facts import Facts
+from dualdiv.sparse.arrays import Keys, Values
+from dualdiv.sparse.compiling import kernel
+
+if TYPE_CHECKING:
+    from dualdiv.predicates.base import Query
+
+Sort = Literal["user", "item", "tag"]
+
+MAX_NAMES = 3
+# What one sentence names is a row of integers: how many keys, a detail for the style's own use, and then the keys.
+COUNT, DETAIL, FIRST_KEY = 0, 1, 2
+ROW_LENGTH = FIRST_KEY + MAX_NAMES
+
+# A second or third name must have added at least this much of what the first did.
+_WORTH_NAMING = 0.25
+_FORMS = ("counted", "one", "many", "many")
+
+
+@kernel
+def next_source(parts: Values) -> int:
+    """The place of the largest part that has not been tried, or -1. It is marked as tried by its sign."""
+    top, largest = -1, np.float32(0)
+    for place in range(len(parts)):
+        if parts[place] > largest:
+            top, largest = place, parts[place]
+    if top >= 0:
+        parts[top] = -largest
+    return top
+
+
+@kernel
+def name_source(named: Keys, sources: Keys, parts: Values, place: int) -> None:
+    """Add the source that `next_source` gave to a sentence, and drop those that are not worth naming after it."""
+    named[FIRST_KEY + named[COUNT]] = sources[place]
+    named[COUNT] += 1
+    floor = np.inf if named[COUNT] == MAX_NAMES else _WORTH_NAMING * -parts[place]
+    for other in range(len(parts)):
+        if parts[other] <= floor:
+            parts[other] = 0
+
+
+@kernel
+def _name_any(sources: Keys, parts: Values, named: Keys) -> None:
+    for index in range(len(named)):
+        while True:
+            place = next_source(parts[index])
+            if place < 0:
+                break
+            name_source(named[index], sources, parts[index], place)
+
+
+def always_true(query: "Query", items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
+    """The check for evidence that comes straight from the current facts."""
+    _name_any(sources, parts, named)
+
+
+def by_count(facts: Facts, item: int, count: int, detail: int) -> tuple[str, dict[str, Any]]:
+    return _FORMS[count], {"count": detail}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Style:
+    """A predicate that has this style gives it `parts`: what each source added to each item's score."""
+
+    name: str
+    # Its place in persuasiveness, which also breaks ties. Kouki et al. (2019) found the order of the first seven.
+    rank: float
+    # What its sources are.
+    evidence: Sort
+    # Templates by `reader.FORM`, and by `similar.FORM` if the style relates one item to another. `$word` is one of the
+    # domain's words. `{item}` is the item, `{names}` lists the evidence, and `phrase` gives any other blank.
+    sentences: Mapping[str, str]
+    # The page's name for it, its icon as an SVG path on a grid of 24 by 24, and its colour on light and on dark.
+    label: str
+    icon: str = "M12 4l8 8-8 8-8-8z"
+    colours: tuple[str, str] = ("#4a5a6a", "#aebfd0")
+    # (query, items, sources, parts, named) fills in a row of `named` for each item of which a sentence is true.
+    check: Callable[["Query", Keys, Keys, Values, Keys], None] = always_true
+    # (facts, item, count, detail) gives the form of the sentence and its other blanks.
+    phrase: Callable[[Facts, int, int, int], tuple[str, dict[str, Any]]] = by_count
+    # When a share of an item's score shows that something points to it. Some styles give every item a trace.
+    points_to_item: Literal["always", "if_said", "never"] = "always"
+
+    @property
+    def relates_items(self) -> bool:
+        return any(form.startswith("similar.") for form in self.sentences)

@@ -1,0 +1,1 @@
+"""Every read and every write, freshness and builds. The interfaces call nothing else."""

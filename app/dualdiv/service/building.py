@@ -1,0 +1,145 @@
+"""A build: from the database to a new current snapshot."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection, func, select
+
+from dualdiv.core.config import load_config
+from dualdiv.core.errors import BusyError, NotReadyError
+from dualdiv.core.machine import available_memory
+from dualdiv.core.replies import ModelSummary
+from dualdiv.core.settings import Settings
+from dualdiv.facts.revisions import facts_of, room_for_revisions
+from dualdiv.inference.program import parse_program
+from dualdiv.predicates.base import Hyperparameters
+from dualdiv.service.recipe import DEFAULT_MODEL, Recipe, Tuning, is_empty, last_recipe
+from dualdiv.service.summary import summarise
+from dualdiv.sparse.blocks import BlockRunner, run_in_threads
+from dualdiv.store import tables
+from dualdiv.store.builds import record_build, record_recipe
+from dualdiv.store.database import Database
+from dualdiv.store.loading import load_dataset, read_state
+from dualdiv.store.snapshots import Snapshots, Stamp
+from dualdiv.training.holdout import is_enough_to_learn_from
+from dualdiv.training.train import train, uses_hyperparameters
+
+NOTHING_IMPORTED = (
+    "Nothing has been imported yet. Run `dualdiv import PATH` and then `dualdiv build`, or try `dualdiv demo`."
+)
+
+# A build reuses the hyperparameters until the data has grown or shrunk by this factor since they were tuned.
+_RETUNE_AT = 2
+# About half of what a build of 17 million rows needed, so that only one that cannot fit is refused.
+_BYTES_PER_PREFERENCE = 120
+_BYTES_PER_ITEM = 1000
+
+
+def build(
+    settings: Settings,
+    model: str | None = DEFAULT_MODEL,
+    keep_weights: bool = False,
+    retune: bool = False,
+    run: BlockRunner = run_in_threads,
+    report: Callable[[str], None] = lambda step: None,
+) -> ModelSummary:
+    """With no `model`, build the last build's program again, in the same way."""
+    recipe = None if model is None else Recipe.of(model, keep_weights)
+    with closing(Database(settings)) as database, _lock(settings, wait=False):
+        return _build(settings, database, recipe, retune, run, report)
+
+
+def replace_snapshot(settings: Settings, database: Database, unusable: Stamp) -> None:
+    """Repeat the last build, unless one that is already running replaces that snapshot first."""
+    with _lock(settings, wait=True):
+        if Snapshots(settings.snapshot_dir).stamp() == unusable:
+            _build(settings, database, None, False, run_in_threads, lambda step: None)
+
+
+def is_building(settings: Settings) -> bool:
+    with suppress(BusyError), _lock(settings, wait=False):
+        return False
+    return True
+
+
+def _build(
+    settings: Settings,
+    database: Database,
+    recipe: Recipe | None,
+    retune: bool,
+    run: BlockRunner,
+    report: Callable[[str], None],
+) -> ModelSummary:
+    started, config, snapshots = time.monotonic(), load_config(settings), Snapshots(settings.snapshot_dir)
+    report("Reading the database")
+    with database.read() as connection:
+        previous = last_recipe(connection, snapshots)
+        if previous is None and is_empty(connection):
+            raise NotReadyError(NOTHING_IMPORTED)
+        _check_memory(connection)
+        config.words_of(config.domain_of(read_state(connection).domain))
+    recipe = recipe or previous or Recipe.of(DEFAULT_MODEL)
+    program, build_id = parse_program(recipe.source, recipe.name), record_build(database)
+    with database.read() as connection:
+        state, dataset = read_state(connection), load_dataset(connection, settings.crowd)
+    rows = len(dataset.preferences)
+    tuned = previous.tuned if previous and not retune else None
+    if tuned and not 1 / _RETUNE_AT <= rows / tuned.preferences <= _RETUNE_AT:
+        tuned = None
+    hyperparameters: Any = tuned and tuned.sizes
+    facts = facts_of(dataset)
+    trained = train(
+        dataset,
+        facts,
+        program,
+        recipe.keep_weights,
+        hyperparameters and Hyperparameters(**hyperparameters),
+        run,
+        report,
+    )
+    if tuned is None and uses_hyperparameters(program) and is_enough_to_learn_from(dataset):
+        tuned = Tuning.of(trained.learned.hyperparameters, rows)
+    recipe = recipe.model_copy(update={"tuned": tuned})
+
+    report("Writing the snapshot")
+    notes = {
+        "database_id": state.database_id,
+        "build_id": build_id,
+        "version": state.version,
+        "mark": state.mark,
+        "preferences": rows,
+        **recipe.model_dump(include={"keep_weights", "tuned"}),
+        "built_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "build_seconds": round(time.monotonic() - started, 1),
+        "facts": asdict(facts.outline),
+        "model": trained.to_notes(),
+    }
+    snapshots.publish({"facts": facts.arrays, "model": trained.learned.arrays}, notes, room_for_revisions(facts))
+    with suppress(BusyError):  # An import is running. The next build will do both.
+        record_recipe(database, build_id, recipe.model_dump_json())
+        database.forget_changes(state.version)
+    return summarise(trained, notes, config, facts.domain)
+
+
+def _lock(settings: Settings, wait: bool) -> Any:
+    settings.snapshot_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        # Even without `wait`, long enough for `is_building` to let go.
+        return FileLock(settings.snapshot_dir / "build.lock").acquire(timeout=-1 if wait else 0.1)
+    except Timeout:
+        raise BusyError("Another build is running. Wait for it to finish.") from None
+
+
+def _check_memory(connection: Connection) -> None:
+    rows = connection.scalar(select(func.count()).select_from(tables.preferences)) or 0
+    needed = rows * _BYTES_PER_PREFERENCE + read_state(connection).next_item_key * _BYTES_PER_ITEM
+    if needed > (free := available_memory()):
+        raise NotReadyError(
+            f"Building from {rows:,} preferences needs at least {needed / 1e9:.1f} GB of memory, and "
+            f"{free / 1e9:.1f} GB is free. The current snapshot is unchanged."
+        )

@@ -1,0 +1,58 @@
+"""The catalogue."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from dualdiv.core.edits import ItemEdit
+from dualdiv.core.errors import NotReadyError
+from dualdiv.core.records import Item, ItemPage
+from dualdiv.facts.facts import Facts
+from dualdiv.service.callers import STRANGER, Caller
+from dualdiv.service.writing import Writer
+from dualdiv.store import catalogue, items
+from dualdiv.store.database import Database
+
+
+class Items:
+    def __init__(self, database: Database, writer: Writer, current_facts: Callable[[], Facts]) -> None:
+        self._database, self._writer, self._current_facts = database, writer, current_facts
+
+    def find(self, caller: Caller, text: str, cursor: str, limit: int, include_hidden: bool = False) -> ItemPage:
+        if text.strip():
+            start = catalogue.position_in(cursor)
+            return catalogue.search_items(self._database, text, start, limit, include_hidden, self._listener_counts)
+        with self._database.read() as connection:
+            if caller.is_trusted:
+                return catalogue.list_items(connection, catalogue.position_in(cursor), limit, include_hidden)
+            # The order in which items were added would show which of them came from one person's upload.
+            return catalogue.list_items_by_id(connection, cursor, limit, include_hidden)
+
+    def read(self, item_id: str) -> Item:
+        with self._database.read() as connection:
+            return catalogue.read_item(connection, item_id)
+
+    def put(self, caller: Caller, item_id: str, edit: ItemEdit) -> Item:
+        with self._writer.for_everyone(caller) as transaction:
+            items.put_items(transaction, [{"id": item_id, **edit}])
+            return catalogue.read_item(transaction.connection, item_id)
+
+    def delete(self, caller: Caller, item_id: str) -> None:
+        with self._writer.for_everyone(caller) as transaction:
+            items.delete_item(transaction, item_id)
+
+    def example_ids(self, count: int) -> list[str]:
+        """The most popular, or the first by id if there is no model or too short a chart."""
+        with suppress(NotReadyError):
+            facts = self._current_facts()
+            popular = [label[0] for key in facts.chart[:count].tolist() if (label := facts.item_labels[key])]
+            if len(popular) == count:
+                return popular
+        return [item["id"] for item in self.find(STRANGER, "", "", count)["items"]]
+
+    def _listener_counts(self, keys: list[int]) -> list[int]:
+        try:
+            counts: list[int] = self._current_facts().listeners[keys].tolist()
+        except NotReadyError:
+            # The catalogue can be searched before the first build.
+            return [0] * len(keys)
+        return counts

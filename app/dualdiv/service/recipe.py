@@ -1,0 +1,57 @@
+"""How the last build was made: all that is needed to make it again."""
+
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, select
+
+from dualdiv.inference.program import load_program
+from dualdiv.predicates.base import Hyperparameters
+from dualdiv.store import tables
+from dualdiv.store.builds import has_builds, stored_recipe
+from dualdiv.store.loading import read_state
+from dualdiv.store.snapshots import Snapshots
+
+DEFAULT_MODEL = "hybrid"
+
+
+class Tuning(BaseModel):
+    """The hyperparameters that a search chose, as `sizes`, and how many preferences there were then."""
+
+    sizes: dict[str, int | float]
+    preferences: int
+
+    @classmethod
+    def of(cls, hyperparameters: Hyperparameters, preferences: int) -> "Tuning":
+        return cls(sizes=hyperparameters._asdict(), preferences=preferences)
+
+
+class Recipe(BaseModel):
+    name: str
+    source: str
+    keep_weights: bool = False
+    tuned: Tuning | None = None
+
+    @classmethod
+    def of(cls, model: str, keep_weights: bool = False) -> "Recipe":
+        program = load_program(model)
+        return cls(name=program.name, source=program.source, keep_weights=keep_weights)
+
+
+def last_recipe(connection: Connection, snapshots: Snapshots) -> Recipe | None:
+    """None if this database has never been built.
+
+    The snapshot's own comes first, since several data folders may serve one database with different models.
+    """
+    notes: Any = snapshots.notes()
+    with suppress(ValueError, LookupError, TypeError):
+        if notes["database_id"] == read_state(connection).database_id:
+            return Recipe.model_validate(notes["model"] | notes)
+    if stored := stored_recipe(connection):
+        return Recipe.model_validate_json(stored)
+    return Recipe.of(DEFAULT_MODEL) if has_builds(connection) else None
+
+
+def is_empty(connection: Connection) -> bool:
+    return connection.scalar(select(tables.items.c.key).limit(1)) is None

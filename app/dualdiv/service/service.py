@@ -1,0 +1,139 @@
+"""The recommender over a database, always as of the latest write. Threads may share one."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from dualdiv.core.config import load_config
+from dualdiv.core.errors import DualDivError, NotReadyError
+from dualdiv.core.options import ListOptions
+from dualdiv.core.replies import ModelSummary, Vocabulary
+from dualdiv.core.settings import Settings
+from dualdiv.core.vocabulary import Engine
+from dualdiv.facts.privacy import load_kernels
+from dualdiv.facts.profile import ReaderProfile
+from dualdiv.inference.grounding import Groundings
+from dualdiv.inference.plan import Plan
+from dualdiv.inference.ranking import Solver, solve_natively
+from dualdiv.pipeline.recommender import Recommender
+from dualdiv.predicates.base import Query
+from dualdiv.predicates.registry import built_in_styles
+from dualdiv.service.feedback import Feedback
+from dualdiv.service.items import Items
+from dualdiv.service.lists import Lists
+from dualdiv.service.live import Live
+from dualdiv.service.reading import Reader
+from dualdiv.service.summary import summarise
+from dualdiv.service.users import Users
+from dualdiv.service.writing import Writer
+from dualdiv.sparse.arrays import Keys, Scores
+from dualdiv.store.database import Database
+from dualdiv.store.loading import read_state
+
+
+class Drift(NamedTuple):
+    """How far the database has moved from the snapshot, which was built from this many `preferences`."""
+
+    built_at: datetime
+    preferences: int
+    changed_rows: int
+    has_withdrawals: bool
+
+
+class Service:
+    """With `is_tended`, the owner calls `tend` in the background, and builds whenever `needs_build` is true."""
+
+    def __init__(self, settings: Settings, engine: Engine = "native", is_tended: bool = False) -> None:
+        self._config, self._engine = load_config(settings), engine
+        self.database = Database(settings)
+        self._live = Live(settings, self._config, self.database, _solver(engine), is_tended)
+        self.reader = Reader(self.database, self._live)
+        writer = Writer(self.database, self._read_large_write)
+        self.lists = Lists(self.reader, can_be_quick=engine == "native" and self.database.is_sqlite)
+        self.users = Users(self.database, writer, settings.data_dir)
+        self.items = Items(self.database, writer, lambda: self.reader.serving().facts)
+        self.feedback = Feedback(writer)
+        self._is_warm = False
+
+    def vocabulary(self) -> Vocabulary:
+        """It needs no model."""
+        with self.database.read() as connection:
+            domain = self._config.domain_of(read_state(connection).domain)
+        words = self._config.words_of(domain)
+        return {
+            "domain": domain,
+            "words": words.model_dump(),
+            "styles": [
+                {"name": style.name, "label": words.fill(style.label), "icon": style.icon, "colours": style.colours}
+                for style in built_in_styles()
+            ],
+        }
+
+    def summary(self) -> ModelSummary:
+        follower = self.reader.tend()
+        recommender = follower.current.recommender
+        return summarise(recommender.model, follower.notes, self._config, recommender.facts.domain)
+
+    def recommender(self) -> Recommender:
+        """On the newest snapshot, with every write read."""
+        return self.reader.tend().current.recommender
+
+    def tend(self) -> None:
+        self.reader.tend()
+
+    @property
+    def needs_build(self) -> bool:
+        """Whether the last snapshot that was tried has been lost, damaged or outdated."""
+        return self._live.needs_build
+
+    def drift(self) -> Drift:
+        follower = self.reader.tend()
+        notes, version = follower.notes, follower.current.position.version
+        built_at = datetime.fromisoformat(notes["built_at"])
+        return Drift(built_at, notes["preferences"], version - notes["version"], follower.has_withdrawals)
+
+    def check_ready(self) -> None:
+        plan = self.reader.serving().model.plan
+        if self._engine == "native":
+            _require_native(plan)
+
+    def warm_up(self) -> None:
+        """Load or compile the kernels that a first request, and the first after a write, would wait for."""
+        self.check_ready()
+        live = self.reader.serving()
+        if not live.model.plan.obstacles:
+            recommender, facts = live.native, live.facts
+            busiest = ReaderProfile.of_user(facts, int(facts.like_counts.argmax()))
+            cursor = recommender.page(busiest.without_like(-1), ListOptions()).next_cursor
+            filtered = ListOptions(styles="dualdiv", cursor=cursor, exclude_tag=tuple(facts.tag_names[:1]))
+            recommender.page(ReaderProfile.anonymous(facts.chart[:1]), filtered)
+            load_kernels(facts)
+        self._is_warm = True
+
+    def close(self) -> None:
+        self.reader.close()
+        self.database.close()
+
+    def _read_large_write(self) -> None:
+        """Requests do not wait for a large write to be read. Its writer does, and then sees all of it here."""
+        if self._is_warm:
+            with suppress(DualDivError):
+                self.tend()
+
+
+def _solver(engine: Engine) -> Solver:
+    if engine == "native":
+        return _solve_if_native
+    from dualdiv.inference.psl_engine import PslEngine
+
+    return PslEngine().solve
+
+
+def _solve_if_native(plan: Plan, query: Query, items: Keys, groundings: Groundings) -> Scores:
+    _require_native(plan)
+    return solve_natively(plan, query, items, groundings)
+
+
+def _require_native(plan: Plan) -> None:
+    if plan.obstacles:
+        raise NotReadyError(f"This model needs `--engine psl`. {plan.obstacles[0]}.")

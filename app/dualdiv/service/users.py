@@ -1,0 +1,89 @@
+"""Users: their profiles, their muted styles, their friends, and their erasure."""
+
+import hashlib
+from pathlib import Path
+
+from dualdiv.core.edits import UserEdit
+from dualdiv.core.errors import ForbiddenError
+from dualdiv.core.records import PersonalData, Profile, UserPage
+from dualdiv.service.callers import Caller
+from dualdiv.service.writing import Writer
+from dualdiv.sources.sync.resume import forget_synced_user
+from dualdiv.store import friends, profiles, users
+from dualdiv.store.database import Database
+from dualdiv.store.identity import read_life, require_life
+from dualdiv.store.loading import read_state
+
+
+class Users:
+    def __init__(self, database: Database, writer: Writer, data_dir: Path) -> None:
+        self._database, self._writer, self._data_dir = database, writer, data_dir
+
+    def find(self, caller: Caller, text: str, start: int, limit: int, include_guests: bool = False) -> UserPage:
+        caller.require_trust()
+        if include_guests and not caller.is_operator:
+            raise ForbiddenError("Only the holder of DUALDIV_API_KEY can list guests.")
+        with self._database.read() as connection:
+            return profiles.list_users(connection, text, start, limit, include_guests)
+
+    def read(self, caller: Caller, user_id: str) -> Profile:
+        caller.require_access(user_id)
+        with self._database.read() as connection:
+            caller.confirm(connection)
+            return profiles.read_profile(connection, user_id, private_links=caller.is_trusted)
+
+    def personal_data(self, caller: Caller, user_id: str) -> PersonalData:
+        caller.require_access(user_id)
+        with self._database.read() as connection:
+            caller.confirm(connection)
+            return profiles.read_personal_data(connection, user_id, private_links=caller.is_trusted)
+
+    def put(self, caller: Caller, user_id: str, edit: UserEdit) -> Profile:
+        with self._writer.for_user(caller, user_id) as transaction:
+            users.start_user(transaction, {"id": user_id, **edit})
+        # Read apart from the write, so that other writers do not wait for a long profile.
+        return self.read(caller, user_id)
+
+    def erase(self, caller: Caller, user_id: str) -> None:
+        """A token whose user is already gone succeeds, and leaves a later user of that id alone."""
+        caller.require_access(user_id)
+        with self._writer.transaction(caller) as transaction:
+            users.erase_user(transaction, user_id, caller.life)
+        forget_synced_user(self._data_dir, user_id)
+
+    def mute(self, caller: Caller, user_id: str, style: str) -> None:
+        with self._writer.for_user(caller, user_id, add_if_missing=True) as transaction:
+            users.mute_style(transaction, user_id, style, muted=True)
+
+    def unmute(self, caller: Caller, user_id: str, style: str) -> None:
+        with self._writer.for_user(caller, user_id) as transaction:
+            users.mute_style(transaction, user_id, style, muted=False)
+
+    def add_friend(self, caller: Caller, user_id: str, friend_id: str) -> None:
+        """A user who asks for themselves must not learn whether a private id exists."""
+        caller.require_reach([friend_id])
+        with self._writer.for_user(caller, user_id, add_if_missing=True) as transaction:
+            if caller.is_trusted:
+                friends.put_friends(transaction, [{"user_id": user_id, "friend_id": friend_id}])
+            else:
+                friends.request_friend(transaction, user_id, friend_id)
+
+    def remove_friend(self, caller: Caller, user_id: str, friend_id: str) -> None:
+        with self._writer.for_user(caller, user_id) as transaction:
+            friends.delete_friend(transaction, user_id, friend_id, not caller.is_trusted)
+
+    def example_id(self, only_public: bool) -> str | None:
+        """Someone to show an example with: the first public user, or failing that the first of any."""
+        with self._database.read() as connection:
+            return profiles.first_user_id(connection, only_public)
+
+    def life_of(self, user_id: str) -> int | None:
+        """A number that no other holder of this id has had or will have. None if there is no such user."""
+        with self._database.read() as connection:
+            return read_life(connection, user_id)
+
+    def signing_key(self, user_id: str) -> bytes:
+        """Every worker can work it out, no reply holds its parts, and it ends with the user."""
+        with self._database.read() as connection:
+            parts = read_state(connection).database_id, require_life(connection, user_id)
+        return hashlib.sha256(repr(parts).encode()).digest()

@@ -1,0 +1,51 @@
+"""Array types, and each thread's work array."""
+
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dualdiv.sparse.compiling import kernel
+
+Keys = NDArray[np.int32]
+Values = NDArray[np.float32]
+Scores = NDArray[np.float64]
+Arrays = dict[str, NDArray[Any]]
+
+NO_KEYS: Keys = np.empty(0, np.int32)
+NO_LIMIT = 2**31 - 1
+
+
+class _Scratch(threading.local):
+    zeros: Values = np.zeros(0, np.float32)
+
+
+_scratch = _Scratch()
+
+
+def scratch(size: int) -> Values:
+    """This thread's dense work array. It is all zeros between kernels: each clears only what it wrote."""
+    if len(_scratch.zeros) < size:
+        # With room to spare, since every new user or item raises the size by one.
+        _scratch.zeros = np.zeros(size + size // 4, np.float32)
+    return _scratch.zeros
+
+
+@kernel
+def count_bits(mask: int) -> int:
+    """Of a 64-bit word. The compiler makes one instruction of this."""
+    word = np.uint64(mask)
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
+
+
+@kernel
+def dot(left: Values, right: Values) -> float:
+    """numba's own needs SciPy's BLAS, which is slow to import and to call for vectors this short."""
+    total = np.float32(0)
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return total  # type: ignore[return-value]

@@ -1,0 +1,75 @@
+"""Work that is split into blocks of rows, so that threads or a cluster can share it and memory stays bounded."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values, scratch
+from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.nearest import Space, best, nearest
+from dualdiv.sparse.rows import Rows, bounds, spans_of
+from dualdiv.sparse.vectors import EMPTY, Sparse
+
+# (function, what every block needs, blocks) -> each block's result, in order.
+BlockRunner = Callable[[Callable[[Any, Any], Any], Any, list[Any]], Iterable[Any]]
+
+_ROWS_PER_BLOCK = 2048
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_in_threads(function: Callable[[Any, Any], Any], shared: Any, blocks: list[Any]) -> Iterable[Any]:
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        return list(pool.map(partial(function, shared), blocks))
+
+
+def blocks_of(count: int, size: int = _ROWS_PER_BLOCK) -> list[range]:
+    return [range(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
+
+
+def all_nearest(space: Space, count: int, k: int, run: BlockRunner = run_in_threads) -> Rows:
+    """The k nearest of each of the first `count` rows, best first."""
+    return join_rows(run(_nearest_block, (space, k), blocks_of(count)))
+
+
+def join_rows(blocks: Iterable[tuple[Keys, Keys, Values]]) -> Rows:
+    """Stack blocks of (row lengths, keys, values)."""
+    lengths, keys, values = map(np.concatenate, zip(*blocks, strict=True))
+    return Rows(spans_of(lengths), keys, values)
+
+
+def best_of_each(rows: Iterable[Sparse], k: int) -> tuple[Keys, Keys, Values]:
+    """A block for `join_rows`."""
+    keys, values = zip(EMPTY, *(best(row, k) for row in rows), strict=True)
+    return np.array([len(each) for each in keys[1:]], np.int32), np.concatenate(keys), np.concatenate(values)
+
+
+def _nearest_block(shared: tuple[Space, int], block: range) -> tuple[Keys, Keys, Values]:
+    space, k = shared
+    # A cluster may hand over read-only buffers, which numba would compile for all over again.
+    rows, postings = (Rows._make(np.require(array, requirements="W") for array in each) for each in space[:2])
+    space = space._replace(rows=rows, postings=postings, sizes=np.require(space.sizes, requirements="W"))
+    lengths, (keys, values) = np.zeros(len(block), np.int32), (np.empty(len(block) * k, t) for t in ("i4", "f4"))
+    work = scratch(max(len(rows.spans), len(postings.spans)))
+    used = _fill_nearest(space, block.start, k, lengths, keys, values, work)
+    return lengths, keys[:used].copy(), values[:used].copy()
+
+
+@kernel
+def _fill_nearest(space: Space, first: int, k: int, lengths: Keys, keys: Keys, values: Values, work: Values) -> int:
+    used = 0
+    for index in range(len(lengths)):
+        start, end = bounds(space.rows, first + index, NO_LIMIT)
+        own = Sparse(space.rows.keys[start:end], space.rows.values[start:end])
+        found, similarities = nearest(own, first + index, k, space, work)
+        lengths[index] = len(found)
+        for place in range(len(found)):
+            keys[used], values[used] = found[place], similarities[place]
+            used += 1
+    return used

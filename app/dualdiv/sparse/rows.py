@@ -1,0 +1,99 @@
+"""Sparse rows, each of which can lie anywhere in its arrays."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values
+from dualdiv.sparse.compiling import kernel
+
+_LENGTH_BITS = 28
+_LENGTH_MASK = (1 << _LENGTH_BITS) - 1
+
+
+class Rows(NamedTuple):
+    """Like CSR, but a row's start and length share one integer, so that moving the row is a single store.
+
+    An entry whose value is 0 counts as absent, which lets several columns of values share their keys.
+    """
+
+    spans: NDArray[np.int64]
+    keys: Keys
+    values: Values
+
+    def row(self, row: int, limit: int = NO_LIMIT) -> slice:
+        """Where the row lies in `keys` and `values`."""
+        packed = self.spans.item(row) if 0 <= row < len(self.spans) else 0
+        start = packed >> _LENGTH_BITS
+        return slice(start, start + min(packed & _LENGTH_MASK, limit))
+
+    def lengths(self) -> NDArray[np.int64]:
+        return self.spans & _LENGTH_MASK
+
+    def entries(self, rows: Keys) -> NDArray[np.int64]:
+        """The positions of all the entries of these rows, row after row."""
+        return entries_of(self.spans[rows])
+
+    def to_csr(self, shape: tuple[int, int]) -> Any:
+        from scipy.sparse import csr_matrix
+
+        at = self.entries(np.arange(shape[0], dtype=np.int32))
+        starts = np.concatenate(([0], np.cumsum(self.lengths()[: shape[0]])))
+        matrix = csr_matrix((self.values[at], self.keys[at], starts), shape)
+        matrix.eliminate_zeros()
+        return matrix
+
+    @classmethod
+    def from_csr(cls, matrix: Any) -> "Rows":
+        keys, values = matrix.indices.astype(np.int32, copy=False), matrix.data.astype(np.float32, copy=False)
+        return cls(spans_of(np.diff(matrix.indptr)), keys, values)
+
+    def to_arrays(self, name: str) -> Arrays:
+        return {f"{name}.{field}": array for field, array in self._asdict().items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, name: str, column: str = "values") -> "Rows":
+        return cls(arrays[f"{name}.spans"], arrays[f"{name}.keys"], arrays[f"{name}.{column}"])
+
+
+def spans_of(lengths: NDArray[Any], starts: NDArray[np.int64] | None = None) -> NDArray[np.int64]:
+    """Spans for rows of these lengths. Without `starts`, they lie end to end."""
+    lengths = lengths.astype(np.int64, copy=False)
+    return np.asarray((lengths.cumsum() - lengths if starts is None else starts) << _LENGTH_BITS | lengths)
+
+
+def starts_and_lengths(spans: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    return spans >> _LENGTH_BITS, spans & _LENGTH_MASK
+
+
+def entries_of(spans: NDArray[np.int64]) -> NDArray[np.int64]:
+    starts, lengths = starts_and_lengths(spans)
+    return np.asarray(np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum()))
+
+
+@kernel
+def span(start: int, length: int) -> int:
+    return start << _LENGTH_BITS | length
+
+
+@kernel
+def bounds(rows: Rows, row: int, limit: int) -> tuple[int, int]:
+    """`Rows.row` for kernels. A row that was added after these rows were made is empty."""
+    packed = rows.spans[row] if 0 <= row < len(rows.spans) else 0
+    start = packed >> _LENGTH_BITS
+    return start, start + min(packed & _LENGTH_MASK, limit)
+
+
+@kernel
+def has_entry(rows: Rows, row: int, key: int) -> bool:
+    """Binary search, so only for rows that are sorted by key."""
+    low, end = bounds(rows, row, NO_LIMIT)
+    high = end
+    while low < high:
+        middle = (low + high) >> 1
+        if rows.keys[middle] < key:
+            low = middle + 1
+        else:
+            high = middle
+    return bool(low < end and rows.keys[low] == key and rows.values[low] > 0)

@@ -1,0 +1,9 @@
+from dualdiv.core.config import Config
+from dualdiv.explain.wording import Wording
+from dualdiv.predicates.registry import built_in_styles
+
+STYLES = tuple(style.name for style in built_in_styles())
+
+
+def load_wording(domain, replacements=None):
+    return Wording(Config().words_of(domain), built_in_styles(), replacements)
