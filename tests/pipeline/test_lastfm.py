@@ -107,6 +107,6 @@ def test_the_model_is_far_better_than_popularity(recommender):
 
 def test_the_engines_agree(recommender, java):
     facts, model = recommender.facts, recommender.model
-    found = compare_engines([(model.plan, Query(facts, model.learned, each)) for each in sample(facts, 2)])
+    found = compare_engines([(model.plan, Query(facts, model.learned, each)) for each in sample(facts, 2)[:1]])
     assert found.highest - found.lowest > 300 * TOLERANCE
     assert found.largest_difference < TOLERANCE

@@ -1,9 +1,11 @@
-"""Frees versions of the facts that only garbage still refers to."""
+"""Frees versions of the facts that only garbage still refers to, and gives the memory back."""
 
 import gc
 import time
-from weakref import WeakSet
+from collections.abc import Callable
+from weakref import WeakSet, ref
 
+from dualdiv.core.machine import release_free_memory
 from dualdiv.sparse.ledger import Version
 
 _LEAST_SECONDS_BETWEEN = 2
@@ -17,7 +19,8 @@ class Sweeper:
 
     def __init__(self) -> None:
         self._lingering: WeakSet[Version] = WeakSet()
-        self._not_before = 0.0
+        self._not_before = self._next_release = 0.0
+        self._released_at: Callable[[], Version | None] = lambda: None
         # What the libraries have made is here to stay, and looking through it would stop every request for a while.
         gc.collect()
         gc.freeze()
@@ -29,4 +32,8 @@ class Sweeper:
         if self._lingering and time.monotonic() >= self._not_before:
             gc.collect()
             self._not_before = time.monotonic() + _LEAST_SECONDS_BETWEEN
+        if newest is not self._released_at() and time.monotonic() >= self._next_release:
+            release_free_memory()
+            self._released_at = ref(newest)
+            self._next_release = time.monotonic() + _LEAST_SECONDS_BETWEEN
         self._lingering = WeakSet(version for version in Version.held if version is not newest)

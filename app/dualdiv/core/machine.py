@@ -1,5 +1,7 @@
 """What the machine, or the container on it, can spare."""
 
+import ctypes
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -32,6 +34,12 @@ _LAYOUTS = {
 def available_memory() -> int:
     """The bytes that this process can still take. psutil alone reports the host's, even inside a container."""
     return max(0, min([int(psutil.virtual_memory().available), *_room_in_each_group()]))
+
+
+def release_free_memory() -> None:
+    """glibc keeps what each thread has freed, so a server would seem to grow with every large write and rebuild."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 def _room_in_each_group() -> Iterator[int]:

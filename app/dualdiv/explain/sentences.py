@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import compress
 from typing import Literal, NamedTuple
 
-from dualdiv.core.replies import Evidence, Explanation, RecommendedItem
+import numpy as np
+
+from dualdiv.core.replies import Evidence, RecommendedItem
 from dualdiv.explain.evidence import Reasons
 from dualdiv.explain.selection import Masks
 from dualdiv.explain.wording import Wording
 from dualdiv.facts.facts import Facts
-from dualdiv.predicates.style import COUNT, DETAIL, FIRST_KEY, Sort, Style
+from dualdiv.predicates.style import ROW_LENGTH, Sort, Style
 from dualdiv.sparse.arrays import Keys, Scores
+from dualdiv.sparse.compiling import kernel
 
 # Whom or what the sentences speak of: a reader, or another item that this one is similar to.
 Viewpoint = Literal["reader", "similar"]
@@ -22,15 +26,15 @@ class Writer:
     def __init__(self, facts: Facts, wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint) -> None:
         self._facts, self._wording = facts, wording
         self._and, self._quote = f" {wording['words.and']} ", wording["words.tag"].format
-        self._share_names, self._styles_in = _prepared(wording, styles, viewpoint)
+        self._share_names, self._worded = _prepared(wording, styles, viewpoint)
 
     def write(
         self, items: Keys, scores: Scores, relevance: Scores, reasons: Reasons, styles: Masks
     ) -> list[RecommendedItem]:
+        facts, keys, share_rows = self._facts, items.tolist(), reasons.shares.tolist()
         replies: list[RecommendedItem] = []
-        columns = (items, scores, relevance, reasons.shares, reasons.named, styles)
-        for item, score, odds, shares, named, mask in zip(*(column.tolist() for column in columns), strict=True):
-            item_id, name, *tags = self._facts.item_labels[item]
+        for item, score, odds, shares in zip(keys, scores.tolist(), relevance.tolist(), share_rows, strict=True):
+            item_id, name, *tags = facts.item_labels[item]
             replies.append(
                 {
                     "id": item_id,
@@ -38,13 +42,21 @@ class Writer:
                     "tags": tags,
                     "score": score,
                     "relevance": odds,
-                    "shares": {style: share for style, share in zip(self._share_names, shares, strict=True) if share},
-                    "explanations": [
-                        self._explanation(worded, item, name, shares[worded.place], named[worded.place])
-                        for worded in self._styles_in(mask)
-                    ],
+                    "shares": dict(compress(zip(self._share_names, shares, strict=True), shares)),
+                    "explanations": [],
                 }
             )
+        for index, place, count, detail, *named in _shown(reasons.named, styles).tolist():
+            style, describe, templates = self._worded[place]
+            reply, evidence, names = replies[index], [], []
+            for key in named[:count]:
+                evidence.append(found := describe(self, key))
+                names.append(self._quote(name=found["name"]) if style.evidence == "tag" else found["name"])
+            form, blanks = style.phrase(facts, keys[index], count, detail)
+            blanks["item"] = reply["name"]
+            blanks["names"] = f"{', '.join(names[:-1])}{self._and}{names[-1]}" if count > 1 else "".join(names)
+            text, share = templates[form].format_map(blanks), share_rows[index][place]
+            reply["explanations"].append({"style": style.name, "text": text, "share": share, "evidence": evidence})
         return replies
 
     def item(self, key: int) -> Evidence:
@@ -60,38 +72,34 @@ class Writer:
         name = self._facts.tag_names[key]
         return {"kind": "tag", "id": name, "name": name}
 
-    def _explanation(self, worded: "_Worded", item: int, name: str, share: float, named: list[int]) -> Explanation:
-        _, style, describe, templates = worded
-        count, evidence, names = named[COUNT], [], []
-        for key in named[FIRST_KEY : FIRST_KEY + count]:
-            evidence.append(found := describe(self, key))
-            names.append(self._quote(name=found["name"]) if style.evidence == "tag" else found["name"])
-        listed = f"{', '.join(names[:-1])}{self._and}{names[-1]}" if count > 1 else "".join(names)
-        form, blanks = style.phrase(self._facts, item, count, named[DETAIL])
-        blanks["item"], blanks["names"] = name, listed
-        return {"style": style.name, "text": templates[form].format_map(blanks), "share": share, "evidence": evidence}
+
+@kernel
+def _shown(named: Keys, styles: Masks) -> Keys:
+    """A row for each sentence: its item's position, its style's place, and then what it names."""
+    rows, count = np.empty((named.shape[0] * named.shape[1], 2 + ROW_LENGTH), np.int32), 0
+    for index, mask in enumerate(styles):
+        for place in range(named.shape[1]):
+            if mask >> place & 1:
+                rows[count, 0], rows[count, 1] = index, place
+                for column in range(ROW_LENGTH):
+                    rows[count, 2 + column] = named[index, place, column]
+                count += 1
+    return rows[:count]
 
 
 class _Worded(NamedTuple):
-    place: int
     style: Style
     describe: Callable[[Writer, int], Evidence]
     templates: dict[str, str]
 
 
 @lru_cache(maxsize=16)
-def _prepared(
-    wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint
-) -> tuple[list[str], Callable[[int], list[_Worded]]]:
-    """The names of the shares, and a function from a mask to its styles. Every version of the facts has a writer."""
+def _prepared(wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint) -> tuple[list[str], list[_Worded]]:
+    """The names of the shares, and each style's wording. It is cached, as every version of the facts has a writer."""
     describers: dict[Sort, Callable[[Writer, int], Evidence]] = {
         "item": Writer.item,
         "user": Writer.user,
         "tag": Writer.tag,
     }
-    worded = [
-        _Worded(place, style, describers[style.evidence], wording.under(f"{viewpoint}.{style.name}."))
-        for place, style in enumerate(styles)
-    ]
-    styles_in = lru_cache(maxsize=4096)(lambda mask: [each for each in worded if mask >> each.place & 1])
-    return [*(style.name for style in styles), NO_STYLE], styles_in
+    worded = [_Worded(each, describers[each.evidence], wording.under(f"{viewpoint}.{each.name}.")) for each in styles]
+    return [*(style.name for style in styles), NO_STYLE], worded

@@ -13,7 +13,7 @@ from dualdiv.predicates.shared_tags import tag_match
 from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.nearest import best
-from dualdiv.sparse.rows import Rows, bounds, spans_of
+from dualdiv.sparse.rows import Rows, bounds, span
 from dualdiv.sparse.vectors import Sparse, clear, push, values_at
 
 SHORTLIST = 128
@@ -68,16 +68,23 @@ def admitted(query: Query, items: Keys, filters: Filters, limit: int = NO_LIMIT)
 def _merge(query: Query, suggestions: list[tuple[Sparse, float]], filters: Filters, size: int) -> Keys:
     if not suggestions:
         return NO_KEYS
-    keys, values, weights = zip(*((*vector, weight) for vector, weight in suggestions), strict=True)
-    rows = Rows(spans_of(np.array([len(each) for each in keys])), np.concatenate(keys), np.concatenate(values))
-    merged = Sparse(*_add_up(rows, np.array(weights, np.float32), query.profile.items, query.scratch))
+    vectors, weights = zip(*suggestions, strict=True)
+    keys, values = map(np.concatenate, zip(*vectors, strict=True))
+    lengths = np.array([len(each.keys) for each in vectors])
+    merged = Sparse(*_add_up(lengths, keys, values, np.array(weights, np.float32), query.profile.items, query.scratch))
     allowed = admitted(query, merged.keys, filters)
     return best(Sparse(allowed, values_at(allowed, merged, query.scratch)), size)[0]
 
 
 @kernel
-def _add_up(rows: Rows, weights: Values, known: Keys, scratch: Values) -> tuple[Keys, Values]:
-    """Add the rows, each scaled so that its best new item has its weight."""
+def _add_up(
+    lengths: NDArray[np.int64], keys: Keys, values: Values, weights: Values, known: Keys, scratch: Values
+) -> tuple[Keys, Values]:
+    """Add the vectors that lie end to end, each scaled so that its best new item has its weight."""
+    rows, used = Rows(np.empty(len(lengths), np.int64), keys, values), 0
+    for row, length in enumerate(lengths):
+        rows.spans[row] = span(used, length)
+        used += length
     order, factors = np.empty(len(rows.spans), np.int32), np.empty(len(rows.spans), np.float32)
     for item in known:
         scratch[item] = 1

@@ -7,9 +7,9 @@ import numpy as np
 
 from dualdiv.inference.plan import NativeRule, Path, Plan
 from dualdiv.predicates.base import Link, Query, Signal
-from dualdiv.sparse.arrays import Keys, Values
+from dualdiv.sparse.arrays import Keys, Scores, Values
 from dualdiv.sparse.compiling import kernel
-from dualdiv.sparse.vectors import Sparse, pull, push, values_at
+from dualdiv.sparse.vectors import EMPTY, Sparse, pull, push, values_at
 
 
 class Groundings(NamedTuple):
@@ -34,24 +34,26 @@ def _can_fire(rule: NativeRule, query: Query) -> bool:
 
 
 def ground(plan: Plan, rules: list[tuple[int, NativeRule]], query: Query, items: Keys) -> Groundings:
-    counts, truths = _blank(len(plan.rules), len(items))
-    scales = query.learned.scales
-    known: dict[object, Values] = {}
+    scales, places, raw = query.learned.scales, dict[object, int](), list[Values]()
+    atoms: list[float] = []
     for row, rule in rules:
-        counts[row] = 1
+        for signal, negated in rule.signals:
+            if signal.values not in places:
+                places[signal.values] = len(raw)
+                raw.append(query.values(signal, items))
+            atoms += row, places[signal.values], scales.get(signal.name, 1.0), signal.power, negated
+    truths = _conjoin(len(plan.rules), len(items), np.concatenate(raw or [EMPTY.values]), np.array(atoms, np.float64))
+    counts = np.zeros(truths.shape, np.float32)
+    counts[[row for row, _ in rules]] = 1
+    for row, rule in rules:
         for path in rule.paths:
             counts[row] *= _count_paths(path, query, items)
-        for signal, negated in rule.signals:
-            if (raw := known.get(signal.values)) is None:
-                raw = known[signal.values] = query.values(signal, items)
-            _conjoin(truths, row, raw, scales.get(signal.name, 1.0), signal.power, negated)
     return Groundings(counts, truths)
 
 
 def truths_of(signal: Signal, query: Query, items: Keys) -> Values:
-    _, truths = _blank(1, len(items))
-    _conjoin(truths, 0, query.values(signal, items), query.learned.scales.get(signal.name, 1.0), signal.power, False)
-    return truths[0]  # type: ignore[no-any-return]
+    atom = np.array([0, 0, query.learned.scales.get(signal.name, 1.0), signal.power, False])
+    return _conjoin(1, len(items), query.values(signal, items), atom)[0]  # type: ignore[no-any-return]
 
 
 def frontiers(path: Path, query: Query) -> Iterator[Sparse]:
@@ -89,16 +91,18 @@ def _count_paths(path: Path, query: Query, items: Keys) -> Values:
     return query.screened(last, items, counts)
 
 
-def _blank(rules: int, items: int) -> tuple[Values, Values]:
-    truths = np.empty((rules, items), np.float32)
-    truths.fill(1)
-    return np.zeros((rules, items), np.float32), truths
-
-
 @kernel
-def _conjoin(truths: Values, row: int, raw: Values, scale: float, power: int, negated: bool) -> None:
-    """Łukasiewicz conjunction: max(0, a + b − 1)."""
-    for index, value in enumerate(raw):
-        truth = min(1.0, max(0.0, value / scale))
-        truth = truth**power
-        truths[row, index] = max(0.0, (truths[row, index] - 1.0) + (1 - truth if negated else truth))
+def _conjoin(rules: int, items: int, raw: Values, atoms: Scores) -> Values:
+    """Each rule's Łukasiewicz conjunction, max(0, a + b − 1). `raw` holds rows of raw values, end to end.
+
+    An atom is five numbers: its rule, its row of `raw`, its scale, its power, and whether it is negated.
+    """
+    truths = np.ones((rules, items), np.float32)
+    for at in range(0, len(atoms), 5):
+        rule, start, scale, negated = int(atoms[at]), int(atoms[at + 1]) * items, atoms[at + 2], atoms[at + 4] > 0
+        for index in range(items):
+            truth = base = min(1.0, max(0.0, raw[start + index] / scale))
+            for _ in range(1, int(atoms[at + 3])):
+                truth *= base
+            truths[rule, index] = max(0.0, (truths[rule, index] - 1.0) + (1 - truth if negated else truth))
+    return truths

@@ -33,13 +33,7 @@ NOTHING_SERVED = Served()
 
 
 def encode_cursor(earlier: Served, page: Served, facts: Facts) -> str:
-    """One byte gives the width of a mask of styles. Then each item has its hash and its mask."""
-    items, masks = np.concatenate((earlier.items, page.items)), earlier.styles.tolist() + page.styles.tolist()
-    width = (max(masks, default=0).bit_length() + 7) // 8
-    entries = zip(facts.id_hashes.take(items).tolist(), masks, strict=True)
-    body = bytes([width]) + b"".join(
-        [(mask << _HASH_BITS | each).to_bytes(ID_HASH_BYTES + width) for each, mask in entries]
-    )
+    body = _packed(*earlier, *page, facts.id_hashes).tobytes()
     return base64.urlsafe_b64encode(body + _check(body)).rstrip(b"=").decode()
 
 
@@ -65,6 +59,26 @@ def decode_cursor(cursor: str | None, facts: Facts) -> Served:
 
 def _check(body: bytes) -> bytes:
     return zlib.crc32(body).to_bytes(_CHECK_BYTES)
+
+
+@kernel
+def _packed(earlier: Keys, shown: Masks, items: Keys, masks: Masks, hashes: NDArray[np.int64]) -> NDArray[np.uint8]:
+    """One byte gives the width of a mask of styles. Then each item has its mask and its hash, highest byte first."""
+    width = 0
+    for group in (shown, masks):
+        for mask in group:
+            while width < 8 and mask >> 8 * width:
+                width += 1
+    body, used = np.empty(1 + (len(earlier) + len(items)) * (width + ID_HASH_BYTES), np.uint8), 1
+    body[0] = width
+    for index in range(len(earlier) + len(items)):
+        later = index - len(earlier)
+        mask, item = (shown[index], earlier[index]) if later < 0 else (masks[later], items[later])
+        for value, size in ((mask, width), (hashes[item], np.int64(ID_HASH_BYTES))):
+            for place in range(size):
+                body[used] = value >> 8 * (size - 1 - place) & 255
+                used += 1
+    return body
 
 
 @kernel

@@ -187,24 +187,22 @@ def spread(
     """A signal that sums its sources' rows. `nameable` narrows the evidence, and `adjust` rescales the totals."""
 
     @once
-    def route(query: Query) -> tuple[Sparse, Rows]:
-        return query.through(sources(query), rows(query))
-
-    @once
-    def reach(query: Query) -> Sparse:
-        found = sources(query)
-        if len(found.keys):
-            found = Sparse(*push(*route(query), limit, False, query.scratch))
+    def summed(query: Query) -> tuple[Sparse, tuple[Sparse, Rows]]:
+        """The totals, and what was multiplied to give them."""
+        totals = sources(query)
+        factors = query.through(totals, rows(query))
+        if len(totals.keys):
+            totals = Sparse(*push(*factors, limit, False, query.scratch))
             if adjust:
-                adjust(query, *found)
-        return found
+                adjust(query, *totals)
+        return totals, factors
 
     def values(query: Query, items: Keys) -> Values:
-        return values_at(items, reach(query), query.scratch)
+        return values_at(items, summed(query)[0], query.scratch)
 
     def parts(query: Query, items: Keys) -> Parts:
         found = (nameable or sources)(query)
-        factors = query.through(found, rows(query)) if nameable else route(query)
+        factors = query.through(found, rows(query)) if nameable else summed(query)[1]
         return found.keys, pushed_parts(items, *factors, limit, False, query.scratch)
 
     return Signal(
@@ -212,7 +210,7 @@ def spread(
         sorts=("user", "item"),
         style=style,
         values=values,
-        reach=reach,
+        reach=lambda query: summed(query)[0],
         parts=parts,
         learn=learn,
         collaborative=collaborative,

@@ -42,7 +42,10 @@ def _listeners(item: int, audience: Audience, public_fans: Counts, likes: Rows, 
 def _root_of_fame(items: Keys, audience: Audience, public_fans: Counts, likes: Rows, asker: int, crowd: int) -> Values:
     roots = np.empty(len(items), np.float32)
     for index, item in enumerate(items):
-        listeners = _listeners(item, audience, public_fans, likes, asker, crowd)
+        listeners = audience.listeners[item]
+        # Handing arrays to another kernel costs more than all the rest of this loop.
+        if listeners == crowd:
+            listeners = _listeners(item, audience, public_fans, likes, asker, crowd)
         roots[index] = np.sqrt(fame_of(listeners, audience.sources[item], audience.largest))
     return roots
 

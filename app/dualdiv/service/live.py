@@ -1,6 +1,7 @@
 """Keep one process's recommender level with the database and with the newest snapshot."""
 
 import logging
+import math
 import threading
 import time
 from functools import cache, partial
@@ -26,7 +27,8 @@ _NOTHING_BUILT = "No model has been built for this data yet. Run `dualdiv build`
 _BEING_REBUILT = "The model's snapshot is missing, damaged or out of date, and is being built again."
 # A snapshot of up to this many bytes opens so quickly that a request may as well wait for it.
 _SMALL_SNAPSHOT = 64 * 2**20
-# Requests get the processor between slices of a backlog. A slice grows or shrinks until it takes about this long.
+# Requests get the processor between slices of a backlog. A slice grows or shrinks until it takes about this long,
+# or twice as long as the quickest one did, since the fixed cost of a slice can be more than that on a remote database.
 _SLICE_SECONDS = 0.004
 _PAUSE_SECONDS = 0.002
 _KEYS_AT_ONCE = 20_000
@@ -122,12 +124,14 @@ class Live:
                 self._follower = self._tried = None
 
     def _finish(self, follower: Follower) -> Current:
-        keys, is_polite = 50, self._is_tended and self._follower is not None
+        keys, is_polite = 10, self._is_tended and self._follower is not None
+        quickest = math.inf
         while (current := follower.current).backlog:
             started = time.perf_counter()
             follower.catch_up(more=keys if is_polite else _KEYS_AT_ONCE)
             if is_polite:
-                keys = min(2 * keys, max(10, int(keys * _SLICE_SECONDS / (time.perf_counter() - started))), 5000)
+                quickest = min(quickest, taken := time.perf_counter() - started)
+                keys = min(2 * keys, max(10, int(keys * max(_SLICE_SECONDS, 2 * quickest) / taken)), 5000)
                 time.sleep(_PAUSE_SECONDS)
         return current
 

@@ -17,7 +17,7 @@ from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.names import search_name
 from dualdiv.core.records import Item, ItemPage, ListedItem
 from dualdiv.store.database import Database
-from dualdiv.store.rows import require_key
+from dualdiv.store.rows import among, require_key
 from dualdiv.store.tables import item_tags, items, similarities
 
 _LONGEST_POSITION = 9
@@ -126,13 +126,13 @@ def _listed(connection: Connection, keys: Sequence[int]) -> list[ListedItem]:
     tags = _tags(connection, keys)
     by_key: dict[int, ListedItem] = {
         row.key: {"id": row.id, "name": row.name, "tags": list(tags[row.key]), "hidden": row.hidden}
-        for row in connection.execute(select(items).where(items.c.key.in_(keys)))
+        for row in connection.execute(select(items).where(among(items.c.key, keys)))
     }
     return [by_key[key] for key in keys if key in by_key]
 
 
 def _tags(connection: Connection, keys: Sequence[int]) -> dict[int, dict[str, float]]:
-    rows = connection.execute(select(item_tags).where(item_tags.c.item_key.in_(keys)))
+    rows = connection.execute(select(item_tags).where(among(item_tags.c.item_key, keys)))
     tags: dict[int, dict[str, float]] = defaultdict(dict)
     # Sorted here, because the two databases order text differently.
     for key, tag, weight in sorted(rows, key=lambda row: (-row.weight, row.tag)):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from sqlalchemy import Connection, delete, func, select
 
 from dualdiv.core.errors import NotFoundError
-from dualdiv.store.rows import in_chunks, upsert
+from dualdiv.store.rows import among, upsert
 from dualdiv.store.tables import erasures
 
 
@@ -30,9 +30,8 @@ def erased_among(connection: Connection, ids: Collection[str]) -> set[str]:
     erased: set[str] = set()
     for hash_key in _hash_keys(connection) if len(ids) else ():
         query = select(erasures.c.id_hash).where(erasures.c.hash_key == hash_key)
-        for some in in_chunks(ids):
-            by_hash = {keyed_hash(hash_key, id_): id_ for id_ in some}
-            erased.update(by_hash[found] for found in connection.scalars(query.where(erasures.c.id_hash.in_(by_hash))))
+        by_hash = {keyed_hash(hash_key, id_): id_ for id_ in ids}
+        erased.update(by_hash[found] for found in connection.scalars(query.where(among(erasures.c.id_hash, by_hash))))
     return erased
 
 

@@ -5,7 +5,7 @@ may not be told about, waits in `friend_requests`. That takes the same steps and
 exists, and workers hear nothing of it. It becomes a link once the other user is public or links back.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, or_, select, update
 
@@ -14,7 +14,7 @@ from dualdiv.core.errors import InvalidInputError
 from dualdiv.store.counts import count_added, count_removed
 from dualdiv.store.erasures import keyed_hash
 from dualdiv.store.identity import require_life
-from dualdiv.store.rows import in_chunks, insert_new, require_key, require_keys
+from dualdiv.store.rows import among, insert_new, require_key, require_keys
 from dualdiv.store.tables import NOBODY, friend_counts, friend_requests, friends, users
 from dualdiv.store.transaction import Transaction
 
@@ -66,12 +66,12 @@ def end_links(transaction: Transaction, condition: ColumnElement[bool]) -> None:
     transaction.changed_users(owners)
 
 
-def grant_requests(transaction: Transaction, keys: Iterable[int] | None = None) -> None:
+def grant_requests(transaction: Transaction, keys: Sequence[int] | None = None) -> None:
     """Turn into links the requests to these users, or to anyone, that need wait no longer."""
     connection, asker, asked = transaction.connection, friend_requests.c.user_key, friend_requests.c.friend_key
     granting = delete(friend_requests).where(is_open_to(asked, asker)).returning(asker, asked)
-    for statement in [granting] if keys is None else (granting.where(asked.in_(some)) for some in in_chunks(keys)):
-        granted = connection.execute(statement).all()
+    if keys is None or keys:
+        granted = connection.execute(granting if keys is None else granting.where(among(asked, keys))).all()
         added = set(insert_new(connection, friends, [row._asdict() for row in granted]))
         count_removed(connection, friend_counts, [row.user_key for row in granted if tuple(row) not in added])
         transaction.changed_users([user_key for user_key, _ in added])

@@ -10,7 +10,7 @@ from dualdiv.core.edits import ItemRow
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.names import MAX_TAG_LENGTH, normal_tag, search_name
 from dualdiv.store.counts import count_removed
-from dualdiv.store.rows import RowValues, assign_keys, in_chunks, only, require_keys, upsert
+from dualdiv.store.rows import RowValues, among, assign_keys, only, require_keys, upsert
 from dualdiv.store.tables import history, item_tags, items, preference_counts, preferences, similarities
 from dualdiv.store.transaction import Transaction
 
@@ -30,8 +30,8 @@ def put_items(transaction: Transaction, edits: Sequence[ItemRow]) -> int:
     pairs = _replace_similarities(connection, [edit for edit in edits if "similar" in edit])
     changed |= pairs.keys()
     other_ends = {other_key for differing in pairs.values() for other_key, *_ in differing}
-    for described in in_chunks([*keys.values(), *other_ends]):
-        personal = items.c.key.in_(described), items.c.added_by_key.is_not(None)
+    if described := {*keys.values(), *other_ends}:
+        personal = among(items.c.key, described), items.c.added_by_key.is_not(None)
         connection.execute(update(items).where(*personal).values(added_by_key=None))
     transaction.changed_items(list(changed | other_ends))
     return len(changed)
@@ -103,7 +103,7 @@ def _replace_similarities(connection: Connection, edits: Sequence[ItemRow]) -> O
 
 def _owned(connection: Connection, table: Table, keys: list[int]) -> Owned:
     owned: Owned = defaultdict(set)
-    for key, *rest in connection.execute(select(table).where(table.c.item_key.in_(keys))):
+    for key, *rest in connection.execute(select(table).where(among(table.c.item_key, keys))):
         owned[key].add(tuple(rest))
     return owned
 
@@ -111,7 +111,7 @@ def _owned(connection: Connection, table: Table, keys: list[int]) -> Owned:
 def _replace(connection: Connection, table: Table, stored: Owned, wanted: Owned) -> Owned:
     """Returns the rows removed and added, for each item that had any."""
     differing = {key: rows ^ stored[key] for key, rows in wanted.items() if rows != stored[key]}
-    connection.execute(delete(table).where(table.c.item_key.in_(list(differing))))
+    connection.execute(delete(table).where(among(table.c.item_key, differing)))
     if rows := [dict(zip(table.c.keys(), (key, *row), strict=True)) for key in differing for row in wanted[key]]:
         connection.execute(insert(table), rows)
     return differing

@@ -13,7 +13,7 @@ from dualdiv.core.vocabulary import Kind
 from dualdiv.store.friends import is_open_to
 from dualdiv.store.identity import is_guest
 from dualdiv.store.mutes import split_mutes
-from dualdiv.store.rows import require_key
+from dualdiv.store.rows import among, require_key
 from dualdiv.store.tables import friend_requests, friends, history, items, play_receipts, preferences, users
 
 
@@ -64,7 +64,7 @@ def list_users(connection: Connection, text: str, start: int, limit: int, includ
     likes = select(func.count()).where(preferences.c.user_key == users.c.key, preferences.c.kind == Kind.LIKE.value)
     query = select(users, likes.scalar_subquery().label("likes")).where(listed)
     if text:
-        query = query.where(users.c.key.in_(_matching_keys(connection, text, listed, limit + 1)))
+        query = query.where(among(users.c.key, _matching_keys(connection, text, listed, limit + 1)))
     rows = connection.execute(query.order_by(users.c.key).limit(limit + 1)).all()
     return {
         "users": [{"id": row.id, "name": row.name, "public": row.public, "likes": row.likes} for row in rows[:limit]],

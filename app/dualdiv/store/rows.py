@@ -1,30 +1,47 @@
 """The steps that every edit shares: ids to keys, and writes that report which rows really changed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
 
-from sqlalchemy import Connection, Table, or_, select
+from sqlalchemy import ARRAY, JSON, ColumnElement, Connection, Table, literal, or_, select
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import TypeEngine
 
 from dualdiv.core.errors import not_found
 
-T = TypeVar("T")
 RowValues = dict[str, Any]
 
-# Both databases cap the parameters of one statement.
-_VALUES_PER_QUERY = 10_000
+
+class _Listed(FunctionElement[Any]):
+    inherit_cache = True
 
 
-def in_chunks(values: Iterable[T]) -> Iterator[list[T]]:
-    distinct = list(dict.fromkeys(values))
-    return (distinct[start : start + _VALUES_PER_QUERY] for start in range(0, len(distinct), _VALUES_PER_QUERY))
+@compiles(_Listed)
+def _compile_list(listed: _Listed, compiler: SQLCompiler, **options: Any) -> str:
+    rows = "value FROM json_each" if compiler.dialect.name == "sqlite" else "unnest"
+    return f"(SELECT {rows}({compiler.process(listed.clauses, **options)}))"
+
+
+@cache
+def _list_of(column: ColumnElement[Any]) -> TypeEngine[Any]:
+    return ARRAY(column.type).with_variant(JSON(), "sqlite")
+
+
+def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
+    """`IN`, with the values in one parameter. Otherwise the drivers would keep a large statement for each length."""
+    return column.bool_op("IN")(_Listed(literal(list(values), _list_of(column))))
 
 
 def find_keys(connection: Connection, table: Table, ids: Iterable[str]) -> dict[str, int]:
     """The keys of those users or items that exist."""
-    query = select(table.c.id, table.c.key)
-    return {id_: key for some in in_chunks(ids) for id_, key in connection.execute(query.where(table.c.id.in_(some)))}
+    if not (wanted := list(dict.fromkeys(ids))):
+        return {}
+    return dict(connection.execute(select(table.c.id, table.c.key).where(among(table.c.id, wanted))).all())
 
 
 def require_keys(connection: Connection, table: Table, ids: Sequence[str]) -> dict[str, int]:

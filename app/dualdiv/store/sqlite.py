@@ -30,7 +30,9 @@ class Sqlite(Backend):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # SQLite follows a link, and keeps its log beside the file itself.
         self._path = str((folder / "dualdiv.sqlite").resolve())
-        self.engine = create_engine(URL.create("sqlite", database=self._path), creator=self._connect, max_overflow=64)
+        url = URL.create("sqlite", database=self._path)
+        # The driver keeps a statement for each number of rows that one INSERT has had, so those are kept small.
+        self.engine = create_engine(url, creator=self._connect, max_overflow=64, insertmanyvalues_page_size=100)
         self._lock = FileLock(f"{self._path}.lock")
         # This connection keeps the file and the log open, so no other file can take their identities.
         self._keeper: sqlite3.Connection | None = None

@@ -11,7 +11,7 @@ from dualdiv.store.friends import end_links, grant_requests
 from dualdiv.store.identity import OWN, UNRECORDED, OptOut, new_life, read_life
 from dualdiv.store.items import delete_items_added_by
 from dualdiv.store.mutes import join_mutes, require_styles, split_mutes
-from dualdiv.store.rows import RowValues, assign_keys, find_keys, in_chunks, only, require_key, upsert
+from dualdiv.store.rows import RowValues, among, assign_keys, find_keys, only, require_key, upsert
 from dualdiv.store.tables import NOBODY, friend_requests, friends, users
 from dualdiv.store.transaction import Transaction
 
@@ -90,4 +90,4 @@ def _new_user(row: RowValues) -> RowValues:
 
 def _anonymous_subjects(connection: Connection, ids: Sequence[str]) -> set[str]:
     query = select(users.c.id).where(users.c.name.is_(None), users.c.source.not_in([OWN, UNRECORDED]))
-    return {id_ for some in in_chunks(ids) for id_ in connection.scalars(query.where(users.c.id.in_(some)))}
+    return set(connection.scalars(query.where(among(users.c.id, ids)))) if ids else set()
