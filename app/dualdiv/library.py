@@ -7,9 +7,9 @@ from typing import Any, Self, TypeVar, cast
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from dualdiv.core.edits import Batch, ItemEdit, Play, PreferenceEdit, UserEdit
+from dualdiv.core.edits import Batch, Event, ItemEdit, Play, PreferenceEdit, UserEdit
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.core.options import MAX_ANONYMOUS_IDS, Id, ListOptions, at_most
+from dualdiv.core.options import MAX_ANONYMOUS_IDS, MAX_RECENT_IDS, Id, ListOptions, at_most
 from dualdiv.core.records import BatchResult, Item, PlayResult, Preference, Profile
 from dualdiv.core.replies import ModelSummary, Recommendations, SimilarItems, Verdict
 from dualdiv.core.settings import Settings
@@ -28,6 +28,7 @@ class _AnonymousProfile(BaseModel):
 
     likes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
     dislikes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
+    recent: tuple[Id, ...] = at_most(MAX_RECENT_IDS, default=())
 
 
 class DualDiv:
@@ -44,10 +45,16 @@ class DualDiv:
     def recommend(self, user_id: str, **options: Any) -> Recommendations:
         return self._service.lists.recommend(OPERATOR, _id(user_id=user_id), _checked(ListOptions, options))
 
-    def recommend_for(self, likes: Iterable[str], dislikes: Iterable[str] = (), **options: Any) -> Recommendations:
-        """A list for someone who is not stored."""
-        ids = _checked(_AnonymousProfile, {"likes": likes, "dislikes": dislikes})
-        return self._service.lists.recommend_for(OPERATOR, ids.likes, ids.dislikes, _checked(ListOptions, options))
+    def recommend_for(
+        self, likes: Iterable[str] = (), dislikes: Iterable[str] = (), recent: Iterable[str] = (), **options: Any
+    ) -> Recommendations:
+        """A list for someone who is not stored. `recent` has the oldest first."""
+        ids = _checked(_AnonymousProfile, {"likes": likes, "dislikes": dislikes, "recent": recent})
+        asked = _checked(ListOptions, options)
+        return self._service.lists.recommend_for(OPERATOR, ids.likes, ids.dislikes, asked, ids.recent)
+
+    def trending(self, **options: Any) -> Recommendations:
+        return self._service.lists.trending(OPERATOR, _checked(ListOptions, options))
 
     def rerank(self, candidates: Mapping[str, float] | Iterable[tuple[str, float]], **options: Any) -> Reranked:
         """Diversify and explain item ids with your own scores, for a `user_id`, or for `likes` and `dislikes`."""
@@ -61,8 +68,10 @@ class DualDiv:
             OPERATOR, _id(user_id=user_id), _id(item_id=item_id), _checked(ListOptions, options)
         )
 
-    def similar(self, item_id: str, **options: Any) -> SimilarItems:
-        return self._service.lists.similar(OPERATOR, _id(item_id=item_id), _checked(ListOptions, options))
+    def similar(self, item_id: str, user: str | None = None, **options: Any) -> SimilarItems:
+        """With `user`, it leaves out what they have had."""
+        user_id = None if user is None else _id(user=user)
+        return self._service.lists.similar(OPERATOR, _id(item_id=item_id), _checked(ListOptions, options), user_id)
 
     def tastes(self, user_id: str, **options: Any) -> Tastes:
         return self._service.lists.tastes(OPERATOR, _id(user_id=user_id), _checked(TasteOptions, options))
@@ -111,6 +120,11 @@ class DualDiv:
 
     def delete_preference(self, user_id: str, item_id: str) -> None:
         self._service.feedback.delete_preference(OPERATOR, _id(user_id=user_id), _id(item_id=item_id))
+
+    def add_event(self, user_id: str, item_id: str, **fields: Any) -> PlayResult:
+        """`time` may be a `datetime` too."""
+        event = _checked(Event, {"item_id": item_id, **fields})
+        return self._service.feedback.add_event(OPERATOR, _id(user_id=user_id), event)
 
     def add_play(self, user_id: str, item_id: str, **fields: Any) -> PlayResult:
         return self._service.feedback.add_play(

@@ -50,7 +50,7 @@ def test_a_token_reaches_its_user_and_the_catalogue_and_nothing_else(api, new_us
     with holder_of(user) as browser:
         assert {operation for operation, status in statuses(api, browser).items() if status != 403} == {
             *("GET /health/live", "GET /health/ready", "GET /v1/server", "GET /v1/model", "POST /v1/recommendations"),
-            *("GET /v1/items", "GET /v1/items/{item}", "GET /v1/items/{item}/similar"),
+            *("GET /v1/items", "GET /v1/items/{item}", "GET /v1/items/{item}/similar", "GET /v1/trending"),
         }
         browser.ok("PUT", f"/v1/users/{user}/preferences/i1")
         assert len(browser.listed(user)) == 10
@@ -77,6 +77,7 @@ def test_a_token_does_not_reach_a_later_user_of_its_id(api, new_user, holder_of)
         before = api.ok("GET", f"/v1/users/{user}/export")
 
         bodies = {"plays": {"json": {"item_id": "i1"}}, "imports": {"content": b"Band 1,A,T,19 Sep 2024 11:25\n"}}
+        bodies["events"] = bodies["plays"]
         for path, operations in api.ok("GET", "/openapi.json")["paths"].items():
             for method in operations if path.startswith("/v1/users/") else ():
                 filled = path.format(user=user, item="i1", other="u1", style="friends")

@@ -8,7 +8,7 @@ import pytest
 
 from dualdiv.service.building import build
 from tests.api.servers import GENRES, catalogue, fill_and_build, serving
-from tests.styles import STYLES
+from tests.styles import STYLES, UNTIMED_STYLES
 
 STEPS = 120
 
@@ -185,4 +185,4 @@ def test_lists_stay_fresh_and_true(settings):
                 seen.update(check_list(world, None, likes, reply))
             if step % 40 == 29:
                 build(settings, world.random.choice(["hybrid", "paper"]), keep_weights=True)
-    assert set(seen) == {*STYLES, "counted"}
+    assert set(seen) == {*UNTIMED_STYLES, "counted"}

@@ -50,6 +50,7 @@ def test_the_demo_builds_once_shows_every_style_and_leaves_the_users_data_alone(
         url = shlex.split(printed[-1])[-1]
         first = http.get(url).json()
         lists = [http.get(url.replace("lisa", user)).json() for user in ["aarav", "abena", "ada", "ahmed", "aiko"]]
+        lists += [http.get(url, params={"repeats": True}).json()]
     assert [len(item["explanations"]) for item in first["items"]] == [3] * 10
     said = {each["style"]: each["text"] for page in lists for item in page["items"] for each in item["explanations"]}
     assert set(said) == set(STYLES)

@@ -23,10 +23,12 @@ def mask(*numbers):
     return sum(1 << STYLES.index(E[number - 1]) for number in numbers)
 
 
-def choose(world, items, offered, earlier_items=(), earlier=(), count=8, **options):
+def choose(world, items, offered, earlier_items=(), earlier=(), count=None, **options):
     offered, earlier = np.array(offered, np.int64), np.array(earlier, np.int64)
     options = ListOptions(**options)
-    return choose_styles(world.facts, keys(items), offered, count, (keys(earlier_items), earlier), options).tolist()
+    return choose_styles(
+        world.facts, keys(items), offered, count or len(STYLES), (keys(earlier_items), earlier), options
+    ).tolist()
 
 
 def test_figure_2():
@@ -58,7 +60,7 @@ def test_table_4(sets, eild):
 def test_persuasive_follows_the_papers_order():
     world, order = World([{}], [{}]), (4, 2, 3, 7, 5, 6, 1)
     for count in range(8):
-        assert choose(world, [0], [255], styles="persuasive", explanations=count) == [mask(*order[:count])]
+        assert choose(world, [0], [mask(*order)], styles="persuasive", explanations=count) == [mask(*order[:count])]
     assert choose(world, [0], [mask(1, 3, 5, 6)], styles="persuasive") == [mask(3, 5, 6)]
 
 

@@ -32,7 +32,7 @@ class World:
     @cached_property
     def dataset(self):
         rows = [
-            (user, item, kind_of(stars), False, 0, stars)
+            (user, item, kind_of(stars), False, 0, stars, 0, 0, 0)
             for user, rated in enumerate(self.ratings)
             for item, stars in sorted(rated.items())
         ]

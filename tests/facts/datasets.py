@@ -14,7 +14,8 @@ def random_dataset(seed, users=30, items=50, likes=10):
         chosen = random.choice(items, random.integers(likes + 1), replace=False, p=fame / fame.sum())
         for item in sorted(chosen):
             kind = random.choice([Kind.LIKE] * 6 + [Kind.DISLIKE, Kind.SEEN])
-            yield user, item, kind, random.random() < 0.05, random.integers(200), random.choice([UNRATED] * 4 + [3, 5])
+            said = random.random() < 0.05, random.integers(200), random.choice([UNRATED] * 4 + [3, 5])
+            yield user, item, kind, *said, 0, 0, 0
 
     def some(count, most):
         return sorted(random.choice(count, random.integers(most + 1), replace=False).tolist())

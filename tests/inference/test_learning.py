@@ -46,8 +46,8 @@ def test_training_is_repeatable_and_small_data_keeps_the_files_weights():
 def test_no_hidden_like_stays_visible():
     dataset = random_dataset(2, 200)
     holdout = hold_out(dataset)
-    visible = set(dataset.preferences[holdout.visible][["user", "item"]].tolist())
-    hidden = {(user, item) for user, items in (holdout.regulars | holdout.newcomers).items() for item in items}
+    visible = set(holdout.visible.preferences[["user", "item"]].tolist())
+    hidden = {(user, item) for user, items, *_ in holdout.regulars + holdout.newcomers for item in items}
     assert len(hidden) > 100
     assert not hidden & visible
 
@@ -69,11 +69,11 @@ def test_folding_in_solves_the_least_squares_problem_of_the_fit():
 
 def test_tuning_climbs_to_the_best_step_in_either_direction_and_ignores_noise():
     for best_ridge in (20 * 1.4**3, 20 / 1.4**2):
-        found = tuning._climb(
+        found = tuning.climb(
             Hyperparameters(ridge=20), tuning._ridge, lambda s, b=best_ridge: 10 - abs(np.log(s.ridge / b))
         )
         assert found.ridge == pytest.approx(best_ridge)
     assert (
-        tuning._climb(Hyperparameters(), tuning._ridge, lambda hyperparameters: 1 + 1e-6 * hyperparameters.ridge)
+        tuning.climb(Hyperparameters(), tuning._ridge, lambda hyperparameters: 1 + 1e-6 * hyperparameters.ridge)
         == Hyperparameters()
     )

@@ -14,7 +14,7 @@ from dualdiv.service import follower
 from dualdiv.service.building import build
 from dualdiv.service.callers import OPERATOR
 from dualdiv.service.service import Service
-from dualdiv.store import items, preferences, tables, users
+from dualdiv.store import events, items, preferences, tables, users
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_a_play_costs_one_row_and_a_long_profile_holds_up_only_its_owner(stage_o
     stage.user("collector", likes=[f"i{number}" for number in range(200)])
     best = stage.ids("collector")[0]
     rows_read.clear()
-    stage.write(preferences.add_plays, [{"user_id": "collector", "item_id": best, "event_id": "1"}])
+    stage.write(events.add_events, [{"user_id": "collector", "item_id": best, "event_id": "1"}])
     stage.items("u0")
     assert sum(rows_read) == 0
     assert best not in stage.ids("collector")

@@ -7,7 +7,7 @@ from dualdiv.service.building import build
 from dualdiv.service.callers import OPERATOR
 from dualdiv.store import users
 from tests.api.servers import catalogue
-from tests.styles import STYLES
+from tests.styles import UNTIMED_STYLES
 
 
 def scene(item_id):
@@ -25,7 +25,7 @@ def pages(stage, user, **options):
 
 def test_all_eight_styles_appear_and_shares_sum_to_one(stage):
     listed = [item for user in range(8) for item in stage.items(f"u{user}")]
-    assert {each["style"] for item in listed for each in item["explanations"]} == set(STYLES)
+    assert {each["style"] for item in listed for each in item["explanations"]} == UNTIMED_STYLES
     for item in listed:
         assert sum(item["shares"].values()) == pytest.approx(1)
         assert [each["share"] for each in item["explanations"]] == [

@@ -44,7 +44,7 @@ def names(database):
 
 def everything(database):
     """Every row that an import can write, and the counters that it moves."""
-    tables = ["users", "items", "preferences", "history", "item_tags", "friends", "similarities", "play_receipts"]
+    tables = ["users", "items", "preferences", "events", "item_tags", "friends", "similarities", "play_receipts"]
     tables.append("erasures")
     found = {table: sorted(query(database, f"SELECT * FROM {table}"), key=repr) for table in tables}
     return found | {"state": query(database, "SELECT domain, version, next_user_key, next_item_key FROM state")}

@@ -35,12 +35,17 @@ def fill(database):
                 (key, text, text, "", maybe(text), odd, maybe(text), maybe(10**12), maybe(0), None)
             )
             rows[tables.erasures].append((f"{key % 2}e5", f"00{key}"))
-            rows[tables.preferences].append((key, other, 1 + key % 3, maybe(key - 1), maybe(key / 3 - 1), key % 3 == 0))
-            rows[tables.history].append((key, other, 19_000 + key, 3))
+            kind, time, total = 1 + key % 3, 1_700_000_000_123 + key, key if odd else None
+            said = maybe(key / 3 - 1), key % 3 == 0, kind, maybe(time), total
+            summed = (None, None) if odd else (50, time - 1)
+            plays = 3 + (total or summed[0])
+            rows[tables.preferences].append((key, other, kind, plays, *said, *summed, 1 + 2**16, 1, time + 5, 16))
+            rows[tables.events] += [(key, other, time, 0, key, 3), (key, other, 0, 16, 0, 2)]
             rows[tables.friends].append((key, other))
             rows[tables.item_tags].append((key, "=a|b, c", key / 7))
             rows[tables.similarities].append((key, other, text, 1 / (key + 3)))
             rows[tables.play_receipts].append((key, text, 1_700_000_000 + key))
+        rows[tables.event_kinds].append((16, "wishlist", 0.25, False))
         for table, values in rows.items():
             transaction.connection.execute(insert(table).values(values))
 

@@ -44,7 +44,12 @@ def test_a_listener_gets_an_explained_list(dualdiv, sqlite_settings, tmp_path, m
     assert first["name"] == "Portishead"
     assert any("Radiohead" in reason["text"] for reason in first["explanations"])
     # Daft Punk was played once, so it is no favourite.
-    assert "Daft Punk" not in printed[-1]
+    said = [
+        each["text"]
+        for item in json.loads(dualdiv("recommend", "me", "--json"))["items"]
+        for each in item["explanations"]
+    ]
+    assert not [text for text in said if "Daft Punk" in text and "like" in text]
 
     for sample in EXPECTED:
         dualdiv("import", SAMPLES / sample, "--user", sample)

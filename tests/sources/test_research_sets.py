@@ -106,7 +106,9 @@ def test_lastfm_360k(store, load, write, tmp_path):
 
 
 def test_lastfm_1k(store, load, write):
-    lines = [f'user_000001\t2009-01-31T18:04:59Z\t\t{name}\t\t12" mix\n' for name in ["Air"] * 3 + ["Blur"]]
+    lines = [
+        f'user_000001\t2009-01-31T18:0{at}:59Z\t\t{name}\t\t12" mix\n' for at, name in enumerate(["Air"] * 3 + ["Blur"])
+    ]
     load(write("a.tsv", "".join(lines)))
     kinds = {("user_000001", "Air"): ("like", 3, None), ("user_000001", "Blur"): ("seen", 1, None)}
     assert stored.preferences(store) == kinds

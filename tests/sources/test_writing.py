@@ -18,7 +18,7 @@ def whole_batch():
     return ImportBatch(
         users=frame("user name public", ("b", "Bea", True)),
         items=frame("item name", ("2", 'Say "Hi",\nthere'), ("1", "Björk")),
-        preferences=frame("user item plays", ("a", "1", 3), ("a", "1", 4), ("b", "3", None)),
+        preferences=frame("user item plays", ("a", "1", 3), ("a", "1", 4), ("b", "3", 1)),
         tags=frame("item tag weight", ("1", "Pop", 2.0), ("1", "pop ", 1.0)),
         friends=frame("user friend", ("a", "c"), ("a", "c"), ("a", "a")),
         similarities=frame("item other provider score", ("1", "2", "Us", 0.5)),
@@ -29,7 +29,7 @@ def test_a_batch_is_stored_in_the_order_of_its_tables(database):
     write_batches(database, [whole_batch()])
     assert list(stored.names(database).items()) == [("2", 'Say "Hi",\nthere'), ("1", "Björk"), ("3", "3")]
     assert stored.query(database, "SELECT id, public FROM users ORDER BY key") == [("b", 1), ("a", 0), ("c", 0)]
-    assert stored.preferences(database) == {("a", "1"): ("like", 7, None), ("b", "3"): ("like", None, None)}
+    assert stored.preferences(database) == {("a", "1"): ("like", 7, None), ("b", "3"): ("like", 1, None)}
     assert stored.tags(database) == {("1", "pop"): 3}
     assert stored.friends(database) == {("a", "c")}
     assert stored.query(database, "SELECT provider, score FROM similarities") == [("Us", 0.5)]
@@ -73,7 +73,7 @@ def test_a_persons_own_choices_outlast_an_import(database):
     imported(5)
     with database.write() as transaction:
         for change in (
-            "preferences SET kind = 2 WHERE item_key = (SELECT key FROM items WHERE id = 'x')",
+            "preferences SET kind = 2, opinion = 2 WHERE item_key = (SELECT key FROM items WHERE id = 'x')",
             "preferences SET ignored = true WHERE item_key = (SELECT key FROM items WHERE id = 'y')",
             "users SET public = false",
         ):

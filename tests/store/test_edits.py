@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import event, func, select, update
 
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.store import friends, items, preferences, tables, users
+from dualdiv.store import events, friends, items, pairs, preferences, tables, users
 from dualdiv.store.changes import Position, Subject, changes_since
 from dualdiv.store.loading import read_state
 from tests.sources import stored
@@ -55,7 +55,7 @@ def test_an_edit_is_logged_and_its_retry_is_not(logged):
         (friends.delete_friend, ["cy", "bob"], ({CY}, set())),
         (preferences.put_preferences, [[{"user_id": "ann", "item_id": "y", "rating": 0.1}]], ({(ANN, Y)}, set())),
         (preferences.put_preferences, [[{"user_id": "ann", "item_id": "y", "rating": None}]], ({(ANN, Y)}, set())),
-        (preferences.add_plays, [[play]], ({(CY, X)}, set())),
+        (events.add_events, [[play]], ({(CY, X)}, set())),
         (preferences.delete_preference, ["cy", "x"], ({(CY, X)}, set())),
         (items.put_items, [[{"id": "z", "tags": ["Jazz"]}, {"id": "y", "tags": ["ROCK"]}]], (set(), {Z})),
         (items.put_items, [[{"id": "x", "similar": to_z}]], (set(), {X, Y, Z})),
@@ -67,9 +67,7 @@ def test_an_edit_is_logged_and_its_retry_is_not(logged):
 
 
 def test_erasure_leaves_no_row(database, logged):
-    logged(preferences.add_plays, [{"user_id": "ann", "item_id": "x", "event_id": "1"}])
-    with database.write() as transaction:
-        transaction.connection.execute(tables.history.insert().values(user_key=ANN, item_key=X, day=1, plays=1))
+    logged(events.add_events, [{"user_id": "ann", "item_id": "x", "event_id": "1"}])
 
     assert logged(users.erase_user, "ann") == ({ANN, BOB}, set())
 
@@ -81,11 +79,11 @@ def test_erasure_leaves_no_row(database, logged):
 
 
 def test_a_full_profile_takes_edits_but_no_more_rows(database, logged, monkeypatch):
-    monkeypatch.setattr(preferences, "MAX_PREFERENCES", 1)
+    monkeypatch.setattr(pairs, "MAX_PREFERENCES", 1)
     monkeypatch.setattr(friends, "MAX_FRIENDS", 1)
     for edit, row in [
         (preferences.put_preferences, {"item_id": "x"}),
-        (preferences.add_plays, {"item_id": "x", "event_id": "1"}),
+        (events.add_events, {"item_id": "x", "event_id": "1"}),
         (friends.put_friends, {"friend_id": "bob"}),
     ]:
         with pytest.raises(InvalidInputError, match="at most 1 "):
@@ -95,18 +93,18 @@ def test_a_full_profile_takes_edits_but_no_more_rows(database, logged, monkeypat
 
 
 def test_old_receipts_are_dropped(database, logged):
-    logged(preferences.add_plays, [{"user_id": "ann", "item_id": "x", "event_id": "old"}])
+    logged(events.add_events, [{"user_id": "ann", "item_id": "x", "event_id": "old"}])
     with database.write() as transaction:
         transaction.connection.execute(update(tables.play_receipts).values(received_at=0))
-    logged(preferences.add_plays, [{"user_id": "ann", "item_id": "x", "event_id": "new"}])
+    logged(events.add_events, [{"user_id": "ann", "item_id": "x", "event_id": "new"}])
     assert count(database, tables.play_receipts) == 1
 
 
 def test_a_user_who_is_past_the_limit_can_still_edit_and_play_what_they_have(logged, monkeypatch):
-    monkeypatch.setattr(preferences, "MAX_PREFERENCES", 0)
+    monkeypatch.setattr(pairs, "MAX_PREFERENCES", 0)
     row = {"user_id": "ann", "item_id": "y"}
     assert logged(preferences.put_preferences, [row | {"rating": 5}]) == ({(ANN, Y)}, set())
-    assert logged(preferences.add_plays, [row | {"event_id": "1"}]) == ({(ANN, Y)}, set())
+    assert logged(events.add_events, [row | {"event_id": "1"}]) == ({(ANN, Y)}, set())
 
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
@@ -118,7 +116,7 @@ def test_a_write_takes_no_more_steps_for_a_long_history(database, logged):
             driver = transaction.connection.connection.driver_connection
             driver.set_progress_handler(lambda: taken.append(1), 10)
             for item in ("y", "x"):
-                preferences.add_plays(transaction, [{"user_id": "ann", "item_id": item, "event_id": f"{item}{number}"}])
+                events.add_events(transaction, [{"user_id": "ann", "item_id": item, "event_id": f"{item}{number}"}])
             preferences.put_preferences(transaction, [{"user_id": "ann", "item_id": "z", "rating": 5}])
             for item in ("x", "z"):
                 preferences.delete_preference(transaction, "ann", item)
@@ -131,11 +129,13 @@ def test_a_write_takes_no_more_steps_for_a_long_history(database, logged):
         logged(write)
         return len(taken)
 
+    steps(0)
     short = steps(1)
     many = range(10, 3000)
     with database.write() as transaction:
         for table, rows in {
             tables.preferences: [{"item_key": key, "kind": 1} for key in many],
+            tables.events: [{"item_key": Y, "time": key * 10**8, "kind": 0, "recorder": 0, "count": 1} for key in many],
             tables.friends: [{"friend_key": key} for key in many],
             tables.play_receipts: [{"event_id": str(key), "received_at": 2**40} for key in many],
         }.items():

@@ -5,12 +5,15 @@ from datetime import UTC, date, datetime
 from importlib.resources import files
 from pathlib import Path
 
+import polars as pl
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from dualdiv.core.errors import DatabaseUnavailableError
+from dualdiv.sources.batch import ImportBatch
+from dualdiv.sources.writing import write_batches
 from dualdiv.store import tables
 from dualdiv.store.catalogue import read_item
 from dualdiv.store.database import Database
@@ -63,6 +66,8 @@ def test_a_saved_database_opens_whole(settings, version):
             {"id": "b", "name": "Björk", "kind": "like", "plays": 12, "rating": 4.5, "ignored": True},
             {"id": "ac/dc", "name": "AC/DC", "kind": "dislike", "plays": None, "rating": None, "ignored": False},
         ],
+        "latest": {"id": "b", "name": "Björk"},
+        "events": [{"item_id": "b", "kind": "play", "time": datetime(2024, 1, 1, tzinfo=UTC), "count": 12}],
         "history": [{"item_id": "b", "day": date(2024, 1, 1), "plays": 12}],
         "play_receipts": [{"event_id": "e1", "received_at": datetime(2024, 1, 1, tzinfo=UTC)}],
     }
@@ -101,3 +106,17 @@ def test_a_newer_database_is_refused(settings, database):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(DatabaseUnavailableError, match="newer dualdiv"):
         Database(settings)
+
+
+def test_what_the_first_schema_held_is_not_counted_twice_when_it_comes_again(settings):
+    restore(settings, "0001", "INSERT INTO preferences VALUES (1, 0, 1, 100, NULL, FALSE)")
+    noon = 1_704_110_400_000
+    listens = [{"user": "lisa", "item": "b", "time": noon + minute * 60_000, "recorder": 7} for minute in range(12)]
+    again = ImportBatch(
+        events=pl.DataFrame(listens), preferences=pl.DataFrame({"user": ["007"], "item": ["b"], "plays": [100]})
+    )
+    later = ImportBatch(events=pl.DataFrame({"user": ["lisa", "007"], "item": "b", "time": noon + 10**9}))
+    with closing(Database(settings)) as database:
+        for batch, more in ((again, 0), (later, 1), (again, 1)):
+            write_batches(database, [batch], same_ids=True)
+            assert (stored.plays(database)["lisa", "b"], stored.plays(database)["007", "b"]) == (12 + more, 100 + more)

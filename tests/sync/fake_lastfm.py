@@ -19,6 +19,7 @@ class FakeLastFm:
             "sam": {"Portishead": 9},
             "quiet": {},
         }
+        self.recent = {}
         self.private = {"hermit"}
         self.friends = {"Lisa": ["sam", "hermit", "quiet"]}
         self.chart = ["Radiohead", "Björk"]
@@ -66,6 +67,15 @@ class FakeLastFm:
         if method == "user.getTopArtists":
             entries = [self._artist(name, playcount=str(plays)) for name, plays in self.top[user].items()]
             return self._page("topartists", "artist", entries, query)
+        if method == "user.getRecentTracks":
+            if self.recent.get(user, []) is None:
+                return error(403, 17, "Login: User required to be logged in")
+            tracks = [
+                {"artist": {"mbid": "", "#text": name}, "name": "A track"}
+                | ({"date": {"uts": str(time), "#text": "…"}} if time else {"@attr": {"nowplaying": "true"}})
+                for name, time in self.recent.get(user, [])
+            ]
+            return self._page("recenttracks", "track", tracks, query)
         friends = [self._user(name) for name in self.friends.get(user, [])]
         if len(friends) <= (int(query["page"]) - 1) * int(query["limit"]):
             return error(400, 6, "no such page")

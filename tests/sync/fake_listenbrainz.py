@@ -35,6 +35,7 @@ class FakeListenBrainz:
             "dj a/b?": [played("Portishead", PORTISHEAD, 12)],
             "newcomer": None,
         }
+        self.listens = []
         self.following = {"lisa": ["dj a/b?", "newcomer", "deleted"]}
         self.chart = [played("Radiohead", RADIOHEAD, 5000)]
         # Each tag is (name, votes, whether it is a genre).
@@ -65,6 +66,8 @@ class FakeListenBrainz:
                 return error(404, f"Cannot find user: {user}")
             following = {"following": self.following.get(user, []), "user": user}
             return self._statistics(self.top[user], query, user_id=user) if found[1] else (200, following)
+        if re.fullmatch(r"/1/user/[^/]+/listens", path):
+            return 200, {"payload": {"count": len(self.listens), "listens": self.listens[: int(query["count"])]}}
         if path == "/1/metadata/artist/" and query.get("inc") == "tag":
             return self._metadata(query["artist_mbids"].split(","))
         if path == "/1/popularity/artist":

@@ -158,3 +158,21 @@ def test_the_key_is_in_no_log_error_or_file(lastfm, home, caplog):
     assert len(list(home.settings.data_dir.glob("sync-lastfm/*/*"))) == 3
     for path in home.settings.data_dir.rglob("*"):
         assert path.is_dir() or KEY.encode() not in path.read_bytes()
+
+
+def test_recent_plays_become_events_that_the_totals_already_hold(lastfm, home):
+    lastfm.service.recent["Lisa"] = [("Low", None), ("Björk", 1_700_000_300), ("Tricky", 1_700_000_000)]
+    for _ in range(2):
+        home.sync("lastfm", "lisa")
+        assert home.rows("SELECT time, count FROM events ORDER BY time") == [
+            (1_700_000_000_000, 1),
+            (1_700_000_300_000, 1),
+        ]
+        assert home.plays("lastfm:Lisa").items() >= {"Björk": 41, "Tricky": 1}.items()
+
+
+def test_hidden_recent_plays_do_not_close_the_profile(lastfm, home):
+    home.sync("lastfm", "lisa")
+    lastfm.service.recent["Lisa"] = None
+    assert "Skipped recent plays" in home.sync("lastfm", "lisa")
+    assert home.users()["lastfm:Lisa"] is True

@@ -154,3 +154,15 @@ def test_a_listener_who_cannot_be_synced(listenbrainz, home, name, failure, mess
     with pytest.raises(failure, match=message):
         home.sync("listenbrainz", name)
     assert home.users() == {}
+
+
+def test_recent_listens_become_events_that_the_totals_already_hold(listenbrainz, home):
+    credited = {"artists": [{"artist_credit_name": "Björk", "artist_mbid": mbid(1)}]}
+    listenbrainz.service.listens = [
+        {"listened_at": 1_700_000_300, "track_metadata": {"artist_name": "Björk & Arca", "mbid_mapping": credited}},
+        {"listened_at": 1_700_000_000, "track_metadata": {"artist_name": "Garage Band", "mbid_mapping": None}},
+    ]
+    home.sync("listenbrainz", "lisa")
+    named = "SELECT i.name FROM events e JOIN items i ON i.key = e.item_key ORDER BY time"
+    assert home.rows(named) == [("Garage Band",), ("Björk",)]
+    assert home.plays("listenbrainz:lisa").items() >= {"Björk": 45, "Garage Band": 9}.items()

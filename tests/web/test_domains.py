@@ -51,9 +51,9 @@ def test_the_page_speaks_of_books(bookshop, visit):
     seen = [visit("/", bookshop).content()]
     assert "Pick a reader" in seen[0]
     page = visit("/?user=u1", bookshop)
-    for view in ("List", "Compare", "Tastes", "Model", "Why not…?"):
+    for view in ("List", "Now", "Compare", "Tastes", "Model", "Why not…?"):
         open_tab(page, view)
         seen.append(page.content())
     pick(page, "Ask about any book", "Book i90")
     seen.append(page.content())
-    assert FOREIGN.findall(" ".join(seen)) == []
+    assert FOREIGN.findall(re.sub(r'data-focus="[^"]*"', "", " ".join(seen))) == []

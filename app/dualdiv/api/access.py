@@ -20,7 +20,7 @@ from dualdiv.service.callers import STRANGER, TRUSTED, Caller
 CALLER = "dualdiv.caller"
 
 _OPEN = re.compile(r"/|/docs|/openapi\.json|/v1/server|/(health|web|static-offline-docs)/.*")
-_FOR_ANY_USER = re.compile(r"(GET|HEAD) /v1/(items(/[^/]+(/similar)?)?|model)|POST /v1/recommendations")
+_FOR_ANY_USER = re.compile(r"(GET|HEAD) /v1/(items(/[^/]+(/similar)?)?|model|trending)|POST /v1/recommendations")
 _OF_ONE_USER = re.compile(r"/v1/users/([^/]+)")
 _LOOPBACK_HOST = re.compile(rb"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
 _SECRET, _PASS = (name.lower().encode() for name in (guests.SECRET_HEADER, guests.PASS_HEADER))

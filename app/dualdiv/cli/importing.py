@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from dualdiv.sources.report import ImportReport
     from dualdiv.sources.writing import Written
 
-_TABLE_TITLES = {"item_tags": "tags", "friends": "friend links", "history": "daily counts", "play_receipts": "receipts"}
+_TABLE_TITLES = {"item_tags": "tags", "friends": "friend links", "play_receipts": "receipts"}
 _MOST_LISTED = 8
 
 
@@ -28,6 +28,10 @@ def command(
     ] = None,
     column: Annotated[
         list[str] | None, typer.Option(metavar="ROLE=HEADING", help="Name a column, as in user=customer. Repeatable.")
+    ] = None,
+    kind: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=MEANING", help="Say what a kind of event means, as in buy=purchase. Repeatable."),
     ] = None,
     encoding: Annotated[str | None, typer.Option(help="The text encoding, if it is not UTF-8.")] = None,
     domain: Annotated[
@@ -52,8 +56,10 @@ def command(
 
     if not paths and not fetch:
         raise InvalidInputError("Name a file or a folder to import, or try --download lastfm-2k.")
+    columns = _pairs(column or [], "--column takes ROLE=HEADING, such as user=customer")
+    kinds = _pairs(kind or [], "--kind takes NAME=MEANING, such as buy=purchase")
     choices = ImportOptions(
-        user, encoding, _roles(column or []), domain, prefix, public, mutual_friends, provider, top_rating
+        user, encoding, columns, domain, prefix, public, mutual_friends, provider, top_rating, kinds
     )
     settings, paths = Settings(), list(paths or [])
     if fetch:
@@ -80,11 +86,11 @@ def progress_bars() -> Progress:
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
-def _roles(pairs: list[str]) -> dict[str, str]:
+def _pairs(pairs: list[str], usage: str) -> dict[str, str]:
     for pair in pairs:
         if "=" not in pair:
-            raise InvalidInputError(f"--column takes ROLE=HEADING, such as user=customer, not {pair!r}.")
-    return {role.strip().lower(): heading for role, _, heading in (pair.partition("=") for pair in pairs)}
+            raise InvalidInputError(f"{usage}, not {pair!r}.")
+    return {name.strip().lower(): value for name, _, value in (pair.partition("=") for pair in pairs)}
 
 
 def _what_was_read(report: "ImportReport") -> list[str]:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from dualdiv.core.domains import BUILT_IN, GENERAL, DomainName, Words
 from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.events import COUNTED, KINDS, MEANINGS, Meaning
 from dualdiv.core.settings import Settings
 
 FILE_NAME = "dualdiv.toml"
@@ -19,6 +20,19 @@ class Config(BaseModel):
 
     domain: DomainName | None = Field(None, description="What the items are, whatever the database says.")
     domains: dict[DomainName, Words] = Field({}, validate_default=True, description="Words for each domain.")
+    kinds: dict[DomainName, Meaning] = Field({}, description="Your own kinds of event, and new meanings for ours.")
+    keep_event_days: int | None = Field(None, ge=1, description="A build folds older events into totals.")
+
+    @field_validator("kinds")
+    @classmethod
+    def _leave_the_fixed_kinds(cls, kinds: dict[str, Meaning]) -> dict[str, Meaning]:
+        for name in kinds:
+            if name in KINDS and (name in COUNTED or name not in MEANINGS):
+                raise ValueError(f"the meaning of `{name}` is fixed. Add a kind of your own")
+        return {
+            name: MEANINGS.get(name, given).model_copy(update=given.model_dump(exclude_unset=True))
+            for name, given in kinds.items()
+        }
 
     @field_validator("domains", mode="before")
     @classmethod

@@ -33,6 +33,8 @@ class Words(BaseModel):
     seen: Word = Field("seen", description="You have already *seen* Emma.")
     use: Word = Field("use", description="1 *use*.")
     uses: Word = Field(description="With 611 fans and 900 *uses*.")
+    used: Word = Field("chose", description="You *chose* Emma this week.")
+    use_it: Word = Field("Choose", description="The page's button that records a play.")
     tags: Word = Field("tags", description="Emma shares *tags* with Persuasion.")
     together: Word = Field("Shared fans", description="The page's name for the style `co_listening`.")
 
@@ -73,6 +75,8 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "enjoys": "listens to",
         "seen": "heard",
         "use": "play",
+        "used": "played",
+        "use_it": "Play",
         "together": "Co-listening",
     },
     "films": {
@@ -80,10 +84,21 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "person": "viewer",
         **_PAST,
         "use": "viewing",
+        "used": "watched",
+        "use_it": "Watch",
         "tags": "genres or tags",
         "together": "Co-viewing",
     },
-    "books": {"item": "book", "person": "reader", **_PAST, "seen": "read", "use": "read", "together": "Read together"},
+    "books": {
+        "item": "book",
+        "person": "reader",
+        **_PAST,
+        "seen": "read",
+        "use": "read",
+        "used": "read",
+        "use_it": "Read",
+        "together": "Read together",
+    },
     "shop": {"item": "product", "person": "customer", "use": "purchase"},
     GENERAL: {"item": "item", "person": "user"},
 }

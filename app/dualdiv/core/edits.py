@@ -1,10 +1,11 @@
 """The shapes and limits of writes. A field that an edit leaves out keeps its stored value, and null clears it."""
 
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, cast
 
-from pydantic import BeforeValidator, ConfigDict, Field, with_config
+from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, with_config
 from typing_extensions import TypedDict
 
+from dualdiv.core.events import read_time
 from dualdiv.core.names import MAX_NAME_LENGTH
 from dualdiv.core.options import Id, Tag, at_most
 from dualdiv.core.vocabulary import STARS
@@ -25,6 +26,10 @@ KindName = Literal["like", "dislike", "seen"]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH, pattern=r"^[^\x00]*$")]
 StyleName = Annotated[str, Field(min_length=1, max_length=64, pattern=r"^[a-z0-9_]*$", examples=["friends"])]
 Count = Annotated[int, Field(ge=0, le=10**12), BeforeValidator(whole)]
+Repeats = Annotated[int, Field(ge=1, le=10**6), BeforeValidator(whole)]
+EventKind = Annotated[str, Field(min_length=1, max_length=64, pattern=r"^[a-z0-9_-]*$", examples=["play"])]
+_GivenTime = Annotated[str, Field(max_length=64)] | float
+Time = Annotated[int, PlainValidator(read_time, json_schema_input_type=_GivenTime)]
 TagList = Annotated[list[Tag], at_most(MAX_TAGS)]
 TagWeights = Annotated[dict[Tag, Annotated[float, Field(gt=0, le=10**9)]], at_most(MAX_TAGS)]
 
@@ -74,15 +79,27 @@ class PreferenceEdit(TypedDict, total=False):
 
 
 @exact
-class _Plays(TypedDict):
+class _Happening(TypedDict):
     item_id: Id
-    plays: NotRequired[Annotated[int, Field(ge=1, le=10**6), BeforeValidator(whole)]]
+    time: NotRequired[Time]
 
 
 @exact
-class Play(_Plays):
-    """`event_id` is any text that this user's other plays do not have. It makes a retry count for nothing."""
+class Play(_Happening):
+    """An event of the kind `play`."""
 
+    plays: NotRequired[Repeats]
+    event_id: NotRequired[Id]
+
+
+@exact
+class Event(_Happening):
+    """`kind` is `play` unless it is given, and `time` is now. A retry counts for nothing if it has the same `time`, or
+    the same `event_id`, which is any text that this user's other events do not have.
+    """
+
+    kind: NotRequired[EventKind]
+    count: NotRequired[Repeats]
     event_id: NotRequired[Id]
 
 
@@ -109,9 +126,15 @@ class FriendRow(TypedDict):
 
 
 @exact
-class PlayRow(_Plays):
+class PlayRow(_Happening):
     user_id: Id
+    plays: NotRequired[Repeats]
     event_id: Id
+
+
+@exact
+class EventRow(Event):
+    user_id: Id
 
 
 @exact
@@ -123,3 +146,9 @@ class Batch(TypedDict, total=False):
     preferences: Annotated[list[PreferenceRow], at_most(MAX_BATCH_ROWS)]
     friends: Annotated[list[FriendRow], at_most(MAX_BATCH_ROWS)]
     plays: Annotated[list[PlayRow], at_most(MAX_BATCH_ROWS)]
+    events: Annotated[list[EventRow], at_most(MAX_BATCH_ROWS)]
+
+
+def as_event(user_id: str, play: Play | PlayRow) -> EventRow:
+    fields: Any = {"count" if name == "plays" else name: value for name, value in play.items()}
+    return cast(EventRow, fields | {"user_id": user_id})

@@ -11,6 +11,7 @@ Method = Literal["tags", "none", "xquad", "spad", "cad", "mmr"]
 StyleSelection = Literal["dualdiv_sets", "dualdiv", "persuasive", "random"]
 
 MAX_ANONYMOUS_IDS = 50_000
+MAX_RECENT_IDS = 1000
 
 _WITHOUT_NUL = r"^[^\x00]*$"
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH, pattern=_WITHOUT_NUL)]
@@ -40,4 +41,5 @@ class ListOptions(BaseModel):
     tag: tuple[Tag, ...] = at_most(100, default=(), description="Keep only items that have one of these tags.")
     exclude_tag: tuple[Tag, ...] = at_most(100, default=(), description="Drop items that have any of these tags.")
     exclude: tuple[Id, ...] = at_most(1000, default=(), description="Drop the items with these ids.")
+    repeats: bool = Field(False, description="List what the user is likely to play or buy again, and nothing new.")
     cursor: str | None = Field(None, max_length=10_000, description="The `next_cursor` of the page before.")

@@ -27,8 +27,13 @@ class Friend(TypedDict):
     mutual: bool
 
 
+class LatestPlay(TypedDict):
+    id: str
+    name: str
+
+
 class Profile(TypedDict):
-    """A user, with their most played preferences first."""
+    """A user, with their most played preferences first. `latest` is there if a play of theirs has a time."""
 
     id: str
     name: str | None
@@ -36,6 +41,7 @@ class Profile(TypedDict):
     muted_styles: list[str]
     friends: list[Friend]
     preferences: list[Preference]
+    latest: NotRequired[LatestPlay]
 
 
 class DailyPlays(TypedDict):
@@ -44,14 +50,24 @@ class DailyPlays(TypedDict):
     plays: int
 
 
+class StoredEvent(TypedDict):
+    """`time` is null for rows that were imported without one."""
+
+    item_id: str
+    kind: str
+    time: datetime | None
+    count: int
+
+
 class PlayReceipt(TypedDict):
     event_id: str
     received_at: datetime
 
 
 class PersonalData(Profile):
-    """Everything stored about one user."""
+    """Everything stored about one user. `history` adds up the plays among the `events` by day."""
 
+    events: list[StoredEvent]
     history: list[DailyPlays]
     play_receipts: list[PlayReceipt]
 
@@ -101,6 +117,7 @@ class BatchResult(TypedDict):
     preferences: int
     friends: int
     plays: int
+    events: NotRequired[int]
     skipped: NotRequired[int]
 
 

@@ -28,6 +28,7 @@ class ExperimentOptions:
     users: int = 5000
     diversities: Sequence[float] = DIVERSITIES
     betas: Sequence[float] = BETAS
+    by_time: bool = False
     progress: Callable[[str], None] = lambda step: None
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.facts.dataset import Dataset
+from dualdiv.facts.dataset import Dataset, rows_of
+from dualdiv.facts.history import before
 from dualdiv.facts.levels import LIKE
 from dualdiv.sparse.arrays import Keys
 from dualdiv.sparse.rows import Rows, spans_of
@@ -45,6 +46,33 @@ def hold_out(dataset: Dataset, share: float, seed: int, most_users: int, everyon
         raise InvalidInputError(f"Too little data to evaluate: hiding {share:.0%} of each user's rows hides no like.")
     users = np.unique(hidden["user"][everyone | (hidden["kind"] == LIKE)])
     return Split.of(dataset.keeping(~is_hidden), hidden, np.sort(random.permutation(users)[:most_users]))
+
+
+def has_times(dataset: Dataset) -> bool:
+    """Whether most users have a time."""
+    owners = dataset.preferences["user"]
+    return 2 * len(np.unique(owners[dataset.preferences["moment"] > 0])) > len(np.unique(owners))
+
+
+def time_of_split(dataset: Dataset, share: float) -> int:
+    if not len(dataset.events):
+        raise InvalidInputError("This data has no times to split by. Use --split random.")
+    return int(np.quantile(dataset.events["time"], 1 - share, method="higher"))
+
+
+def hold_out_by_time(dataset: Dataset, share: float, seed: int, most_users: int) -> Split:
+    """Hide the latest share of all events, so that nothing is learned from anyone's future.
+
+    The users to measure are a sample of those who had something before then, and found a new like after.
+    """
+    train = before(dataset, np.full(dataset.user_count, time_of_split(dataset, share)))
+    hidden = dataset.preferences[rows_of(dataset.preferences, train.preferences) < 0]
+    users = np.intersect1d(hidden["user"][hidden["kind"] == LIKE], train.preferences["user"])
+    if not len(users):
+        raise InvalidInputError(
+            f"No one has both an earlier preference and a like in the latest {share:.0%} of events. Use --split random."
+        )
+    return Split.of(train, hidden, np.sort(np.random.default_rng(seed).permutation(users)[:most_users]))
 
 
 def places(owners: Keys, order: NDArray[Any]) -> NDArray[np.int64]:

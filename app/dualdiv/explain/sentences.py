@@ -26,7 +26,7 @@ class Writer:
     def __init__(self, facts: Facts, wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint) -> None:
         self._facts, self._wording = facts, wording
         self._and, self._quote = f" {wording['words.and']} ", wording["words.tag"].format
-        self._share_names, self._worded = _prepared(wording, styles, viewpoint)
+        self._share_names, self._worded, self._verbs = _prepared(wording, styles, viewpoint)
 
     def write(
         self, items: Keys, scores: Scores, relevance: Scores, reasons: Reasons, styles: Masks
@@ -52,7 +52,7 @@ class Writer:
             for key in named[:count]:
                 evidence.append(found := describe(self, key))
                 names.append(self._quote(name=found["name"]) if style.evidence == "tag" else found["name"])
-            form, blanks = style.phrase(facts, keys[index], count, detail)
+            form, blanks = style.phrase(facts, self._verbs, keys[index], count, detail)
             blanks["item"] = reply["name"]
             blanks["names"] = f"{', '.join(names[:-1])}{self._and}{names[-1]}" if count > 1 else "".join(names)
             text, share = templates[form].format_map(blanks), share_rows[index][place]
@@ -94,12 +94,14 @@ class _Worded(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def _prepared(wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint) -> tuple[list[str], list[_Worded]]:
-    """The names of the shares, and each style's wording. It is cached, as every version of the facts has a writer."""
+def _prepared(
+    wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint
+) -> tuple[list[str], list[_Worded], dict[str, str]]:
+    """The names of the shares, each style's wording, and the verbs. Every version of the facts has a writer."""
     describers: dict[Sort, Callable[[Writer, int], Evidence]] = {
         "item": Writer.item,
         "user": Writer.user,
         "tag": Writer.tag,
     }
     worded = [_Worded(each, describers[each.evidence], wording.under(f"{viewpoint}.{each.name}.")) for each in styles]
-    return [*(style.name for style in styles), NO_STYLE], worded
+    return [*(style.name for style in styles), NO_STYLE], worded, wording.under("verbs.")

@@ -47,7 +47,7 @@ def _check(name: str, template: object, built_in: dict[str, str]) -> None:
         raise ValueError(f"there is no template {name}.")
     if not isinstance(template, str):
         raise ValueError(f"{name} must be text.")
-    allowed = _blanks(built_in[name]) | (set() if name.startswith("words.") else {"item"})
+    allowed = _blanks(built_in[name]) | (set() if name.startswith(("words.", "verbs.")) else {"item"})
     if unknown := _blanks(template) - allowed:
         raise ValueError(f"{name} has {{{min(unknown)}}}, but can only have: {', '.join(sorted(allowed)) or 'text'}.")
 

@@ -10,12 +10,21 @@ from numpy.typing import ArrayLike, NDArray
 from dualdiv.core.domains import GENERAL
 from dualdiv.core.vocabulary import LEAST_CROWD
 
-# Unknown plays are 0 and an unknown rating is -1.
+# Unknown plays are 0 and an unknown rating is -1. `moment` is that of the latest sign of interest (see `core.events`),
+# and `days` counts those with plays. `weight` is the least that the row says for the item, and 0 if it says nothing.
 PREFERENCE = np.dtype(
-    [("user", "i4"), ("item", "i4"), ("kind", "i1"), ("ignored", "?"), ("plays", "i8"), ("rating", "f4")]
+    [
+        *[("user", "i4"), ("item", "i4"), ("kind", "i1"), ("ignored", "?"), ("plays", "i8"), ("rating", "f4")],
+        *[("moment", "i8"), ("days", "i4"), ("weight", "f4")],
+    ]
 )
+EVENT = np.dtype([("user", "i4"), ("item", "i4"), ("time", "i8"), ("kind", "i1"), ("count", "i4")])
 FRIENDSHIP = np.dtype([("user", "i4"), ("friend", "i4")])
 UNRATED = -1
+# The weight of a row whose plays alone say how strong it is.
+BY_PLAYS = 1e-6
+# The kind of a row whose events do not take the item out of the user's lists.
+BROWSED = 4
 
 
 class User(NamedTuple):
@@ -54,6 +63,9 @@ class Dataset:
     """Every key is below its count. `preferences` and `friends` are sorted by their first two fields.
 
     `crowd` is how many private people must share a like before anyone else's scores may rest on it.
+
+    `events` has every timed sign of interest, sorted by user and time, and only a build reads it. `placeholder` is a
+    time that most rows had, and that therefore counts as none.
     """
 
     user_count: int
@@ -66,10 +78,13 @@ class Dataset:
     similarities: list[Similarity] = field(default_factory=list)
     domain: str = GENERAL
     crowd: int = LEAST_CROWD
+    events: NDArray[Any] = field(default_factory=lambda: np.empty(0, EVENT))
+    placeholder: int = 0
 
     def keeping(self, preferences: NDArray[np.bool_]) -> "Dataset":
         """The same users and catalogue, with only these rows of `preferences`."""
-        return replace(self, preferences=self.preferences[preferences])
+        kept = self.preferences[preferences]
+        return replace(self, preferences=kept, events=self.events[rows_of(self.events, kept) >= 0])
 
 
 class Touched(NamedTuple):
@@ -97,6 +112,15 @@ class Touched(NamedTuple):
 def pair_keys(users: ArrayLike, items: ArrayLike) -> NDArray[np.int64]:
     """One number for each (user, item), which sorts as the pair does."""
     return np.asarray(np.asarray(users, np.int64) << 32 | np.asarray(items, np.int64))
+
+
+def rows_of(events: NDArray[Any], preferences: NDArray[Any]) -> NDArray[np.intp]:
+    """The position of each event's preference, or -1."""
+    if not len(events):
+        return np.empty(0, np.intp)
+    pairs, wanted = (pair_keys(rows["user"], rows["item"]) for rows in (preferences, events))
+    places = np.searchsorted(pairs, wanted)
+    return np.where(np.append(pairs, -1)[places] == wanted, places, -1)
 
 
 def owners_of(pairs: NDArray[np.int64]) -> NDArray[np.int32]:

@@ -17,6 +17,9 @@ PREFERENCE_COLUMNS = {
     "kind": "i1",
     "plays": "i8",
     "rating": "f4",
+    "weight": "f4",
+    "moment": "i8",
+    "days": "i4",
     "level": "f4",
     "vote": "f4",
     "like": "f4",
@@ -31,6 +34,7 @@ class Outline:
     """What the facts hold besides arrays.
 
     `tag_names` and `providers` only grow, and later versions share them. `has_private_likes` stays true once it is.
+    `now` is the time of the latest event, or 0. For the rest, see `facts.trends` and `Dataset`.
     """
 
     domain: str
@@ -41,6 +45,10 @@ class Outline:
     tag_names: list[str]
     providers: list[str]
     has_private_likes: bool
+    now: int = 0
+    placeholder: int = 0
+    trend_days: int = 7
+    knows_usual_fans: bool = False
 
 
 class Facts:
@@ -70,6 +78,8 @@ class Facts:
         self.user_labels, self.item_labels = labels
         self.chart, self.chart_floor, self.audience = chart.items, chart.floor, chart.audience
         self.changed_items = changed_items
+        # For what a predicate works out once for each version.
+        self.memo: dict[Any, Any] = {}
         self._widest = max(self.user_count, self.item_count, self.tag_count)
 
         self.public: NDArray[np.bool_] = arrays["public"]
@@ -87,6 +97,7 @@ class Facts:
         self.similarities = {name: Rows.from_arrays(arrays, "similarities", name) for name in ("match", "provider")}
 
         self.likers, self.voters = (Rows.from_arrays(arrays, "fans", name) for name in ("like", "vote"))
+        self.interested = Rows.from_arrays(arrays, "fans", "interest")
         self.tagged = Rows.from_arrays(arrays, "tagged")
         self.by_listeners: Keys = arrays["by_listeners"]
 

@@ -29,7 +29,12 @@ def fans_of(facts: Facts, asker: int) -> Fans:
 
 @kernel
 def openly_liked_together(first: int, second: int, fans: Fans) -> bool:
-    """The asker does not count."""
+    return is_open_pair(first, second, fans, fans.crowd)
+
+
+@kernel
+def is_open_pair(first: int, second: int, fans: Fans, public_counts_as: int) -> bool:
+    """Whether a crowd has both. The asker does not count."""
     start, end = bounds(fans.by_item, first, NO_LIMIT)
     other_start, other_end = bounds(fans.by_item, second, NO_LIMIT)
     if other_end - other_start < end - start:
@@ -38,7 +43,7 @@ def openly_liked_together(first: int, second: int, fans: Fans) -> bool:
     for at in range(start, min(end, start + _FANS_SEARCHED)):
         person = fans.by_item.keys[at]
         if person != fans.asker and has_entry(fans.likes, person, second) and has_entry(fans.likes, person, first):
-            support += fans.crowd if fans.public[person] else 1
+            support += public_counts_as if fans.public[person] else 1
             if support >= fans.crowd:
                 return True
     return False

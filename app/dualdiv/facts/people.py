@@ -1,8 +1,8 @@
 """Bring users, their friends and their preferences into the next version of the facts.
 
 Here it is decided what may shape a stranger's scores. A public person's preference is *pooled*. A private person's is
-pooled only if a crowd of private people liked that item when the facts were first made. Builds learn from pooled
-preferences alone, so an item that one or two private people like leads nowhere, and nothing leads to it.
+pooled only if a crowd of private people had an interest in that item when the facts were first made. Builds learn from
+pooled preferences alone, so an item that one or two private people like leads nowhere, and nothing leads to it.
 """
 
 from typing import Any
@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.dataset import UNRATED, Dataset, Touched, owners_of, pair_keys
+from dualdiv.core.events import KIND_BITS
+from dualdiv.facts.dataset import BY_PLAYS, UNRATED, Dataset, Touched, owners_of, pair_keys
+from dualdiv.facts.facts import Outline
 from dualdiv.facts.labels import put_labels
 from dualdiv.facts.levels import IGNORED, LIKE, weigh
+from dualdiv.facts.trends import count_recent_fans
 from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys
 from dualdiv.sparse.ledger import Ledger
 from dualdiv.sparse.rows import entries_of, starts_and_lengths
@@ -22,11 +25,11 @@ MAX_POOLED = 5000
 # One person's plays of one item are outsize past this.
 ORDINARY_PLAYS = 10_000
 
-_STORED = ("keys", "kind", "plays", "rating")
+_STORED = ("keys", "kind", "plays", "rating", "weight", "moment", "days")
 
 
 def revise_people(
-    ledger: Ledger, rows: Dataset, touched: Touched, was_public: NDArray[np.bool_], crowd: int, is_first: bool
+    ledger: Ledger, rows: Dataset, touched: Touched, was_public: NDArray[np.bool_], outline: Outline, is_first: bool
 ) -> Keys:
     """Returns the items whose counts changed."""
     profiles, switched = touched.profiles, NO_KEYS
@@ -38,7 +41,7 @@ def revise_people(
     if not len(owners):
         return NO_KEYS
 
-    old, new = _stored(ledger.arrays, owners), _incoming(rows.preferences)
+    old, new = _stored(ledger.arrays, owners), as_columns(rows.preferences, outline.placeholder)
     removed, added = old, new
     if len(old["keys"]):
         is_kept = ~(np.isin(old["user"], profiles) | _among(pair_keys(old["user"], old["keys"]), touched.pairs))
@@ -47,8 +50,10 @@ def revise_people(
         removed, added = _only(old, ~is_kept | has_switched), _joined(new, _only(old, is_kept & has_switched))
         new = _joined(new, _only(old, is_kept))
         new = _only(new, np.argsort(pair_keys(new["user"], new["keys"]), kind="stable"))
-    _put_preferences(ledger, owners, new, crowd if is_first else None)
-    return _recount(ledger, crowd, (-1, removed, was_public), (1, added, ledger.arrays["public"]))
+    _put_preferences(ledger, owners, new, outline.crowd if is_first else None)
+    if outline.now:
+        count_recent_fans(ledger, outline, removed, added)
+    return _recount(ledger, outline.crowd, (-1, removed, was_public), (1, added, ledger.arrays["public"]))
 
 
 def _put_users(ledger: Ledger, rows: Dataset, users: Keys) -> Keys:
@@ -71,20 +76,23 @@ def _stored(arrays: Arrays, owners: Keys) -> Arrays:
     return {"user": np.repeat(owners, starts_and_lengths(spans)[1]), **columns}
 
 
-def _incoming(preferences: NDArray[Any]) -> Arrays:
-    is_ignored = preferences["ignored"]
+def as_columns(preferences: NDArray[Any], placeholder: int = 0) -> Arrays:
+    is_ignored, moments = preferences["ignored"], preferences["moment"]
     return {
         "user": preferences["user"].copy(),
         "keys": preferences["item"].copy(),
         "kind": np.where(is_ignored & (preferences["kind"] == LIKE), np.int8(IGNORED), preferences["kind"]),
         "plays": preferences["plays"].copy(),
         "rating": np.where(is_ignored, np.float32(UNRATED), preferences["rating"]),
+        "weight": np.maximum(preferences["weight"], np.float32(BY_PLAYS) * (preferences["kind"] == LIKE)) * ~is_ignored,
+        "moment": moments * (moments >> KIND_BITS != placeholder),
+        "days": preferences["days"].copy(),
     }
 
 
 def _put_preferences(ledger: Ledger, owners: Keys, rows: Arrays, first_crowd: int | None) -> None:
     """`rows` are all that the owners have. With `first_crowd`, they also settle which items have a crowd."""
-    levels, votes = weigh(rows["user"], rows["kind"], rows["plays"], rows["rating"])
+    levels, votes = weigh(rows["user"], rows["kind"], rows["plays"], rows["rating"], rows["weight"])
     starts = np.searchsorted(rows["user"], owners)
     lengths = np.diff(starts, append=len(levels))
     is_like, is_public = rows["kind"] == LIKE, ledger.arrays["public"][rows["user"]]
@@ -92,7 +100,7 @@ def _put_preferences(ledger: Ledger, owners: Keys, rows: Arrays, first_crowd: in
     for start, length in zip(starts[lengths > MAX_POOLED], lengths[lengths > MAX_POOLED], strict=True):
         is_pooled[start + np.argsort(-levels[start : start + length], stable=True)[MAX_POOLED:]] = False
     if first_crowd:
-        private_fans = np.bincount(rows["keys"][is_like & is_pooled & ~is_public])
+        private_fans = np.bincount(rows["keys"][(rows["weight"] > 0) & is_pooled & ~is_public])
         ledger.put("has_crowd", np.flatnonzero(private_fans >= first_crowd).astype(np.int32), True)
     is_pooled &= is_public | ledger.arrays["has_crowd"][rows["keys"]]
 
@@ -106,15 +114,24 @@ def _put_preferences(ledger: Ledger, owners: Keys, rows: Arrays, first_crowd: in
 
 def _recount(ledger: Ledger, crowd: int, *sides: tuple[int, Arrays, NDArray[np.bool_]]) -> Keys:
     """Each side is a sign, preferences, and who was public when those were counted."""
-    likes = [(sign, _only(rows, rows["kind"] == LIKE), public) for sign, rows, public in sides]
+    likes = [(sign, _only(rows, rows["weight"] > 0), public) for sign, rows, public in sides]
     items = np.unique(np.concatenate([rows["keys"] for _, rows, _ in likes]))
-    differences = np.zeros((4, len(items)), np.int64)
+    differences = np.zeros((6, len(items)), np.int64)
     for sign, rows, public in likes:
-        places, ordinary = np.searchsorted(items, rows["keys"]), np.minimum(rows["plays"], ORDINARY_PLAYS)
-        amounts: tuple[Any, ...] = (1, public[rows["user"]].astype(np.int64), ordinary, rows["plays"] - ordinary)
+        is_like, is_public = (rows["kind"] == LIKE).astype(np.int64), public[rows["user"]].astype(np.int64)
+        places, plays = np.searchsorted(items, rows["keys"]), rows["plays"] * is_like
+        ordinary = np.minimum(plays, ORDINARY_PLAYS)
+        amounts: tuple[Any, ...] = (1, is_public, is_like, is_like * is_public, ordinary, plays - ordinary)
         for difference, amount in zip(differences, amounts, strict=True):
             np.add.at(difference, places, sign * amount)
-    counts = ("fan_counts", "public_fan_counts", "ordinary_plays", "outsize_plays")
+    counts = (
+        "interest_counts",
+        "public_interest_counts",
+        "fan_counts",
+        "public_fan_counts",
+        "ordinary_plays",
+        "outsize_plays",
+    )
     for column, difference in zip(counts, differences, strict=True):
         ledger.add(column, items, difference)
     everyone, public = ledger.arrays["fan_counts"][items], ledger.arrays["public_fan_counts"][items]

@@ -49,8 +49,9 @@ def load_kernels(facts: Facts) -> None:
 
 
 def _find_without_a_crowd(facts: Facts, items: Keys, asker: int) -> Keys:
-    counts = facts.arrays["fan_counts"], facts.arrays["public_fan_counts"]
-    return _without_a_crowd(items, asker, facts.crowd, *counts, facts.public, facts.preferences["like"], facts.likers)
+    counts = facts.arrays["interest_counts"], facts.arrays["public_interest_counts"]
+    interests = facts.preferences["weight"], facts.interested
+    return _without_a_crowd(items, asker, facts.crowd, *counts, facts.public, *interests)
 
 
 def _level_strangers(facts: Facts, people: Sparse, asker: int) -> tuple[Sparse, Rows]:

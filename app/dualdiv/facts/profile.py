@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.facts.dataset import UNRATED
+from dualdiv.core.events import KIND_BITS, UNSAID
+from dualdiv.facts.dataset import PREFERENCE, UNRATED
 from dualdiv.facts.facts import Facts
-from dualdiv.facts.levels import DISLIKE, IGNORED, LIKE, weigh
+from dualdiv.facts.levels import DISLIKE, IGNORED, LIKE, SEEN, weigh
+from dualdiv.facts.people import as_columns
 from dualdiv.facts.privacy import may_name
 from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel
@@ -20,7 +22,7 @@ MAX_FRIENDS = 1000
 
 @dataclass(frozen=True, eq=False, slots=True)
 class ReaderProfile:
-    """`items` is everything that the reader likes, dislikes or has seen, sorted; the next five arrays align with it.
+    """`items` is everything that the reader likes, dislikes or has seen, sorted; the next eight arrays align with it.
 
     `friends` holds only those whom the reader may be told about: public people, and those who link back. `asker` is the
     stored user who will see the answer, if that is known. Their own likes never count towards a crowd.
@@ -31,11 +33,16 @@ class ReaderProfile:
     kinds: NDArray[np.int8]
     plays: NDArray[np.int64]
     ratings: Values
+    weights: Values
+    moments: NDArray[np.int64]
+    days: Keys
     levels: Values
     votes: Values
     friends: Keys
     muted: tuple[str, ...] = ()
     asker: int = ANONYMOUS
+    # The list is of what the reader may have again, and not of what is new to them.
+    wants_repeats: bool = False
 
     @classmethod
     def of_user(cls, facts: Facts, user: int) -> "ReaderProfile":
@@ -48,6 +55,9 @@ class ReaderProfile:
             kinds.values[at],  # type: ignore[arg-type]
             columns["plays"].values[at],  # type: ignore[arg-type]
             columns["rating"].values[at],
+            columns["weight"].values[at],
+            columns["moment"].values[at],  # type: ignore[arg-type]
+            columns["days"].values[at],  # type: ignore[arg-type]
             columns["level"].values[at],
             columns["vote"].values[at],
             visible_friends(user, facts.friends, facts.public),
@@ -56,11 +66,25 @@ class ReaderProfile:
         )
 
     @classmethod
-    def anonymous(cls, likes: Keys, dislikes: Keys = NO_KEYS, asker: int = ANONYMOUS) -> "ReaderProfile":
-        items = np.union1d(likes, dislikes).astype(np.int32)
-        kinds = np.where(np.isin(items, dislikes), DISLIKE, LIKE).astype(np.int8)
-        plays, ratings = np.zeros(len(items), np.int64), np.full(len(items), UNRATED, np.float32)
-        return cls(ANONYMOUS, items, kinds, plays, ratings, *_weigh(kinds, plays, ratings), NO_KEYS, asker=asker)
+    def of_rows(cls, preferences: NDArray[Any], asker: int = ANONYMOUS) -> "ReaderProfile":
+        """From one person's rows of a `Dataset`, sorted by item."""
+        rows = as_columns(preferences)
+        weighed: Any = [rows[name] for name in ("kind", "plays", "rating", "weight")]
+        aligned: Any = rows["keys"], *weighed, rows["moment"], rows["days"], *weigh(rows["user"], *weighed), NO_KEYS
+        return replace(cls(ANONYMOUS, *aligned), asker=asker)
+
+    @classmethod
+    def anonymous(
+        cls, likes: Keys, dislikes: Keys = NO_KEYS, asker: int = ANONYMOUS, recent: Keys = NO_KEYS, now: int = 0
+    ) -> "ReaderProfile":
+        """`recent` has the oldest first. Those items speak for the reader's taste, but are not called likes."""
+        items = np.unique(np.concatenate((likes, dislikes, recent)))
+        rows = np.zeros(len(items), PREFERENCE)
+        rows["item"], rows["kind"], rows["rating"], rows["weight"] = items, SEEN, UNRATED, 1
+        rows["kind"][np.searchsorted(items, likes)] = LIKE
+        rows["kind"][np.searchsorted(items, dislikes)] = DISLIKE
+        rows["moment"][np.searchsorted(items, recent)] = (now + 1 + np.arange(len(recent))) << KIND_BITS | UNSAID
+        return cls.of_rows(rows, asker)
 
     @property
     def likes(self) -> Keys:
@@ -68,7 +92,7 @@ class ReaderProfile:
 
     def without_like(self, item: int) -> "ReaderProfile":
         kinds = np.where(self.items == item, np.int8(IGNORED), self.kinds)
-        levels, votes = _weigh(kinds, self.plays, self.ratings)
+        levels, votes = weigh(np.zeros_like(self.items), kinds, self.plays, self.ratings, self.weights)
         return replace(self, kinds=kinds, levels=levels, votes=votes)
 
     def using_only(self, used: NDArray[np.bool_]) -> "ReaderProfile":
@@ -76,12 +100,11 @@ class ReaderProfile:
         kinds = np.where(used, self.kinds, np.int8(IGNORED))
         return replace(self, kinds=kinds, levels=self.levels * used, votes=self.votes * used)
 
+    def without_times(self) -> "ReaderProfile":
+        return replace(self, moments=np.zeros_like(self.moments))
+
     def without_friend(self, friend: int) -> "ReaderProfile":
         return replace(self, friends=self.friends[self.friends != friend])
-
-
-def _weigh(kinds: NDArray[Any], plays: NDArray[Any], ratings: Values) -> tuple[Values, Values]:
-    return weigh(np.zeros(len(kinds), np.int32), kinds, plays, ratings)
 
 
 @kernel

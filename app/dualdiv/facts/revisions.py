@@ -10,13 +10,15 @@ from dualdiv.facts.dataset import Dataset, Touched
 from dualdiv.facts.facts import PREFERENCE_COLUMNS, Facts, Outline
 from dualdiv.facts.labels import Labels
 from dualdiv.facts.people import revise_people
+from dualdiv.facts.trends import move_on, trend_days, usual_fans
 from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys
 from dualdiv.sparse.ledger import Ledger
 from dualdiv.sparse.rows import Rows, spans_of
 
-_BY_USER = {"public": "?", "like_counts": "f4", "vote_norms": "f4"}
+_BY_USER = {"public": "?", "like_counts": "f4", "vote_norms": "f4", "latest_time": "i8"}
 _BY_USER |= dict.fromkeys(("preferences.spans", "friendships.spans", "user_labels.spans"), "i8")
-_BY_ITEM = {"available": "?", "has_crowd": "?", "audience_source": "i4"}
+_BY_ITEM = {"available": "?", "has_crowd": "?", "audience_source": "i4", "recent_fans": "i4", "usual_fans": "f4"}
+_BY_ITEM |= dict.fromkeys(("interest_counts", "public_interest_counts"), "i8")
 _BY_ITEM |= dict.fromkeys(("fan_counts", "public_fan_counts", "listeners", "provider_listeners", "audience"), "i8")
 _BY_ITEM |= dict.fromkeys(("ordinary_plays", "outsize_plays", "provider_plays", "id_hash", "tie_order"), "i8")
 _BY_ITEM |= dict.fromkeys(("taggings.spans", "similarities.spans", "item_labels.spans"), "i8")
@@ -34,7 +36,8 @@ _LEAST_ROOM = 2**18
 
 def facts_of(dataset: Dataset) -> Facts:
     blank = {name: np.zeros(0, dtype) for name, dtype in (_BY_USER | _BY_ITEM | _OTHERS).items()}
-    return Revisions(blank, Outline(dataset.domain, dataset.crowd, 0, 0, 0, [], [], False)).fill(dataset)
+    outline = Outline(dataset.domain, dataset.crowd, 0, 0, 0, [], [], False, placeholder=dataset.placeholder)
+    return Revisions(blank, replace(outline, trend_days=trend_days(dataset))).fill(dataset)
 
 
 def room_for_revisions(facts: Facts) -> dict[str, int]:
@@ -55,6 +58,9 @@ class Revisions:
     def fill(self, dataset: Dataset) -> Facts:
         users, items = np.arange(dataset.user_count, dtype=np.int32), np.arange(dataset.item_count, dtype=np.int32)
         self._apply(dataset, Touched(users, items, profiles=users), is_first=True)
+        if (usual := usual_fans(dataset, self._outline)) is not None:
+            self._ledger.put("usual_fans", items, usual)
+            self._outline = replace(self._outline, knows_usual_fans=True)
         self._ledger.arrays |= _postings(self._ledger.arrays, self._chart, users, items, len(self._tags.names))
         return self.newest()
 
@@ -80,7 +86,8 @@ class Revisions:
                 ledger.extend(column, count)
         if len(touched.items):
             revise_catalogue(ledger, rows, touched.items, self._tags, self._providers, is_first)
-        recounted = revise_people(ledger, rows, touched, before["public"], outline.crowd, is_first)
+        outline = move_on(ledger, outline, rows.preferences)
+        recounted = revise_people(ledger, rows, touched, before["public"], outline, is_first)
 
         arrays, items = ledger.arrays, np.union1d(recounted, touched.items)
         is_provided = arrays["audience_source"][items] > 0
@@ -96,7 +103,7 @@ class Revisions:
         for place, table in enumerate(_LABELS):
             if arrays[f"{table}.spans"] is not before[f"{table}.spans"]:
                 self._labels[place] = Labels(arrays, table)
-        has_private_likes = (arrays["fan_counts"][items] > arrays["public_fan_counts"][items]).any()
+        has_private_likes = (arrays["interest_counts"][items] > arrays["public_interest_counts"][items]).any()
         self._outline = replace(
             outline,
             domain=rows.domain,
@@ -124,6 +131,7 @@ def _postings(arrays: Arrays, chart: Chart, users: Keys, items: Keys, tag_count:
         "fans.keys": owners[at],
         "fans.like": likes.values[at],
         "fans.vote": votes[at],
+        "fans.interest": arrays["preferences.weight"][at],
         "tagged.spans": spans_of(np.bincount(tags.keys[tag_at], minlength=tag_count)),
         "tagged.keys": np.repeat(by_listeners, tags.lengths()[by_listeners])[tag_order],
         "tagged.values": tags.values[tag_at[tag_order]],

@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dualdiv.facts.dataset import BROWSED
 from dualdiv.inference.grounding import frontiers, step
 from dualdiv.inference.plan import NativeRule
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.friends import friends
+from dualdiv.predicates.popularity import first_new_item
+from dualdiv.predicates.repeats import repeatable
 from dualdiv.predicates.shared_tags import tag_match
 from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel
@@ -20,6 +23,7 @@ SHORTLIST = 128
 _POPULAR_PLACES = 10
 _NEW_PLACES = 20
 _NEWEST_ITEMS = 2000
+_REPEAT_ROOM = 8
 
 
 class Filters(NamedTuple):
@@ -39,6 +43,12 @@ def paper_candidates(query: Query, filters: Filters) -> Keys:
     return admitted(query, np.concatenate((liked, query.facts.chart)), filters)
 
 
+def repeat_candidates(query: Query, filters: Filters, size: int) -> Keys:
+    """What the reader has had most often, with room for what they have had only lately."""
+    habits = repeatable(query)
+    return admitted(query, best(habits, len(habits.keys))[0], filters, _REPEAT_ROOM * size)
+
+
 def shortlist(query: Query, rules: list[tuple[int, NativeRule]], filters: Filters, size: int) -> Keys:
     """The items that the sparse signals suggest most, a few popular and new ones, and then any others up to `size`."""
     facts = query.facts
@@ -49,7 +59,7 @@ def shortlist(query: Query, rules: list[tuple[int, NativeRule]], filters: Filter
     suggestions += [(_path_reach(query, rule), 1) for _, rule in rules if rule.paths and not rule.against]
     ranked = _merge(query, suggestions, filters, size)
     groups = [ranked, facts.chart[: _POPULAR_PLACES + len(query.profile.items) // 4]]
-    if facts.item_count > query.learned.item_count:
+    if facts.item_count > first_new_item(query):
         groups.append(_new_items(query, filters))
     chosen = admitted(query, np.concatenate(groups), filters)
     return chosen if len(chosen) >= size else _topped_up(query, chosen, filters, size)
@@ -57,12 +67,22 @@ def shortlist(query: Query, rules: list[tuple[int, NativeRule]], filters: Filter
 
 def admitted(query: Query, items: Keys, filters: Filters, limit: int = NO_LIMIT) -> Keys:
     """The first `limit` distinct items that may be recommended, in order."""
+    if query.profile.wants_repeats:
+        items = items[np.isin(items, repeatable(query).keys)]
     wanted = NO_KEYS if filters.tags is None else filters.tags
     if filters.tags is not None and not len(wanted):
         return NO_KEYS
     if len(wanted) or len(filters.without_tags):
         items = _with_tags(items, query.facts.tags, wanted, filters.without_tags, query.scratch)
-    return _unseen(items, query.profile.items, filters.excluded, query.facts.available, limit, query.scratch)
+    return _unseen(items, _spent(query), filters.excluded, query.facts.available, limit, query.scratch)
+
+
+def _spent(query: Query) -> Keys:
+    """The reader's own items that this list must not hold."""
+    profile = query.profile
+    if profile.wants_repeats:
+        return NO_KEYS
+    return profile.items[profile.kinds != BROWSED] if "browsed" in query.scopes else profile.items
 
 
 def _merge(query: Query, suggestions: list[tuple[Sparse, float]], filters: Filters, size: int) -> Keys:
@@ -71,7 +91,7 @@ def _merge(query: Query, suggestions: list[tuple[Sparse, float]], filters: Filte
     vectors, weights = zip(*suggestions, strict=True)
     keys, values = map(np.concatenate, zip(*vectors, strict=True))
     lengths = np.array([len(each.keys) for each in vectors])
-    merged = Sparse(*_add_up(lengths, keys, values, np.array(weights, np.float32), query.profile.items, query.scratch))
+    merged = Sparse(*_add_up(lengths, keys, values, np.array(weights, np.float32), _spent(query), query.scratch))
     allowed = admitted(query, merged.keys, filters)
     return best(Sparse(allowed, values_at(allowed, merged, query.scratch)), size)[0]
 
@@ -112,8 +132,8 @@ def _path_reach(query: Query, rule: NativeRule) -> Sparse:
 
 
 def _new_items(query: Query, filters: Filters) -> Keys:
-    """Items added since the build are in no learned list, so they are matched by their tags."""
-    first = max(query.learned.item_count, query.facts.item_count - _NEWEST_ITEMS)
+    """New items are in few learned lists or none, so they are matched by their tags."""
+    first = max(first_new_item(query), query.facts.item_count - _NEWEST_ITEMS)
     items = admitted(query, np.arange(first, query.facts.item_count, dtype=np.int32), filters)
     return best(Sparse(items, tag_match(query, items)), _NEW_PLACES)[0]
 

@@ -22,7 +22,9 @@ class Groundings(NamedTuple):
 def live_rules(plan: Plan, query: Query) -> list[tuple[int, NativeRule]]:
     """The rules that can fire for this reader, each with its row."""
     return [
-        (row, rule) for row, rule in enumerate(plan.rules) if not (rule.traits or rule.paths) or _can_fire(rule, query)
+        each
+        for each in plan.in_scope(query.scopes)
+        if not (each[1].traits or each[1].paths) or _can_fire(each[1], query)
     ]
 
 

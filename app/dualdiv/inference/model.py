@@ -1,12 +1,14 @@
 """A program with its weights, and everything that a build learned for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from dualdiv.inference.plan import Plan
+from dualdiv.inference.plan import NativeRule, Plan
 from dualdiv.inference.program import Program, parse_program
 from dualdiv.predicates.base import Hyperparameters, Learned
+from dualdiv.predicates.trending import RISING
 from dualdiv.sparse.arrays import Arrays
 from dualdiv.sparse.rows import Rows
 
@@ -26,15 +28,21 @@ class Model:
     @cached_property
     def about_items(self) -> "Model":
         """Only the rules that relate one item to another."""
-        kept = [
-            rule
-            for rule in self.plan.rules
-            if rule.is_prior or (rule.style and rule.style.relates_items and not rule.traits)
-        ]
-        model = replace(
-            self, program=replace(self.program, rules=tuple(self.program.rules[rule.index] for rule in kept))
-        )
-        model.plan.is_paper = False  # The paper's candidates come from a person's friends, and an item has none.
+        return self._only(lambda rule: bool(rule.style and rule.style.relates_items and not rule.traits))
+
+    @cached_property
+    def about_trends(self) -> "Model":
+        return self._only(lambda rule: rule.signals == ((RISING, False),) and not (rule.traits or rule.paths))
+
+    @cached_property
+    def about_repeats(self) -> "Model":
+        return self._only(lambda rule: "repeats" in rule.scopes)
+
+    def _only(self, is_wanted: Callable[[NativeRule], bool]) -> "Model":
+        """With the prior."""
+        kept = tuple(self.program.rules[rule.index] for rule in self.plan.rules if rule.is_prior or is_wanted(rule))
+        model = replace(self, program=replace(self.program, rules=kept))
+        model.plan.is_paper = False  # The paper's candidates come from a person's friends.
         return model
 
     @property
@@ -48,12 +56,12 @@ class Model:
             "weights": [rule.weight for rule in self.program.rules],
             "hyperparameters": self.learned.hyperparameters._asdict(),
             "scales": self.learned.scales,
-            "item_count": self.learned.item_count,
+            "items": [self.learned.item_count, self.learned.added_from, self.learned.young_from],
             "validation": self.validation,
         }
 
     @classmethod
     def from_notes(cls, arrays: Arrays, notes: dict[str, Any]) -> "Model":
         program = parse_program(notes["source"], notes["name"]).with_weights(notes["weights"])
-        learned = Learned(arrays, Hyperparameters(**notes["hyperparameters"]), notes["scales"], notes["item_count"])
+        learned = Learned(arrays, Hyperparameters(**notes["hyperparameters"]), notes["scales"], *notes["items"])
         return cls(program, learned, notes["validation"])

@@ -5,12 +5,13 @@ conjunction of traits of U, signals of (U, A), and paths of links that lead from
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from dualdiv.inference.program import Literal, Program, Rule
-from dualdiv.predicates.base import Link, Predicate, Signal, Trait
+from dualdiv.predicates.base import Link, Predicate, Scope, Signal, Trait
 from dualdiv.predicates.registry import CANDIDATE, WANTS
 from dualdiv.predicates.style import Style
 
@@ -38,6 +39,8 @@ class NativeRule:
     signals: tuple[tuple[Signal, bool], ...]
     paths: tuple[Path, ...]
     explained_by: Predicate | None
+    # It can fire only in a query that has all of these.
+    scopes: frozenset[Scope]
 
     @property
     def style(self) -> Style | None:
@@ -64,6 +67,16 @@ class Plan:
             self.obstacles.append(f"{program.name}: without the prior `w: !Wants(U, A) ^2` no answer is unique")
         self.is_paper = all(predicate.in_paper for predicate in program.predicates)
         self.signed_weights = np.array([-rule.weight if rule.against else rule.weight for rule in self.rules])
+        self.is_recent = np.array(["recent" in rule.scopes for rule in self.rules], np.bool_)
+        self.in_scope = cache(self._in_scope)
+
+    def _in_scope(self, scopes: frozenset[Scope]) -> list[tuple[int, NativeRule]]:
+        """Each rule with its row. A list of repeats uses only the rules that are about them."""
+        return [
+            (row, rule)
+            for row, rule in enumerate(self.rules)
+            if rule.scopes <= scopes and (rule.is_prior or "repeats" in rule.scopes or "repeats" not in scopes)
+        ]
 
 
 class _NotNativeError(Exception):
@@ -93,7 +106,8 @@ def _native_rule(index: int, rule: Rule) -> NativeRule:
     styled: list[Predicate] = [link for path in paths for link in path.links if link.path == path.names]
     styled += [signal for signal, negated in signals if signal.style and not negated]
     explained_by = styled[0] if styled and not against else None
-    return NativeRule(index, rule.weight, against, tuple(traits), tuple(signals), paths, explained_by)
+    scopes = frozenset(signal.scope for signal, negated in signals if signal.scope and not negated)
+    return NativeRule(index, rule.weight, against, tuple(traits), tuple(signals), paths, explained_by, scopes)
 
 
 def _target_of(rule: Rule) -> tuple[str, ...]:

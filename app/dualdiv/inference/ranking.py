@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualdiv.inference.candidates import SHORTLIST, Filters, paper_candidates, shortlist
+from dualdiv.inference.candidates import SHORTLIST, Filters, paper_candidates, repeat_candidates, shortlist
 from dualdiv.inference.grounding import Groundings, ground, live_rules
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.solver import solve
@@ -46,6 +46,8 @@ def rank(
     rules = live_rules(plan, query)
     if not size:
         items = NO_KEYS
+    elif query.profile.wants_repeats:
+        items = repeat_candidates(query, filters, size)
     else:
         items = paper_candidates(query, filters) if plan.is_paper else shortlist(query, rules, filters, size)
     items = np.union1d(items, include).astype(np.int32) if len(include) else items

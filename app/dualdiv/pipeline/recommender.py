@@ -1,5 +1,6 @@
 """The one pipeline: infer what the reader wants, diversify the items, choose their styles, write the sentences."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.core.domains import BUILT_IN, GENERAL, Words
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.names import normal_tag
 from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import RecommendedItem
@@ -21,6 +23,7 @@ from dualdiv.inference.candidates import NO_FILTERS, SHORTLIST, Filters
 from dualdiv.inference.model import Model
 from dualdiv.inference.ranking import Ranking, Solver, rank, solve_natively
 from dualdiv.inference.solver import pulls
+from dualdiv.pipeline.balance import balanced
 from dualdiv.pipeline.cursor import MAX_DEPTH, NOTHING_SERVED, Served, decode_cursor, encode_cursor
 from dualdiv.predicates.base import Query
 from dualdiv.sparse.arrays import NO_KEYS, Keys
@@ -56,8 +59,9 @@ class Recommender:
         return Recommender(facts, self.model, self.wording, self._solver)
 
     def page(self, profile: ReaderProfile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
-        ranking, served = self.resume(profile, options, excluded)
-        return self.page_from(ranking, options, served)
+        recommender, profile = self.for_options(profile, options)
+        ranking, served = recommender.resume(profile, options, excluded)
+        return recommender.page_from(ranking, options, served)
 
     def resume(self, profile: ReaderProfile, options: ListOptions, excluded: Keys) -> tuple[Ranking, Served]:
         """The ranking that the next page is drawn from, and what the cursor says has been served."""
@@ -66,7 +70,18 @@ class Recommender:
 
     def similar(self, profile: ReaderProfile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
         """The list for a profile that likes only one item, from the rules that relate one item to another."""
-        about = Recommender(self.facts, self.model.about_items, self.wording, viewpoint="similar")
+        return self._narrow_page(self.model.about_items, "similar", profile, options, excluded)
+
+    def trending(self, profile: ReaderProfile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
+        _require_rules(self.model.about_trends, "Trending items need", "Rising(A)")
+        return self._narrow_page(self.model.about_trends, "reader", profile, options, excluded)
+
+    def _narrow_page(
+        self, model: Model, viewpoint: Viewpoint, profile: ReaderProfile, options: ListOptions, excluded: Keys
+    ) -> Page:
+        """Only the items that these few rules speak for, and not diversified unless that is asked for."""
+        refuse_repeats(options)
+        about = Recommender(self.facts, model, self.wording, viewpoint=viewpoint)
         ranking, served = about.resume(profile, options, excluded)
         related = (ranking.scores > 0) | np.isin(ranking.items, served.items)
         kept: dict[str, Any] = {
@@ -74,6 +89,13 @@ class Recommender:
         }
         plain = options if options.diversify else options.model_copy(update={"diversify": "none"})
         return about.page_from(ranking._replace(**kept), plain, served)
+
+    def for_options(self, profile: ReaderProfile, options: ListOptions) -> tuple["Recommender", ReaderProfile]:
+        """Repeats have rules of their own."""
+        if not options.repeats:
+            return self, profile
+        _require_rules(self.model.about_repeats, "repeats=true needs", "HadOften(U, A)")
+        return Recommender(self.facts, self.model.about_repeats, self.wording), replace(profile, wants_repeats=True)
 
     def rank(
         self, profile: ReaderProfile, filters: Filters = NO_FILTERS, include: Keys = NO_KEYS, size: int = SHORTLIST
@@ -107,10 +129,12 @@ class Recommender:
             by_key = np.argsort(ranking.items[pool]).astype(np.int32)
             earlier = by_key[np.searchsorted(ranking.items[pool], served.items, sorter=by_key)]
         items, relevance = ranking.items[pool], ranking.relevance[pool]
+        if options.repeats and options.diversify is None:
+            options = options.model_copy(update={"diversify": "none"})
         picks = diversify(
             self.facts, self.model.item_neighbours, ranking.query.profile, items, relevance, earlier, options
         )
-        return pool[picks] if len(served.items) else picks
+        return balanced(self.model.plan, ranking, pool[picks] if len(served.items) else picks, served.items)
 
     def explain(
         self, ranking: Ranking, positions: NDArray[Any], options: ListOptions, served: Served = NOTHING_SERVED
@@ -136,3 +160,13 @@ class Recommender:
     def native(self) -> "Recommender":
         """The same model on the native engine, whichever engine this one uses."""
         return Recommender(self.facts, self.model, self.wording)
+
+
+def refuse_repeats(options: ListOptions) -> None:
+    if options.repeats:
+        raise InvalidInputError("repeats: this applies only to a user's own list, and to why an item is in it.")
+
+
+def _require_rules(model: Model, subject: str, atom: str) -> None:
+    if all(rule.is_prior for rule in model.plan.rules):
+        raise InvalidInputError(f"{subject} a rule with {atom}, as `hybrid` has, and {model.program.name} has none.")

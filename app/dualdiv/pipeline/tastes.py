@@ -12,7 +12,6 @@ from dualdiv.diversify.clusters import cluster_likes, dense_rows
 from dualdiv.diversify.methods import DEFAULT_NEIGHBOURHOODS
 from dualdiv.diversify.subprofiles import by_items, strongest_likes
 from dualdiv.facts.facts import Facts
-from dualdiv.facts.levels import LIKE
 from dualdiv.facts.profile import ReaderProfile
 from dualdiv.pipeline.recommender import Recommender
 from dualdiv.sparse.arrays import NO_KEYS, Keys
@@ -79,8 +78,9 @@ def _claims(favourites: list[Keys]) -> dict[int, int]:
 
 
 def _narrowed(profile: ReaderProfile, taste: Keys) -> ReaderProfile:
-    """The reader as if only these likes could be used. Friends would pull every shelf towards the same items."""
-    return replace(profile.using_only((profile.kinds != LIKE) | np.isin(profile.items, taste)), friends=NO_KEYS)
+    """The reader as if only these likes could be used. Friends or the latest events would pull every shelf one way."""
+    used = (profile.weights == 0) | np.isin(profile.items, taste)
+    return replace(profile.using_only(used).without_times(), friends=NO_KEYS)
 
 
 def _telling_tags(facts: Facts, taste: Keys, likes: Keys) -> list[str]:

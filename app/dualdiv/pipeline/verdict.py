@@ -5,11 +5,13 @@ import numpy as np
 from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import Reason, RecommendedItem, Removal, Verdict
 from dualdiv.core.vocabulary import MAX_STYLES
+from dualdiv.facts.dataset import BROWSED
 from dualdiv.facts.levels import DISLIKE, IGNORED, LIKE
 from dualdiv.facts.profile import ReaderProfile
 from dualdiv.inference.candidates import admitted
 from dualdiv.inference.ranking import Ranking
 from dualdiv.pipeline.recommender import Recommender
+from dualdiv.predicates.repeats import repeatable
 from dualdiv.predicates.style import Sort, Style
 from dualdiv.sparse.arrays import Keys
 from dualdiv.sparse.nearest import best
@@ -26,13 +28,14 @@ _KNOWN: dict[int, Reason] = {LIKE: "already_liked", IGNORED: "already_liked", DI
 def judge(
     recommender: Recommender, user_id: str, profile: ReaderProfile, item: int, options: ListOptions, excluded: Keys
 ) -> Verdict:
+    recommender, profile = recommender.for_options(profile, options)
     filters, only = recommender.filters(options, excluded), np.array([item], np.int32)
     usual, served = recommender.resume(profile, options, excluded)
     listed = [*served.items.tolist(), *usual.items[recommender.pick(usual, options, served)].tolist()]
     is_allowed = len(admitted(usual.query, only, filters)) > 0
 
     # A liked item would explain itself, so it is scored as if it were not yet liked.
-    reader = profile.without_like(item) if item in profile.likes else profile
+    reader = profile.without_like(item) if item in profile.likes and not options.repeats else profile
     wide = recommender.rank(reader, filters, np.append(usual.items, only), RANKED)
     place = np.flatnonzero(wide.items == item)
     every_style = options.model_copy(update={"explanations": MAX_STYLES})
@@ -42,7 +45,9 @@ def judge(
     rank = int(place[0]) + 1 if is_allowed else None
     reason: Reason
     wording = None
-    if item in profile.items:
+    if options.repeats and item not in repeatable(usual.query).keys:
+        reason, wording = "filtered_out", "not_a_repeat"
+    elif item in profile.items[profile.kinds != BROWSED] and not options.repeats:
         reason = _KNOWN.get(profile.kinds[profile.items == item].item(), "already_seen")
     elif not is_allowed:
         reason = "filtered_out"

@@ -4,16 +4,20 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, NamedTuple, Protocol, TypeVar
+from itertools import compress
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
+from dualdiv.facts.dataset import BROWSED, EVENT
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.privacy import likes_of, without_a_crowd
 from dualdiv.facts.profile import ReaderProfile
 from dualdiv.predicates.style import Sort, Style
 from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Arrays, Keys, Values
 from dualdiv.sparse.blocks import BlockRunner, run_in_threads
+from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.rows import Rows
 from dualdiv.sparse.vectors import Sparse, push, pushed_parts, values_at
 
@@ -28,16 +32,28 @@ class Hyperparameters(NamedTuple):
     confidence: float = 8.0  # What a preference of full strength adds to its weight in the fit.
     sharpness: float = 2.0  # Strength is a preference's level to this power.
     damping: float = 0.2  # Confidence falls with an item's listeners and a profile's size, to this power.
+    memory: float = 3.2  # An event fades by a factor of e with this many later ones.
+    pause: float = 0.5  # And by this factor if it was before the latest visit.
+
+
+# When a signal can be true at all: for a reader with timed events or with browsed items, in data with times, or in a
+# list of repeats. Its rules cost nothing at other times.
+Scope = Literal["recent", "browsed", "trends", "repeats"]
 
 
 @dataclass(eq=False)
 class Learned:
-    """The parts that wait for a build. `scales` holds the raw value at which each soft predicate is fully true."""
+    """The parts that wait for a build. `scales` holds the raw value at which each soft predicate is fully true.
+
+    `added_from` is the first item that came after the first build, and `young_from` the first that came lately.
+    """
 
     arrays: Arrays
     hyperparameters: Hyperparameters
     scales: dict[str, float]
     item_count: int
+    added_from: int = NO_LIMIT
+    young_from: int = NO_LIMIT
 
     def __post_init__(self) -> None:
         names = [name.removesuffix(".spans") for name in self.arrays if name.endswith(".spans")]
@@ -49,18 +65,20 @@ class Build:
     facts: Facts
     hyperparameters: Hyperparameters
     run: BlockRunner = run_in_threads
+    events: NDArray[Any] = field(default_factory=lambda: np.empty(0, EVENT))
     memo: dict[Any, Any] = field(default_factory=dict)
 
 
 class Query:
     """One reader's request. Predicates are asked through it, which is where they come under the rule of the crowd."""
 
-    __slots__ = ("_bridging", "_checked", "facts", "learned", "memo", "profile", "scratch")
+    __slots__ = ("_bridging", "_checked", "facts", "learned", "memo", "profile", "scopes", "scratch")
 
     def __init__(self, facts: Facts, learned: Learned, profile: ReaderProfile) -> None:
         self.facts, self.learned, self.profile = facts, learned, profile
         self.scratch = facts.scratch()
         self.memo: dict[Any, Any] = {}
+        self.scopes = _SCOPES[_scopes_of(profile.kinds, profile.moments, facts.outline.now > 0, profile.wants_repeats)]
         self._checked = NO_KEYS, NO_KEYS
         self._bridging: Query | None = None
         if len(closed := without_a_crowd(facts, profile.items, profile.asker)):
@@ -95,6 +113,17 @@ class Query:
         return likes_of(self.facts, sources, self.profile.asker) if rows is self.facts.likes else (sources, rows)
 
 
+_SCOPES = [frozenset(compress(get_args(Scope), (mask >> bit & 1 for bit in range(4)))) for mask in range(16)]
+
+
+@kernel
+def _scopes_of(kinds: NDArray[np.int8], moments: NDArray[np.int64], has_times: bool, wants_repeats: bool) -> int:
+    is_timed = has_browsed = False
+    for index, kind in enumerate(kinds):
+        is_timed, has_browsed = is_timed or moments[index] > 0, has_browsed or kind == BROWSED
+    return is_timed + 2 * has_browsed + 4 * has_times + 8 * wants_repeats
+
+
 class _HasMemo(Protocol):
     memo: dict[Any, Any]
 
@@ -104,7 +133,7 @@ _Result = TypeVar("_Result")
 
 
 def once(function: Callable[[_Context], _Result]) -> Callable[[_Context], _Result]:
-    """Work this out once for a query or a build, however many predicates ask."""
+    """Work this out once for a query, a build or a version of the facts, however many predicates ask."""
 
     @wraps(function)
     def remembered(context: _Context) -> _Result:
@@ -161,6 +190,7 @@ class Signal(Predicate):
     power: int = 1
     reach: Callable[[Query], Sparse] | None = None
     reach_weight: float = 1
+    scope: Scope | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -180,9 +210,7 @@ def spread(
     nameable: Callable[[Query], Sparse] | None = None,
     adjust: Callable[[Query, Keys, Values], None] | None = None,
     limit: int = NO_LIMIT,
-    learn: Callable[[Build], Arrays] | None = None,
-    collaborative: bool = True,
-    alias: str | None = None,
+    **more: Any,
 ) -> Signal:
     """A signal that sums its sources' rows. `nameable` narrows the evidence, and `adjust` rescales the totals."""
 
@@ -212,7 +240,5 @@ def spread(
         values=values,
         reach=lambda query: summed(query)[0],
         parts=parts,
-        learn=learn,
-        collaborative=collaborative,
-        alias=alias,
+        **more,
     )

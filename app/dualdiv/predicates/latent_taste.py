@@ -11,7 +11,7 @@ import numpy as np
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.fans import Fans, fans_of, openly_liked
 from dualdiv.predicates.base import Build, Hyperparameters, Parts, Query, Signal, once
-from dualdiv.predicates.preferences import only_likes, strengths
+from dualdiv.predicates.preferences import likes, only_likes, presence, strengths
 from dualdiv.predicates.similar_tags import share_a_tag
 from dualdiv.predicates.style import Style, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values, dot
@@ -19,7 +19,7 @@ from dualdiv.sparse.blocks import usable_cores
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.products import largest_products
 from dualdiv.sparse.rows import Rows
-from dualdiv.sparse.vectors import Sparse, push
+from dualdiv.sparse.vectors import Sparse, push, values_at
 
 ITERATIONS = 8
 _COMMON_TAGS = 5000
@@ -94,9 +94,11 @@ def learn(build: Build) -> Arrays:
 @once
 def _folded_in(query: Query) -> tuple[Values, Sparse]:
     arrays, own = query.learned.arrays, strengths(query)
-    taste, coefficients = _fold_in(
-        own, (len(own.keys) + 1) ** -query.learned.hyperparameters.damping, arrays["factors"], arrays["confidence"]
-    )
+    damping, items = (len(own.keys) + 1) ** -query.learned.hyperparameters.damping, query.profile.items
+    amounts = likes(query).values
+    if len(likes(query).keys) < len(items):
+        amounts = values_at(own.keys, Sparse(items, presence(query)), query.scratch)
+    taste, coefficients = _fold_in(own, amounts, damping, arrays["factors"], arrays["confidence"])
     return taste, Sparse(own.keys, coefficients)
 
 
@@ -107,14 +109,16 @@ def _add(total: Values, weight: float, vector: Values) -> None:
 
 
 @kernel
-def _fold_in(own: Sparse, damping: float, factors: Values, confidence: Values) -> tuple[Values, Values]:
-    """Solve (I + Σ d·zzᵀ) x = Σ (1 + d)·z by conjugate gradients. Returns x, and its positive part on each z."""
+def _fold_in(
+    own: Sparse, amounts: Values, damping: float, factors: Values, confidence: Values
+) -> tuple[Values, Values]:
+    """Solve (I + Σ d·zzᵀ) x = Σ (amount + d)·z by conjugate gradients. Returns x, and its positive part on each z."""
     extra = np.zeros(len(own.keys), np.float32)
     taste, residual = np.zeros(factors.shape[1], np.float32), np.zeros(factors.shape[1], np.float32)
     for index, item in enumerate(own.keys):
         if item < len(factors):
             extra[index] = own.values[index] * damping * confidence[item]
-            _add(residual, np.float64(1 + extra[index]), factors[item])
+            _add(residual, np.float64(amounts[index] + extra[index]), factors[item])
     direction = residual.copy()
     error = dot(residual, residual)
     enough = 1e-6 * error
@@ -133,7 +137,7 @@ def _fold_in(own: Sparse, damping: float, factors: Values, confidence: Values) -
             direction[index] = residual[index] + error / previous * direction[index]
     for index, item in enumerate(own.keys):
         if item < len(factors):
-            extra[index] = max(0, 1 + extra[index] * (1 - dot(factors[item], taste)))
+            extra[index] = max(0, amounts[index] + extra[index] * (1 - dot(factors[item], taste)))
     return taste, extra
 
 
@@ -159,8 +163,20 @@ def _terms(items: Keys, sources: Sparse, factors: Values) -> Values:
 def affinity(query: Query, items: Keys, sources: Sparse) -> Values:
     """How close each item lies to a weighted set of others."""
     factors = query.learned.arrays["factors"]
-    known = sources.keys < len(factors)
-    return _project(items, sources.values[known] @ factors[sources.keys[known]], factors)
+    return _project(items, _blend(sources, factors), factors)
+
+
+def affinity_terms(query: Query, items: Keys, sources: Sparse) -> Values:
+    return _terms(items, sources, query.learned.arrays["factors"])
+
+
+@kernel
+def _blend(sources: Sparse, factors: Values) -> Values:
+    blend = np.zeros(factors.shape[1], np.float32)
+    for index, item in enumerate(sources.keys):
+        if item < len(factors):
+            _add(blend, np.float64(sources.values[index]), factors[item])
+    return blend
 
 
 def _reach(query: Query) -> Sparse:
@@ -174,7 +190,7 @@ def _values(query: Query, items: Keys) -> Values:
 
 def _parts(query: Query, items: Keys) -> Parts:
     sources = only_likes(query, _folded_in(query)[1])
-    return sources.keys, _terms(items, sources, query.learned.arrays["factors"])
+    return sources.keys, affinity_terms(query, items, sources)
 
 
 @kernel

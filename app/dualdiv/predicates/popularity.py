@@ -1,5 +1,6 @@
 """Rule 7: what many people like. And its opposite, an item too new for anyone to have liked."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,19 @@ from dualdiv.sparse.vectors import Sparse, values_at
 
 def _is_popular(query: Query, items: Keys) -> Values:
     return values_at(items, Sparse.ones(query.facts.chart), query.scratch)
+
+
+def first_new_item(query: Query) -> int:
+    return min(query.learned.item_count, query.learned.added_from)
+
+
+def _is_new(query: Query, items: Keys) -> Values:
+    """Added since the build; or added after the first build, and still young or short of a crowd of fans."""
+    learned, facts = query.learned, query.facts
+    is_new = items >= min(learned.item_count, learned.young_from)
+    if learned.added_from < learned.young_from:
+        is_new |= (items >= learned.added_from) & (facts.listeners[items] < facts.crowd)
+    return is_new.astype(np.float32)
 
 
 def _counts(query: Query) -> tuple[Audience, Counts, Rows, int, int]:
@@ -68,7 +82,7 @@ def _charted(
     return parts
 
 
-def _phrase(facts: Facts, item: int, count: int, detail: int) -> tuple[str, dict[str, Any]]:
+def _phrase(facts: Facts, verbs: Mapping[str, str], item: int, count: int, detail: int) -> tuple[str, dict[str, Any]]:
     listeners, source, plays = facts.audience.listeners.item(item), facts.audience.sources.item(item), facts.plays(item)
     form = ("provided" if source else "here") + "_with_plays" * (plays > 1)
     provider = facts.providers[source - 1] if source else None
@@ -123,7 +137,7 @@ PREDICATES = (
         name="NewItem",
         alias="NewArtist",
         sorts=("item",),
-        values=lambda query, items: (items >= query.learned.item_count).astype(np.float32),
+        values=_is_new,
         soft=False,
         collaborative=False,
     ),

@@ -42,6 +42,21 @@ def liked_strengths(query: Query) -> Sparse:
     return only_likes(query, strengths(query))
 
 
+@once
+def presence(query: Query) -> Values:
+    """How far each of the reader's items counts as one of theirs: fully, or by its level if the evidence is weak."""
+    profile = query.profile
+    return _presence(profile.kinds, profile.ratings, profile.levels)
+
+
+@kernel
+def _presence(kinds: NDArray[np.int8], ratings: Values, levels: Values) -> Values:
+    amounts = np.empty(len(kinds), np.float32)
+    for index, level in enumerate(levels):
+        amounts[index] = 1 if level > 0 and (kinds[index] == LIKE or ratings[index] >= 0) else level
+    return amounts
+
+
 def only_likes(query: Query, vector: Sparse) -> Sparse:
     if len(likes(query).keys) == len(query.profile.items):
         return vector

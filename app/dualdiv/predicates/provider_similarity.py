@@ -1,5 +1,6 @@
 """Rule 4: pairs that a provider, such as Last.fm, calls similar."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from dualdiv.facts.facts import Facts
@@ -32,8 +33,8 @@ def _name_those_of_one_provider(items: Keys, sources: Keys, parts: Values, named
                     name_source(named[index], sources, parts[index], place)
 
 
-def _phrase(facts: Facts, item: int, count: int, provider: int) -> tuple[str, dict[str, Any]]:
-    return by_count(facts, item, count, provider)[0], {"provider": facts.providers[provider - 1]}
+def _phrase(facts: Facts, verbs: Mapping[str, str], item: int, count: int, provider: int) -> tuple[str, dict[str, Any]]:
+    return by_count(facts, verbs, item, count, provider)[0], {"provider": facts.providers[provider - 1]}
 
 
 STYLE = Style(

@@ -35,7 +35,7 @@ def _learn_jaccard(build: Build) -> Arrays:
     return _neighbours(build, True, PAPER_NEIGHBOURS).to_arrays("tag_jaccard")
 
 
-def _learn_cosine(build: Build) -> Arrays:
+def learn_cosine(build: Build) -> Arrays:
     rows = _neighbours(build, False, _SOFT_NEIGHBOURS)
     trust = np.minimum(1, (build.facts.audience.listeners + 0.5) / _ENOUGH_LISTENERS).astype(np.float32)
     return rows._replace(values=rows.values**2 * trust[rows.keys]).to_arrays("tag_cosine")
@@ -94,7 +94,7 @@ PREDICATES = (
         STYLE,
         liked_strengths,
         lambda query: query.learned.rows["tag_cosine"],
-        learn=_learn_cosine,
+        learn=learn_cosine,
         collaborative=False,
     ),
 )

@@ -63,7 +63,7 @@ def always_true(query: "Query", items: Keys, sources: Keys, parts: Values, named
     _name_any(sources, parts, named)
 
 
-def by_count(facts: Facts, item: int, count: int, detail: int) -> tuple[str, dict[str, Any]]:
+def by_count(facts: Facts, verbs: Mapping[str, str], item: int, count: int, detail: int) -> tuple[str, dict[str, Any]]:
     return _FORMS[count], {"count": detail}
 
 
@@ -85,8 +85,8 @@ class Style:
     colours: tuple[str, str] = ("#4a5a6a", "#aebfd0")
     # (query, items, sources, parts, named) fills in a row of `named` for each item of which a sentence is true.
     check: Callable[["Query", Keys, Keys, Values, Keys], None] = always_true
-    # (facts, item, count, detail) gives the form of the sentence and its other blanks.
-    phrase: Callable[[Facts, int, int, int], tuple[str, dict[str, Any]]] = by_count
+    # (facts, verbs, item, count, detail) gives the form of the sentence and its other blanks.
+    phrase: Callable[[Facts, Mapping[str, str], int, int, int], tuple[str, dict[str, Any]]] = by_count
     # When a share of an item's score shows that something points to it. Some styles give every item a trace.
     points_to_item: Literal["always", "if_said", "never"] = "always"
 

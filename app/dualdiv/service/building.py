@@ -22,8 +22,9 @@ from dualdiv.service.recipe import DEFAULT_MODEL, Recipe, Tuning, is_empty, last
 from dualdiv.service.summary import summarise
 from dualdiv.sparse.blocks import BlockRunner, run_in_threads
 from dualdiv.store import tables
-from dualdiv.store.builds import record_build, record_recipe
+from dualdiv.store.builds import first_items_added, record_build, record_recipe
 from dualdiv.store.database import Database
+from dualdiv.store.events import fold_events
 from dualdiv.store.loading import load_dataset, read_state
 from dualdiv.store.snapshots import Snapshots, Stamp
 from dualdiv.training.holdout import is_enough_to_learn_from
@@ -38,6 +39,8 @@ _RETUNE_AT = 2
 # About half of what a build of 17 million rows needed, so that only one that cannot fit is refused.
 _BYTES_PER_PREFERENCE = 120
 _BYTES_PER_ITEM = 1000
+# At most one item in so many counts as new, and a few more.
+_MOST_NEW_OF, _ALWAYS_ROOM = 20, 20
 
 
 def build(
@@ -84,9 +87,12 @@ def _build(
         _check_memory(connection)
         config.words_of(config.domain_of(read_state(connection).domain))
     recipe = recipe or previous or Recipe.of(DEFAULT_MODEL)
+    if config.keep_event_days:
+        fold_events(database, config.keep_event_days)
     program, build_id = parse_program(recipe.source, recipe.name), record_build(database)
     with database.read() as connection:
         state, dataset = read_state(connection), load_dataset(connection, settings.crowd)
+        added_from, young_from = first_items_added(connection)
     rows = len(dataset.preferences)
     tuned = previous.tuned if previous and not retune else None
     if tuned and not 1 / _RETUNE_AT <= rows / tuned.preferences <= _RETUNE_AT:
@@ -102,6 +108,9 @@ def _build(
         run,
         report,
     )
+    # A whole catalogue that arrives after a first small build is not new to anyone.
+    oldest = dataset.item_count - dataset.item_count // _MOST_NEW_OF - _ALWAYS_ROOM
+    trained.learned.added_from, trained.learned.young_from = max(added_from, oldest), max(young_from, oldest)
     if tuned is None and uses_hyperparameters(program) and is_enough_to_learn_from(dataset):
         tuned = Tuning.of(trained.learned.hyperparameters, rows)
     recipe = recipe.model_copy(update={"tuned": tuned})

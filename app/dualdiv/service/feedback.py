@@ -1,13 +1,12 @@
-"""Likes, dislikes and plays: one at a time, in a batch, or as a listener's own export."""
+"""Opinions and events: one at a time, in a batch, or as a listener's own export."""
 
 from pathlib import Path
-from uuid import uuid4
 
-from dualdiv.core.edits import Batch, Play, PlayRow, PreferenceEdit
+from dualdiv.core.edits import Batch, Event, Play, PreferenceEdit, as_event
 from dualdiv.core.records import BatchResult, PlayResult, Preference, UploadSummary
 from dualdiv.service.callers import Caller
 from dualdiv.service.writing import Writer
-from dualdiv.store import batches, preferences, profiles
+from dualdiv.store import batches, events, preferences, profiles
 
 
 class Feedback:
@@ -16,19 +15,19 @@ class Feedback:
 
     def put_preference(self, caller: Caller, user_id: str, item_id: str, edit: PreferenceEdit) -> Preference:
         with self._writer.for_user(caller, user_id, add_if_missing=True) as transaction:
-            preferences.put_preferences(transaction, [{"user_id": user_id, "item_id": item_id, **edit}])
+            preferences.put_preferences(transaction, [{"user_id": user_id, "item_id": item_id, **edit}], is_live=True)
             return profiles.read_preference(transaction.connection, user_id, item_id)
 
     def delete_preference(self, caller: Caller, user_id: str, item_id: str) -> None:
         with self._writer.for_user(caller, user_id) as transaction:
             preferences.delete_preference(transaction, user_id, item_id)
 
-    def add_play(self, caller: Caller, user_id: str, play: Play) -> PlayResult:
-        """A play without an `event_id` counts each time that it is sent."""
-        event_id = play.get("event_id") or uuid4().hex
-        row = PlayRow(user_id=user_id, item_id=play["item_id"], plays=play.get("plays", 1), event_id=event_id)
+    def add_event(self, caller: Caller, user_id: str, event: Event) -> PlayResult:
         with self._writer.for_user(caller, user_id, add_if_missing=True) as transaction:
-            return {"counted": preferences.add_plays(transaction, [row]) > 0}
+            return {"counted": events.add_events(transaction, [{"user_id": user_id, **event}]) > 0}
+
+    def add_play(self, caller: Caller, user_id: str, play: Play) -> PlayResult:
+        return self.add_event(caller, user_id, as_event(user_id, play))
 
     def write_batch(self, caller: Caller, batch: Batch) -> BatchResult:
         caller.require_reach(batches.named_users(batch))

@@ -1,16 +1,19 @@
 """Every kind of list and explanation: ids in, replies out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.events import clock
 from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import Recommendations, SimilarItems, Verdict
+from dualdiv.facts.dataset import BROWSED
 from dualdiv.facts.profile import ANONYMOUS, ReaderProfile
 from dualdiv.pipeline.comparison import Comparison, compare
-from dualdiv.pipeline.recommender import Recommender
+from dualdiv.pipeline.recommender import Recommender, refuse_repeats
 from dualdiv.pipeline.reranking import Reranked, RerankRequest, rerank
 from dualdiv.pipeline.tastes import TasteOptions, Tastes, shelves_of
 from dualdiv.pipeline.verdict import judge
@@ -45,14 +48,31 @@ class Lists:
         return reply_for(user_id, options, NO_KEYS, *level)
 
     def recommend_for(
-        self, caller: Caller, likes: Sequence[str], dislikes: Sequence[str], options: ListOptions
+        self,
+        caller: Caller,
+        likes: Sequence[str],
+        dislikes: Sequence[str],
+        options: ListOptions,
+        recent: Sequence[str] = (),
     ) -> Recommendations:
         """A list for someone who is not stored."""
-        known, excluded = self._reader.item_keys([*likes, *dislikes]), self._reader.keys_of(options.exclude)
-        profile = _anonymous_profile(known, likes, dislikes, self._reader.asker_key(caller.own_id))
+        refuse_repeats(options)
+        given = [*likes, *dislikes, *recent]
+        known, excluded = self._reader.item_keys(given), self._reader.keys_of(options.exclude)
+        profile = _anonymous_profile(known, likes, dislikes, self._reader.asker_key(caller.own_id), recent)
         reply = self._reader.answer(profile, partial(reply_for, None, options, excluded), excluded)
-        reply["unknown"] = [each for each in dict.fromkeys([*likes, *dislikes]) if each not in known]
+        reply["unknown"] = [each for each in dict.fromkeys(given) if each not in known]
         return reply
+
+    def trending(self, caller: Caller, options: ListOptions) -> Recommendations:
+        excluded = self._reader.keys_of(options.exclude)
+
+        def listed(recommender: Recommender, profile: ReaderProfile) -> Recommendations:
+            page = recommender.trending(profile, options, excluded)
+            return {"user_id": None, "next_cursor": page.next_cursor, "items": page.replies}
+
+        nobody = _anonymous_profile({}, (), (), self._reader.asker_key(caller.own_id))
+        return self._reader.answer(nobody, listed, excluded)
 
     def explain(self, caller: Caller, user_id: str, item_id: str, options: ListOptions) -> Verdict:
         excluded, items = self._begin(caller, user_id, options), self._reader.keys_of([item_id])
@@ -63,20 +83,25 @@ class Lists:
 
         return self._reader.answer(user_id, verdict, np.concatenate((items, excluded)))
 
-    def similar(self, caller: Caller, item_id: str, options: ListOptions) -> SimilarItems:
+    def similar(self, caller: Caller, item_id: str, options: ListOptions, user_id: str | None = None) -> SimilarItems:
+        """For a user, it leaves out what they have had."""
+        if user_id is not None:
+            caller.require_access(user_id)
         known, excluded = self._reader.item_keys([item_id]), self._reader.keys_of(options.exclude)
+        about = _anonymous_profile(known, [item_id], (), self._reader.asker_key(user_id or caller.own_id))
 
-        def listed(recommender: Recommender, profile: ReaderProfile) -> SimilarItems:
+        def listed(recommender: Recommender, reader: ReaderProfile) -> SimilarItems:
             found(known.get(item_id), "item", item_id)
-            page = recommender.similar(profile, options, excluded)
+            had = np.concatenate((excluded, reader.items[reader.kinds != BROWSED]))
+            page = recommender.similar(replace(about, muted=reader.muted), options, had)
             return {"item_id": item_id, "next_cursor": page.next_cursor, "items": page.replies}
 
-        profile = _anonymous_profile(known, [item_id], (), self._reader.asker_key(caller.own_id))
-        return self._reader.answer(profile, listed, excluded)
+        return self._reader.answer(user_id or about, listed, np.concatenate((excluded, about.items)))
 
     def tastes(self, caller: Caller, user_id: str, options: TasteOptions) -> Tastes:
         if options.cursor is not None:
             raise InvalidInputError("cursor: shelves have only one page. Ask for more with `n`.")
+        refuse_repeats(options)
         excluded = self._begin(caller, user_id, options)
         shelves = self._reader.answer(user_id, partial(shelves_of, options, excluded), excluded)
         return {"user_id": user_id, "tastes": shelves}
@@ -84,11 +109,13 @@ class Lists:
     def compare(self, caller: Caller, user_id: str, options: ListOptions) -> Comparison:
         if options.cursor is not None:
             raise InvalidInputError("cursor: a comparison has only one page.")
+        refuse_repeats(options)
         excluded = self._begin(caller, user_id, options)
         lists = self._reader.answer(user_id, partial(compare, options, excluded), excluded)
         return {"user_id": user_id, "lists": lists}
 
     def rerank(self, caller: Caller, request: RerankRequest) -> Reranked:
+        refuse_repeats(request)
         user_id, likes, dislikes = request.user_id, request.likes, request.dislikes
         excluded = self._begin(caller, user_id or "", request)
         given = [*(candidate.id for candidate in request.candidates), *likes, *dislikes]
@@ -113,7 +140,13 @@ def reply_for(
 
 
 def _anonymous_profile(
-    known: dict[str, int], likes: Sequence[str], dislikes: Sequence[str], asker: int = ANONYMOUS
+    known: dict[str, int],
+    likes: Sequence[str],
+    dislikes: Sequence[str],
+    asker: int = ANONYMOUS,
+    recent: Sequence[str] = (),
 ) -> ReaderProfile:
-    liked, disliked = (np.array([known[each] for each in ids if each in known], "i4") for ids in (likes, dislikes))
-    return ReaderProfile.anonymous(liked, disliked, asker)
+    liked, disliked, latest = (
+        np.array([known[each] for each in ids if each in known], "i4") for ids in (likes, dislikes, recent)
+    )
+    return ReaderProfile.anonymous(liked, disliked, asker, latest, clock())

@@ -40,10 +40,15 @@ class Recipe(BaseModel):
 
 
 def last_recipe(connection: Connection, snapshots: Snapshots) -> Recipe | None:
-    """None if this database has never been built.
+    """None if this database has never been built. The default model is the one of this version."""
+    recipe = _recorded(connection, snapshots)
+    if recipe and recipe.name == DEFAULT_MODEL:
+        recipe.source = load_program(DEFAULT_MODEL).source
+    return recipe
 
-    The snapshot's own comes first, since several data folders may serve one database with different models.
-    """
+
+def _recorded(connection: Connection, snapshots: Snapshots) -> Recipe | None:
+    """The snapshot's own comes first, since several data folders may serve one database with different models."""
     notes: Any = snapshots.notes()
     with suppress(ValueError, LookupError, TypeError):
         if notes["database_id"] == read_state(connection).database_id:

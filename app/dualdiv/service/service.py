@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dualdiv.core.config import load_config
 from dualdiv.core.errors import DualDivError, NotReadyError
+from dualdiv.core.events import clock
 from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import ModelSummary, Vocabulary
 from dualdiv.core.settings import Settings
@@ -26,7 +27,7 @@ from dualdiv.service.reading import Reader
 from dualdiv.service.summary import summarise
 from dualdiv.service.users import Users
 from dualdiv.service.writing import Writer
-from dualdiv.sparse.arrays import Keys, Scores
+from dualdiv.sparse.arrays import NO_KEYS, Keys, Scores
 from dualdiv.store.database import Database
 from dualdiv.store.loading import read_state
 
@@ -107,6 +108,8 @@ class Service:
             cursor = recommender.page(busiest.without_like(-1), ListOptions()).next_cursor
             filtered = ListOptions(styles="dualdiv", cursor=cursor, exclude_tag=tuple(facts.tag_names[:1]))
             recommender.page(ReaderProfile.anonymous(facts.chart[:1]), filtered)
+            # The list after the first event needs kernels that no other list does.
+            recommender.page(ReaderProfile.anonymous(NO_KEYS, recent=facts.by_listeners[:2], now=clock()), filtered)
             load_kernels(facts)
         self._is_warm = True
 

@@ -12,6 +12,8 @@ def summarise(model: Model, notes: dict[str, Any], config: Config, stored_domain
     domain = config.domain_of(stored_domain)
     words = config.words_of(domain)
     styles = {rule.index: rule.style.name for rule in model.plan.rules if rule.style}
+    unused = () if notes["facts"]["now"] else ("memory", "pause")
+    sizes = {name: value for name, value in model.learned.hyperparameters._asdict().items() if name not in unused}
     return {
         "name": model.program.name,
         "domain": domain,
@@ -27,6 +29,6 @@ def summarise(model: Model, notes: dict[str, Any], config: Config, stored_domain
             for index, rule in enumerate(model.program.rules)
         ],
         "needs_psl": model.plan.obstacles,
-        "sizes": model.learned.hyperparameters._asdict() if uses_hyperparameters(model.program) else {},
+        "sizes": sizes if uses_hyperparameters(model.program) else {},
         "validation": model.validation,
     }

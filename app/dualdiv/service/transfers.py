@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,7 +26,9 @@ def import_files(
     if options.domain is not None:
         config.words_of(options.domain)
     with closing(Database(settings)) as database:
-        batches, report = read_paths(paths, options, partial(progress, "Reading"))
+        batches, report = read_paths(
+            paths, replace(options, own_kinds=tuple(config.kinds)), partial(progress, "Reading")
+        )
         total = sum(len(rows) for batch in batches for rows in batch.frames().values())
         written = write_batches(
             database, batches, same_ids=same_ids, advance=lambda rows: progress("Storing", rows, total)

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from dualdiv.core.events import Meaning
 from dualdiv.store.identity import OWN
 
 # Ids repeat over millions of rows, and a category holds each in four bytes.
@@ -27,8 +28,13 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
         # This row only names an item that other rows mention, and is not from a table of items.
         "incidental": _FLAG,
     },
-    "preferences": {"user": ID, "item": ID, "kind": pl.Int8(), "plays": _COUNT, "rating": _NUMBER, "ignored": _FLAG},
-    "history": {"user": ID, "item": ID, "day": pl.Int32(), "plays": pl.Int32()},
+    # The columns of `store.tables.preferences`, but `kind` is the opinion, `plays` is the total, and kinds are names.
+    "preferences": {
+        **{"user": ID, "item": ID, "kind": pl.Int8(), "plays": _COUNT, "rating": _NUMBER, "ignored": _FLAG},
+        **dict.fromkeys(("time", "opinion_time", "summary", "summary_time"), _COUNT),
+        **dict.fromkeys(("kinds", "last_kind"), ID),
+    },
+    "events": {"user": ID, "item": ID, "time": _COUNT, "kind": ID, "recorder": pl.Int32(), "count": _COUNT},
     "tags": {"item": ID, "tag": ID, "weight": _NUMBER},
     "friends": {"user": ID, "friend": ID},
     "similarities": {"item": ID, "other": ID, "provider": ID, "score": _NUMBER},
@@ -48,13 +54,13 @@ class ImportBatch:
 
     A user or item exists once any frame mentions it. Repeated rows add up their plays and tag weights; for other
     values the last one counts. Leave `kind` null unless the person chose it: it then follows from the rating or the
-    plays, and does not undo a dislike.
+    plays, and does not undo a dislike. An event is one play, by our own record, unless it says otherwise.
     """
 
     users: pl.DataFrame = field(default_factory=pl.DataFrame)
     items: pl.DataFrame = field(default_factory=pl.DataFrame)
     preferences: pl.DataFrame = field(default_factory=pl.DataFrame)
-    history: pl.DataFrame = field(default_factory=pl.DataFrame)
+    events: pl.DataFrame = field(default_factory=pl.DataFrame)
     tags: pl.DataFrame = field(default_factory=pl.DataFrame)
     friends: pl.DataFrame = field(default_factory=pl.DataFrame)
     similarities: pl.DataFrame = field(default_factory=pl.DataFrame)
@@ -75,8 +81,8 @@ class ImportBatch:
     add_items: bool = True
     # A research set: its new users are public, and it holds their whole profiles.
     research: bool = False
-    # With fewer plays than this, an item is only `seen`.
-    like_from: int = 1
+    # The kinds of event that an export's own database had defined.
+    meanings: Mapping[str, Meaning] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for table, schema in SCHEMAS.items():

@@ -9,6 +9,7 @@ from dualdiv.core.names import MAX_ID_LENGTH, printable
 from dualdiv.sources.formats.columns import HEADINGS
 
 _LONGEST_PREFIX = 32
+LEAVE_OUT = "ignore"
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class ImportOptions:
     mutual_friends: bool = False
     provider: str = "our catalogue"
     top_rating: float | None = None
+    # What the names in a column of kinds mean, and the kinds that `dualdiv.toml` adds.
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    own_kinds: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for flag, text in (("--user", self.user), ("--provider", self.provider)):

@@ -37,7 +37,7 @@ def without_erased(connection: Connection, batch: ImportBatch) -> tuple[ImportBa
     # An item that came in only with their rows would tell of them. One that others have passes to one of those.
     was_theirs = pl.col("added_by").is_in(erased).fill_null(False)
     is_wanted = pl.col("item").is_in(rest.mentioned(ITEM_COLUMNS).implode())
-    holders = pl.concat(rows.select("item", heir="user") for rows in (rest.preferences, rest.history)).unique("item")
+    holders = pl.concat(rows.select("item", heir="user") for rows in (rest.preferences, rest.events)).unique("item")
     items = (
         batch.items.filter(is_wanted | ~(was_theirs | pl.col("incidental").fill_null(False)))
         .join(holders, on="item", how="left", maintain_order="left")

@@ -4,27 +4,32 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
-import orjson
 import polars as pl
+from pydantic import BaseModel
 from sqlalchemy import Connection, Table, exists, select
 
+from dualdiv.core.domains import DomainName
 from dualdiv.core.errors import InvalidInputError, NotReadyError
+from dualdiv.core.events import Meaning
 from dualdiv.core.vocabulary import Kind
+from dualdiv.sources.formats.columns import OF_EXPORTS
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.spreadsheet import as_text
+from dualdiv.sources.tallying import KIND_SEPARATOR
 from dualdiv.store import tables
 from dualdiv.store.bulk import read_rows, read_slices, schema_of
 from dualdiv.store.database import Database
 from dualdiv.store.identity import OptOut
+from dualdiv.store.kinds import kind_names, stored_meanings
 
 MANIFEST = "dualdiv.json"
-_FORMAT = 2
 _FILES = {
     "users.csv": tables.users,
     "items.csv": tables.items,
     "preferences.csv": tables.preferences,
-    "history.csv": tables.history,
+    "events.csv": tables.events,
     "tags.csv": tables.item_tags,
     "friends.csv": tables.friends,
     "similarities.csv": tables.similarities,
@@ -32,16 +37,21 @@ _FILES = {
     "erasures.csv": tables.erasures,
 }
 _READABLE = {
-    "kind": pl.col("kind").replace_strict({kind.value: kind.name.lower() for kind in Kind}, return_dtype=pl.String),
     "muted": pl.col("muted").replace("", None),
-    "day": pl.col("day").cast(pl.Date),
+    "time": pl.col("time").replace(0, None).cast(pl.Datetime("ms")).dt.strftime("%Y-%m-%dT%H:%M:%S%.3fZ"),
     "received_at": pl.col("received_at").alias("time"),
     # Under headings that no one's own table has, so that an import never takes another column for them.
-    **{name: pl.col(name).alias(f"dualdiv_{name}") for name in ("source", "hash_key", "id_hash")},
+    **{name: pl.col(name).alias(f"dualdiv_{name}") for name in ("source", "hash_key", "id_hash", *OF_EXPORTS)},
     "opt_out": pl.col("opt_out")
     .replace_strict({each.value: each.name.lower() for each in OptOut}, return_dtype=pl.String)
     .alias("dualdiv_opt_out"),
 }
+
+
+class Manifest(BaseModel):
+    format: Literal[1, 2]
+    domain: str | None
+    kinds: dict[DomainName, Meaning] = {}
 
 
 def export_tables(database: Database, folder: Path) -> dict[str, int]:
@@ -54,6 +64,7 @@ def export_tables(database: Database, folder: Path) -> dict[str, int]:
         if users.is_empty() and items.is_empty() and connection.scalar(select(~exists(tables.erasures.select()))):
             raise NotReadyError("There is nothing to export yet. Run `dualdiv import` first.")
         ids = {"user": users, "friend": users, "added_by": users, "item": items, "other": items}
+        kinds = kind_names(connection)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # An earlier export stays whole until this one is.
         with TemporaryDirectory(prefix=".", dir=folder) as scratch:
@@ -62,23 +73,25 @@ def export_tables(database: Database, folder: Path) -> dict[str, int]:
                 with open(Path(scratch, name), "wb", opener=_for_owner_only) as stream:
                     _readable(pl.DataFrame(schema=schema_of(table)), table.name, ids).write_csv(stream)
                     for rows in _slices(connection, table):
-                        as_text(_readable(rows, table.name, ids)).write_csv(stream, include_header=False)
+                        as_text(_readable(_with_names(rows, table, kinds), table.name, ids)).write_csv(
+                            stream, include_header=False
+                        )
                         counts[name] += rows.height
-            Path(scratch, MANIFEST).write_bytes(orjson.dumps({"format": _FORMAT, "domain": domain}))
+            Path(scratch, MANIFEST).write_bytes(
+                Manifest(format=2, domain=domain, kinds=stored_meanings(connection)).model_dump_json().encode()
+            )
             for name in (MANIFEST, *_FILES):
                 Path(scratch, name).replace(folder / name)
+            # An export of the first format had this table.
+            (folder / "history.csv").unlink(missing_ok=True)
     return counts
 
 
-def exported_domain(manifest: File) -> str | None:
+def read_manifest(file: File) -> Manifest:
     try:
-        fields = orjson.loads(manifest.preview())
-        if fields["format"] in range(1, _FORMAT + 1) and isinstance(fields["domain"], str | None):
-            domain: str | None = fields["domain"]
-            return domain
-    except (ValueError, LookupError, TypeError):
-        pass
-    raise InvalidInputError(f"{manifest.label} is damaged, or was written by a newer dualdiv.")
+        return Manifest.model_validate_json(file.preview())
+    except ValueError:
+        raise InvalidInputError(f"{file.label} is damaged, or was written by a newer dualdiv.") from None
 
 
 def _slices(connection: Connection, table: Table) -> Iterator[pl.DataFrame]:
@@ -89,6 +102,25 @@ def _slices(connection: Connection, table: Table) -> Iterator[pl.DataFrame]:
             yield requests.filter(pl.col("friend_key") != tables.NOBODY).drop("id_hash")
 
 
+def _with_names(rows: pl.DataFrame, table: Table, kinds: dict[int, str]) -> pl.DataFrame:
+    def named(column: str, names: dict[int, str]) -> pl.Expr:
+        return pl.col(column).replace_strict(names, default=None, return_dtype=pl.String)
+
+    if table is tables.events:
+        return rows.with_columns(named("kind", kinds))
+    if table is not tables.preferences:
+        return rows
+    opinions = {kind.value: kind.name.lower() for kind in Kind}
+    masks = {
+        mask: KIND_SEPARATOR.join(name for key, name in kinds.items() if mask >> key & 1)
+        for mask in rows["kinds"].unique()
+        if mask
+    }
+    return rows.with_columns(
+        named("kind", opinions), named("opinion", opinions), named("kinds", masks), named("last_kind", kinds)
+    )
+
+
 def _readable(rows: pl.DataFrame, table_name: str, ids: dict[str, pl.DataFrame]) -> pl.DataFrame:
     columns: list[pl.Expr] = []
     for name in rows.columns:
@@ -97,7 +129,7 @@ def _readable(rows: pl.DataFrame, table_name: str, ids: dict[str, pl.DataFrame])
             columns.append(pl.col(name).replace_strict(*ids[role], return_dtype=pl.String).alias(heading))
         elif name == "id":
             columns.append(pl.col(name).alias(f"{table_name.removesuffix('s')}_id"))
-        elif name not in ("key", "search_name", "life"):
+        elif name not in ("key", "search_name", "life", "days"):
             columns.append(_READABLE.get(name, pl.col(name)))
     return rows.select(columns)
 

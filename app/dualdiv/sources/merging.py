@@ -2,8 +2,6 @@
 
 import polars as pl
 
-from dualdiv.core.vocabulary import Kind
-
 PAIR = ["user_key", "item_key"]
 
 
@@ -25,55 +23,6 @@ def overlay(rows: pl.DataFrame, stored: pl.DataFrame, **defaults: pl.Expr) -> pl
     return beside(rows, stored, ["key"]).select(
         "key", *(pl.coalesce(name, f"{name}_stored", defaults.get(name)) for name in names)
     )
-
-
-def history(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """Two exports that cover a day hold the same plays, so the fuller one counts."""
-    key = [*PAIR, "day"]
-    return beside(latest(rows, key, add_up="plays"), stored, key).select(
-        *key, plays=pl.max_horizontal("plays", "plays_stored")
-    )
-
-
-def history_totals(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """All plays on record for the pairs in `rows`, which `history` returned."""
-    earlier = stored.join(rows, on=[*PAIR, "day"], how="anti").join(rows, on=PAIR, how="semi")
-    return pl.concat([rows, earlier]).group_by(PAIR).agg(logged=pl.col("plays").cast(pl.Int64).sum())
-
-
-def preferences(rows: pl.DataFrame, totals: pl.DataFrame, stored: pl.DataFrame, like_from: int) -> pl.DataFrame:
-    """A table's plays replace the stored ones. A history's only raise them: they may include plays it lacks."""
-    rows = latest(rows, PAIR, add_up="plays").join(totals, on=PAIR, how="full", coalesce=True)
-    logged = pl.when(pl.col("kind").is_null()).then("logged")
-    rows = beside(rows, stored, PAIR).with_columns(
-        plays=pl.coalesce("plays", pl.max_horizontal(logged, "plays_stored")),
-        rating=pl.coalesce("rating", "rating_stored"),
-    )
-    plays, rating, stored_kind = pl.col("plays"), pl.col("rating"), pl.col("kind_stored")
-    same_rating = rating.eq_missing(pl.col("rating_stored"))
-    rated_low = _kind_of_rating(rows["rating_stored"]).eq_missing(Kind.DISLIKE.value)
-    # What is stored may be the person's own word, so only news can change it: a new rating, or more plays of
-    # something merely seen. A dislike that no rating explains stays in any case.
-    no_news = same_rating & (plays.eq_missing(pl.col("plays_stored")) | (stored_kind != Kind.SEEN.value))
-    stays = stored_kind.is_not_null() & (no_news | ((stored_kind == Kind.DISLIKE.value) & ~rated_low))
-    implied = (
-        pl.when(stays)
-        .then(stored_kind)
-        .when(rating.is_not_null())
-        .then(_kind_of_rating(rows["rating"]))
-        .when(plays < like_from)
-        .then(Kind.SEEN.value)
-        .otherwise(Kind.LIKE.value)
-    )
-    return rows.select(
-        *PAIR, pl.coalesce("kind", implied), plays, rating, pl.coalesce("ignored", "ignored_stored", False)
-    )
-
-
-def _kind_of_rating(ratings: pl.Series) -> pl.Expr:
-    distinct = ratings.drop_nulls().unique()
-    kinds = pl.Series([Kind.of_rating(rating).value for rating in distinct], dtype=pl.Int8)
-    return pl.col(ratings.name).replace_strict(distinct, kinds, default=None, return_dtype=pl.Int8)
 
 
 def _last_given(name: str) -> pl.Expr:

@@ -75,12 +75,12 @@ class Namesakes:
             self._look_alike &= doubtful.select((of_research == _may_be_of_research("_stored")).all()).item()
             self._whole_profiles |= batch.research
 
-    def compare_tastes(self, incoming: pl.DataFrame, stored: pl.DataFrame) -> None:
-        """Both are rows of `preferences`, for some of the users."""
+    def compare_tastes(self, frames: list[pl.DataFrame], stored: pl.DataFrame) -> None:
+        """Each has rows about users and items, for some of the users."""
         if len(self._doubtful):
             incoming, stored = (
                 rows.select(merging.PAIR).filter(pl.col("user_key").is_in(self._doubtful.implode()))
-                for rows in (incoming, stored)
+                for rows in (pl.concat(each.select(merging.PAIR) for each in frames).unique(), stored)
             )
             self._stored += stored.height
             self._incoming += incoming.height

@@ -9,9 +9,10 @@ from pathlib import Path
 import polars as pl
 
 from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.events import MEANINGS, OPINIONS
 from dualdiv.core.names import MAX_ID_LENGTH
 from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, ImportBatch, with_frames
-from dualdiv.sources.choices import ImportOptions
+from dualdiv.sources.choices import LEAVE_OUT, ImportOptions
 from dualdiv.sources.exporting import MANIFEST
 from dualdiv.sources.formats import research
 from dualdiv.sources.formats.columns import plain
@@ -49,7 +50,8 @@ def read_paths(
     suggested = {table.suggested_domain for table in found.tables} - {None}
     domain, suggestion = next(iter(named), None), suggested.pop() if len(suggested) == 1 else None
     return [
-        replace(batch, publish=choices.public, domain=domain, suggested_domain=suggestion) for batch in batches
+        replace(batch, publish=choices.public, domain=domain, suggested_domain=suggestion, meanings=found.meanings)
+        for batch in batches
     ], report
 
 
@@ -71,6 +73,14 @@ def _refuse_misfits(found: Found, choices: ImportOptions, files: list[File]) -> 
     ownerless = [table for table in found.tables if table.content == "preferences" and "user" not in table.roles]
     if choices.user is not None and not (found.histories or ownerless):
         raise InvalidInputError("--user is for one person's history, and none of these files is one.")
+    if choices.kinds and not any("kind" in table.roles for table in found.tables):
+        raise InvalidInputError(
+            "--kind is for a column of kinds, and no table has one. Name it with --column kind=HEADING."
+        )
+    known = [*MEANINGS, *OPINIONS, *choices.own_kinds, LEAVE_OUT]
+    for name, meaning in choices.kinds.items():
+        if meaning not in known:
+            raise InvalidInputError(f"--kind {name}={meaning}: a meaning is one of {', '.join(known)}.")
     headings = {plain(heading) for table in found.tables for heading in table.headings}
     for role, heading in choices.columns.items():
         if heading and plain(heading) not in headings:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,19 +10,23 @@ import polars as pl
 from sqlalchemy import Table
 
 from dualdiv.core.edits import MAX_FRIENDS, MAX_PREFERENCES
+from dualdiv.core.events import RATING
 from dualdiv.core.names import normal_tag, search_name
+from dualdiv.facts.dataset import pair_keys
 from dualdiv.sources import matching, merging
 from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, ImportBatch
 from dualdiv.sources.erased import remember_erasures, without_erased
 from dualdiv.sources.limits import count_imported
 from dualdiv.sources.people import Namesakes, merged_users
+from dualdiv.sources.tallying import KIND_SEPARATOR, Changes, tallied
 from dualdiv.store import tables
-from dualdiv.store.bulk import merge_rows, read_rows
+from dualdiv.store.bulk import merge_rows, read_rows, write_rows
 from dualdiv.store.database import Database
 from dualdiv.store.friends import grant_requests
+from dualdiv.store.kinds import kind_keys, store_meanings, stored_meanings
 from dualdiv.store.transaction import Transaction
 
-_ROWS_AT_ONCE = 500_000
+_ROWS_AT_ONCE = 250_000
 _LEFT_OUT = -1
 _LIMITS = {
     tables.preferences: (tables.preference_counts, MAX_PREFERENCES),
@@ -177,16 +182,34 @@ class _BatchWriter:
         )
 
     def _write_preferences(self) -> None:
-        for rows, days in _in_parts("user_key", self._keyed(self.batch.preferences), self._keyed(self.batch.history)):
-            stored_days = self._read(tables.history, days["user_key"])
-            merged_days = merging.history(days, stored_days)
-            self._merge(tables.history, merged_days, stored_days)
-            stored = self._read(tables.preferences, pl.concat([rows["user_key"], days["user_key"]]))
-            totals = merging.history_totals(merged_days, stored_days)
-            merged = merging.preferences(rows, totals, stored, self.batch.like_from)
-            self.namesakes.compare_tastes(merged, stored)
-            self._merge(tables.preferences, merged, stored)
-            self.advance(rows.height + days.height)
+        """Parts share no user, so one is tallied while the one before it is written."""
+        batch, kinds = self.batch, self._kind_keys()
+        with ThreadPoolExecutor(1) as helper:
+            waiting: list[Future[tuple[Changes, Changes]]] = []
+            for rows, events in _in_parts("user_key", self._keyed(batch.preferences), self._keyed(batch.events)):
+                stored = self._read(tables.preferences, pl.concat([rows["user_key"], events["user_key"]]))
+                has_counts = rows.filter(pl.any_horizontal(pl.col("plays", "summary").is_not_null()))["user_key"]
+                stored_events = self._read(tables.events, pl.concat([has_counts, events["user_key"]]))
+                waiting.append(helper.submit(tallied, rows, events, stored, stored_events, kinds))
+                self.namesakes.compare_tastes([rows, events], stored)
+                if len(waiting) > 1:
+                    self._write_tallied(*waiting.pop(0).result())
+                self.advance(rows.height + events.height)
+            for last in waiting:
+                self._write_tallied(*last.result())
+
+    def _write_tallied(self, preferences: Changes, events: Changes) -> None:
+        for table, changes in ((tables.preferences, preferences), (tables.events, events)):
+            write_rows(self.transaction.connection, table, *changes)
+            self._record(table, *changes)
+
+    def _kind_keys(self) -> dict[str, int]:
+        batch, connection = self.batch, self.transaction.connection
+        if batch.meanings:
+            store_meanings(connection, {**batch.meanings, **stored_meanings(connection)})
+        listed = pl.concat([batch.events["kind"], *batch.preferences["kinds", "last_kind"]]).unique().drop_nulls()
+        names = {name for cell in listed for name in cell.split(KIND_SEPARATOR)} - {"rating"}
+        return kind_keys(self.transaction, names) | {"rating": RATING}
 
     def _write_links(self, table: Table, links: pl.DataFrame, add_up: str | None = None) -> None:
         key = [column.name for column in table.primary_key]
@@ -230,12 +253,14 @@ class _BatchWriter:
         return read_rows(self.transaction.connection, table, among)
 
     def _merge(self, table: Table, rows: pl.DataFrame, stored: pl.DataFrame) -> None:
-        added, altered = merge_rows(self.transaction.connection, table, rows, stored)
+        self._record(table, *merge_rows(self.transaction.connection, table, rows, stored))
+
+    def _record(self, table: Table, added: pl.DataFrame, altered: pl.DataFrame) -> None:
         self.written.added[table.name] += added.height
         self.written.altered[table.name] += altered.height
         changed = pl.concat([added, altered])
         if table is tables.preferences:
-            self.transaction.changed_preferences(changed.select(merging.PAIR).to_numpy())
+            self.transaction.tallied(pair_keys(*changed[merging.PAIR]), changed["time"].cast(pl.Float64).to_numpy())
         elif table in (tables.users, tables.friends):
             self.transaction.changed_users(changed.to_series().to_numpy())
         elif table in (tables.items, tables.item_tags):
@@ -245,7 +270,7 @@ class _BatchWriter:
         if table in _LIMITS and added.height:
             counts, limit = _LIMITS[table]
             so_far = read_rows(self.transaction.connection, counts, added["user_key"])
-            exported = rows if self.batch.exported else rows.clear()
+            exported = added if self.batch.exported else added.clear()
             count_imported(self.transaction.connection, counts, so_far, added, limit, exported)
 
 

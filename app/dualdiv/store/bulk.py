@@ -63,18 +63,23 @@ def merge_rows(
         differing = rows.join(stored, on=rows.columns, how="anti", nulls_equal=True, maintain_order="left")
         added = differing.join(stored, on=key, how="anti", maintain_order="left")
         altered = differing.join(stored, on=key, how="semi", maintain_order="left")
+    write_rows(connection, table, added, altered)
+    return added, altered
+
+
+def write_rows(connection: Connection, table: Table, added: pl.DataFrame, altered: pl.DataFrame) -> None:
     write: Callable[..., None] = _write_sqlite if connection.dialect.name == "sqlite" else _write_postgres
     # Alterations go first, because one may give up a unique id that an added row takes.
     for frame, replace in ((altered, True), (added, False)):
         if not frame.is_empty():
             write(_driver(connection), table, frame, replace)
-    return added, altered
 
 
 def _write_sqlite(driver: Any, table: Table, rows: pl.DataFrame, replace: bool) -> None:
-    # Binding values is most of the cost, so many rows share a statement and empty columns are not bound.
-    bound = [column.name for column in rows if column.null_count() < rows.height]
-    marks = "(" + ", ".join("?" if name in bound else "NULL" for name in rows.columns) + ")"
+    # Binding values is most of the cost, so many rows share a statement and a column of one number is not bound.
+    literals = ["?", *(_literal(column) for column in rows.get_columns()[1:])]
+    bound = [name for name, literal in zip(rows.columns, literals, strict=True) if literal == "?"]
+    marks = f"({', '.join(literals)})"
     start = f"{'REPLACE' if replace else 'INSERT'} INTO {table.name} ({_listed(table.columns)}) VALUES "
     step = _ROWS_PER_STATEMENT * len(bound)
     # The driver binds an int directly, but looks for an adapter for each bool.
@@ -86,6 +91,13 @@ def _write_sqlite(driver: Any, table: Table, rows: pl.DataFrame, replace: bool) 
         for first in range(0, len(values), step):
             group = values[first : first + step]
             driver.execute(start + ",".join([marks] * (len(group) // len(bound))), group)
+
+
+def _literal(column: pl.Series) -> str:
+    if not column.count():
+        return "NULL"
+    is_whole = column.dtype.is_integer() or column.dtype == pl.Boolean
+    return str(int(column[0])) if is_whole and not column.has_nulls() and column.min() == column.max() else "?"
 
 
 def _write_postgres(driver: Any, table: Table, rows: pl.DataFrame, replace: bool) -> None:

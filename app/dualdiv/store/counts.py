@@ -23,7 +23,7 @@ def _adjust(connection: Connection, counts: Table, owners: Iterable[int], step: 
     changes = [{"user_key": key, "total": step * rows} for key, rows in Counter(owners).items()]
     if not changes:
         return []
-    statement = insert_into(connection, counts)
+    statement = insert_into(connection.dialect.name, counts)
     adding = statement.on_conflict_do_update(
         index_elements=counts.primary_key, set_={"total": counts.c.total + statement.excluded.total}
     )

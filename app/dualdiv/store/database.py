@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 
 from sqlalchemy import Connection, delete, func, select, update
 
+from dualdiv.core.config import load_config
 from dualdiv.core.errors import BusyError, DatabaseUnavailableError
 from dualdiv.core.settings import Settings
 from dualdiv.store import tables
@@ -29,6 +30,7 @@ class Database:
 
     def __init__(self, settings: Settings, migrate: bool = True) -> None:
         self.is_sqlite = settings.database_url is None
+        self._configured_kinds = load_config(settings).kinds
         self.backend = _backend(settings)
         self.engine = self.backend.engine
         self.breaker = Breaker(self._check)
@@ -62,7 +64,7 @@ class Database:
         """An all-or-nothing write. Writers take turns, so versions commit in order; `wait` is in seconds."""
         with self.breaker.enter(lambda: self._pinned(self._writing(wait))) as connection:
             self.backend.limit_waits(connection, wait)
-            transaction = Transaction(connection)
+            transaction = Transaction(connection, self._configured_kinds)
             yield transaction
             transaction.log_changes()
 

@@ -11,7 +11,7 @@ from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.names import MAX_TAG_LENGTH, normal_tag, search_name
 from dualdiv.store.counts import count_removed
 from dualdiv.store.rows import RowValues, among, assign_keys, only, require_keys, upsert
-from dualdiv.store.tables import history, item_tags, items, preference_counts, preferences, similarities
+from dualdiv.store.tables import events, item_tags, items, preference_counts, preferences, similarities
 from dualdiv.store.transaction import Transaction
 
 # The rows that belong to each item, by its key, with the columns that follow `item_key`.
@@ -48,7 +48,7 @@ def delete_item(transaction: Transaction, item_id: str) -> None:
     count_removed(connection, preference_counts, holders)
     ends = similarities.c.item_key, similarities.c.other_key
     pairs = connection.execute(delete(similarities).where(or_(*(end == key for end in ends))).returning(*ends)).all()
-    for table in (item_tags, history):
+    for table in (item_tags, events):
         connection.execute(delete(table).where(table.c.item_key == key))
     transaction.changed_items([key])
     transaction.changed_items([end for pair in pairs for end in pair if end != key])

@@ -10,20 +10,45 @@ from numpy.typing import NDArray
 from sqlalchemy import ARRAY, BigInteger, Connection, Select, bindparam, func, literal_column, or_, select, tuple_
 
 from dualdiv.core.domains import GENERAL
-from dualdiv.core.vocabulary import LEAST_CROWD
-from dualdiv.facts.dataset import FRIENDSHIP, PREFERENCE, UNRATED, Dataset, Item, Similarity, Tagging, Touched, User
+from dualdiv.core.events import COUNTED, KIND_BITS, KINDS, MEANINGS, SKIP
+from dualdiv.core.vocabulary import LEAST_CROWD, Kind
+from dualdiv.facts.dataset import (
+    BROWSED,
+    BY_PLAYS,
+    EVENT,
+    FRIENDSHIP,
+    PREFERENCE,
+    UNRATED,
+    Dataset,
+    Item,
+    Similarity,
+    Tagging,
+    Touched,
+    User,
+)
+from dualdiv.facts.history import with_events
 from dualdiv.store import tables
+from dualdiv.store.kinds import meanings_by_key
 from dualdiv.store.mutes import split_mutes
 
 _USERS_PER_QUERY = 5000
+_OPINIONS = 1 + len(Kind)
 
-_p, _f, _s = tables.preferences.c, tables.friends.c, tables.similarities.c
+_p, _e, _f, _s = tables.preferences.c, tables.events.c, tables.friends.c, tables.similarities.c
 _STATE = select(tables.state)
 _USERS = select(*(tables.users.c[field] for field in User._fields)).order_by(tables.users.c.key)
 _ITEMS = select(*(tables.items.c[field] for field in Item._fields)).order_by(tables.items.c.key)
 _PREFERENCES = select(
-    _p.user_key, _p.item_key, _p.kind, _p.ignored, func.coalesce(_p.plays, 0), func.coalesce(_p.rating, UNRATED)
+    *_p["user_key", "item_key", "kind", "ignored"],
+    func.coalesce(_p.plays, 0),
+    func.coalesce(_p.rating, UNRATED),
+    func.coalesce(_p.time * 2**KIND_BITS + _p.last_kind, 0),
+    _p.days,
+    # Two columns in one, since each costs a tenth of the time that a build takes to read.
+    _p.kinds * _OPINIONS + func.coalesce(_p.opinion, 0),
 ).order_by(_p.user_key, _p.item_key)
+_STORED = np.dtype([*(field for field in PREFERENCE.descr if field[0] != "weight"), ("signs", "i8")])
+_EVENTS = select(*_e["user_key", "item_key", "time", "kind", "count"]).where(_e.time > 0, _e.kind != SKIP)
 _FRIENDS = select(tables.friends).order_by(_f.user_key, _f.friend_key)
 _SIMILARITIES = select(tables.similarities).order_by(_s.item_key, _s.other_key)
 
@@ -36,19 +61,25 @@ def load_dataset(connection: Connection, crowd: int = LEAST_CROWD) -> Dataset:
     state = read_state(connection)
     # In blocks, because psycopg holds a whole result in memory.
     starts = range(0, state.next_user_key + 1, _USERS_PER_QUERY)
-    blocks = [_p.user_key.between(start, start + _USERS_PER_QUERY - 1) for start in starts]
-    return Dataset(
+    blocks = [(start, start + _USERS_PER_QUERY - 1) for start in starts]
+    preferences = [
+        _weighed(connection, _array(connection, _PREFERENCES.where(_p.user_key.between(*block)), _STORED))
+        for block in blocks
+    ]
+    events = [_array(connection, _EVENTS.where(_e.user_key.between(*block)), EVENT) for block in blocks]
+    dataset = Dataset(
         state.next_user_key,
         state.next_item_key,
         _with_mutes(_records(connection, _USERS, User)),
         _records(connection, _ITEMS, Item),
-        np.concatenate([_array(connection, _PREFERENCES.where(block), PREFERENCE) for block in blocks]),
+        np.concatenate(preferences),
         _array(connection, _FRIENDS, FRIENDSHIP),
         _records(connection, select(tables.item_tags), Tagging),
         _records(connection, _SIMILARITIES, Similarity),
         state.domain or GENERAL,
         crowd,
     )
+    return with_events(dataset, np.concatenate(events))
 
 
 def load_touched(connection: Connection, state: Any, touched: Touched) -> Dataset:
@@ -61,17 +92,17 @@ def load_touched(connection: Connection, state: Any, touched: Touched) -> Datase
         listed = orjson.dumps(keys.tolist()).decode() if is_sqlite else keys.tolist()
         return reader(connection, _by_keys(is_sqlite)[name], shape, {"keys": listed})
 
-    preferences = read("pairs", touched.pairs, _array, PREFERENCE)
+    preferences = read("pairs", touched.pairs, _array, _STORED)
     if len(touched.profiles):
         others = preferences[~np.isin(preferences["user"], touched.profiles)]
-        preferences = np.concatenate((others, read("profiles", touched.profiles, _array, PREFERENCE)))
+        preferences = np.concatenate((others, read("profiles", touched.profiles, _array, _STORED)))
         preferences = preferences[np.argsort(preferences["user"], stable=True)]
     return Dataset(
         state.next_user_key,
         state.next_item_key,
         _with_mutes(read("users", touched.users, _records, User)),
         read("items", touched.items, _records, Item),
-        preferences,
+        _weighed(connection, preferences),
         read("friends", touched.users, _array, FRIENDSHIP),
         read("tags", touched.items, _records, Tagging),
         read("similarities", touched.items, _records, Similarity),
@@ -97,6 +128,27 @@ def _by_keys(is_sqlite: bool) -> dict[str, Select[Any]]:
         "tags": select(tables.item_tags).where(tables.item_tags.c.item_key.in_(keys)),
         "similarities": _SIMILARITIES.where(or_(_s.item_key.in_(keys), _s.other_key.in_(keys))),
     }
+
+
+def _weighed(connection: Connection, stored: NDArray[Any]) -> NDArray[Any]:
+    """Work out what each pair's opinion and kinds of event say, once for each combination of them."""
+    rows = np.empty(len(stored), PREFERENCE)
+    for name in stored.dtype.names[:-1]:  # type: ignore[index]
+        rows[name] = stored[name]
+    signs, places = np.unique(stored["signs"] * 2 + (stored["plays"] > 0), return_inverse=True)
+    needs_meanings = (signs // 2 // _OPINIONS >> len(COUNTED)).any()
+    meanings = (
+        meanings_by_key(connection) if needs_meanings else {KINDS.index(name): MEANINGS[name] for name in COUNTED}
+    )
+    weights, is_open = np.zeros(len(signs), np.float32), np.zeros(len(signs), np.bool_)
+    for place, sign in enumerate(signs.tolist()):
+        (kinds, opinion), is_played = divmod(sign // 2, _OPINIONS), sign % 2
+        happened = [meaning for key, meaning in meanings.items() if kinds >> key & 1]
+        weight = max([BY_PLAYS * is_played, *(meaning.weight for meaning in happened)])
+        weights[place] = opinion == Kind.LIKE if opinion else weight
+        is_open[place] = not (opinion or is_played or any(meaning.consumes for meaning in happened))
+    rows["weight"], rows["kind"][is_open[places]] = weights[places], BROWSED
+    return rows
 
 
 def _with_mutes(users: list[Any]) -> list[User]:

@@ -1,27 +1,35 @@
 """Read what is stored about users."""
 
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any, cast
 
+import numpy as np
 from sqlalchemy import ColumnElement, Connection, and_, func, or_, select, union
 
 from dualdiv.core.edits import KindName
+from dualdiv.core.events import COUNTED, DAY, PLAY
 from dualdiv.core.names import search_name
-from dualdiv.core.records import Friend, PersonalData, Preference, Profile, UserPage
+from dualdiv.core.records import DailyPlays, Friend, PersonalData, Preference, Profile, UserPage
 from dualdiv.core.vocabulary import Kind
 from dualdiv.store.friends import is_open_to
 from dualdiv.store.identity import is_guest
+from dualdiv.store.kinds import kind_names
 from dualdiv.store.mutes import split_mutes
+from dualdiv.store.pairs import as_columns
 from dualdiv.store.rows import among, require_key
-from dualdiv.store.tables import friend_requests, friends, history, items, play_receipts, preferences, users
+from dualdiv.store.tables import events, friend_requests, friends, items, play_receipts, preferences, users
+from dualdiv.store.tally import EVENT, count_plays
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def read_profile(connection: Connection, user_id: str, private_links: bool) -> Profile:
     """Without `private_links`, one-way links to private users are left out, since they show that an id exists."""
     key = require_key(connection, users, user_id)
     user = connection.execute(select(users).where(users.c.key == key)).one()
-    return {
+    profile: Profile = {
         "id": user.id,
         "name": user.name,
         "public": user.public,
@@ -29,6 +37,16 @@ def read_profile(connection: Connection, user_id: str, private_links: bool) -> P
         "friends": _friends(connection, key, private_links),
         "preferences": _preferences(connection, preferences.c.user_key == key),
     }
+    latest = connection.execute(
+        select(items.c.id, items.c.name)
+        .join_from(preferences, items, items.c.key == preferences.c.item_key)
+        .where(preferences.c.user_key == key, preferences.c.last_kind == PLAY)
+        .order_by(preferences.c.time.desc(), items.c.id)
+        .limit(1)
+    ).first()
+    if latest:
+        profile["latest"] = {"id": latest.id, "name": latest.name}
+    return profile
 
 
 def read_preference(connection: Connection, user_id: str, item_id: str) -> Preference:
@@ -38,24 +56,45 @@ def read_preference(connection: Connection, user_id: str, item_id: str) -> Prefe
 
 def read_personal_data(connection: Connection, user_id: str, private_links: bool) -> PersonalData:
     key = require_key(connection, users, user_id)
-    days = connection.execute(
-        select(items.c.id, history.c.day, history.c.plays)
-        .join_from(history, items, items.c.key == history.c.item_key)
-        .where(history.c.user_key == key)
-        .order_by(history.c.day, items.c.id)
-    )
+    names = kind_names(connection)
+    happened = connection.execute(
+        select(items.c.id, events)
+        .join_from(events, items, items.c.key == events.c.item_key)
+        .where(events.c.user_key == key)
+        .order_by(*events.c["time", "item_key", "kind", "recorder"])
+    ).all()
     receipts = connection.execute(
         select(play_receipts).where(play_receipts.c.user_key == key).order_by(play_receipts.c.received_at)
     )
     return {
         **read_profile(connection, user_id, private_links),
-        "history": [
-            {"item_id": id_, "day": date(1970, 1, 1) + timedelta(day), "plays": plays} for id_, day, plays in days
+        "events": [
+            {
+                "item_id": row.id,
+                "kind": names[row.kind],
+                "time": _EPOCH + timedelta(milliseconds=row.time) if row.time else None,
+                "count": row[-1],
+            }
+            for row in happened
         ],
+        "history": _daily_plays(happened),
         "play_receipts": [
             {"event_id": row.event_id, "received_at": datetime.fromtimestamp(row.received_at, UTC)} for row in receipts
         ],
     }
+
+
+def _daily_plays(happened: Sequence[Any]) -> list[DailyPlays]:
+    """Each item's day is counted as if it were a pair of its own."""
+    counted = [row for row in happened if row.time and row.kind < len(COUNTED)]
+    days = {day: place for place, day in enumerate(sorted({(row.time // DAY, row.id) for row in counted}))}
+    rows = sorted((0, days[row.time // DAY, row.id], row.time, row.kind, row.recorder, row[-1]) for row in counted)
+    blank = dict.fromkeys(("total", "summary", "summary_time"), np.full(len(days), np.nan))
+    plays, _ = count_plays(blank | {"pair": np.arange(len(days))}, as_columns(rows, EVENT[1:], np.int64))
+    return [
+        {"item_id": id_, "day": _EPOCH.date() + timedelta(day), "plays": int(count)}
+        for (day, id_), count in zip(days, plays.tolist(), strict=True)
+    ]
 
 
 def list_users(connection: Connection, text: str, start: int, limit: int, include_guests: bool = False) -> UserPage:
@@ -110,7 +149,7 @@ def _friends(connection: Connection, key: int, private_links: bool) -> list[Frie
 
 
 def _preferences(connection: Connection, *conditions: ColumnElement[Any]) -> list[Preference]:
-    kind_names = {kind.value: cast(KindName, kind.name.lower()) for kind in Kind}
+    names = {kind.value: cast(KindName, kind.name.lower()) for kind in Kind}
     rows = connection.execute(
         select(items.c.id, items.c.name, *preferences.c["kind", "plays", "rating", "ignored"])
         .join_from(preferences, items, items.c.key == preferences.c.item_key)
@@ -118,6 +157,6 @@ def _preferences(connection: Connection, *conditions: ColumnElement[Any]) -> lis
         .order_by(preferences.c.plays.desc().nulls_last(), items.c.id)
     )
     return [
-        {"id": id_, "name": name, "kind": kind_names[kind], "plays": plays, "rating": rating, "ignored": ignored}
+        {"id": id_, "name": name, "kind": names[kind], "plays": plays, "rating": rating, "ignored": ignored}
         for id_, name, kind, plays, rating, ignored in rows
     ]

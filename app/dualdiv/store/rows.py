@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ARRAY, JSON, ColumnElement, Connection, Table, literal, or_, select
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ARRAY, JSON, BigInteger, ColumnElement, Connection, Table, literal, or_, select, tuple_
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -16,15 +18,22 @@ from dualdiv.core.errors import not_found
 
 RowValues = dict[str, Any]
 
+_PAIRS = ARRAY(BigInteger).with_variant(JSON(), "sqlite")
+
 
 class _Listed(FunctionElement[Any]):
     inherit_cache = True
 
 
+class _ListedPairs(_Listed):
+    inherit_cache = True
+
+
 @compiles(_Listed)
 def _compile_list(listed: _Listed, compiler: SQLCompiler, **options: Any) -> str:
-    rows = "value FROM json_each" if compiler.dialect.name == "sqlite" else "unnest"
-    return f"(SELECT {rows}({compiler.process(listed.clauses, **options)}))"
+    source = "json_each({})" if compiler.dialect.name == "sqlite" else "unnest({}) AS value"
+    columns = f"value >> 32, value & {2**32 - 1}" if isinstance(listed, _ListedPairs) else "value"
+    return f"(SELECT {columns} FROM {source.format(compiler.process(listed.clauses, **options))})"
 
 
 @cache
@@ -35,6 +44,16 @@ def _list_of(column: ColumnElement[Any]) -> TypeEngine[Any]:
 def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
     """`IN`, with the values in one parameter. Otherwise the drivers would keep a large statement for each length."""
     return column.bool_op("IN")(_Listed(literal(list(values), _list_of(column))))
+
+
+def among_pairs(table: Table, pairs: NDArray[np.int64]) -> ColumnElement[bool]:
+    """The same for users and items that `pair_keys` has joined."""
+    return _owner_and_item(table).bool_op("IN")(_ListedPairs(literal(pairs.tolist(), _PAIRS)))
+
+
+@cache
+def _owner_and_item(table: Table) -> ColumnElement[Any]:
+    return tuple_(table.c.user_key, table.c.item_key)
 
 
 def find_keys(connection: Connection, table: Table, ids: Iterable[str]) -> dict[str, int]:
@@ -65,14 +84,14 @@ def assign_keys(
     return keys | dict(zip(missing, new_keys(len(missing)), strict=True))
 
 
-def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+def insert_into(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that takes an ON CONFLICT clause."""
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
 def insert_new(connection: Connection, table: Table, rows: Sequence[RowValues]) -> list[tuple[Any, ...]]:
     """Add those rows that are not there yet, and return their primary keys."""
-    statement = insert_into(connection, table).on_conflict_do_nothing().returning(*table.primary_key)
+    statement = insert_into(connection.dialect.name, table).on_conflict_do_nothing().returning(*table.primary_key)
     return list(map(tuple, connection.execute(statement, rows))) if rows else []
 
 
@@ -96,7 +115,7 @@ def upsert(
 
     changed: list[tuple[int, ...]] = []
     for columns, alike in by_columns.items():
-        statement = insert_into(connection, table)
+        statement = insert_into(connection.dialect.name, table)
         if given := {name: statement.excluded[name] for name in columns}:
             differs = or_(*(table.c[name].is_distinct_from(value) for name, value in given.items()))
             statement = statement.on_conflict_do_update(index_elements=primary_key, set_=given, where=differs)

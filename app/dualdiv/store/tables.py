@@ -18,7 +18,7 @@ from sqlalchemy import (
     Text,
 )
 
-SCHEMA_VERSION = "0003"
+SCHEMA_VERSION = "0004"
 
 # Stands where a key must, for a user who does not exist.
 NOBODY = -1
@@ -42,6 +42,7 @@ state = Table(
     Column("next_user_key", Integer, nullable=False),
     Column("next_item_key", Integer, nullable=False),
     Column("mark", BigInteger, nullable=False, server_default="0"),
+    Column("latest_time", BigInteger, nullable=False, server_default="0"),
 )
 
 # `recipe` is JSON, which a build stores once it has finished. A lost snapshot is built again from it.
@@ -51,6 +52,7 @@ builds = Table(
     Column("id", Text, primary_key=True),
     Column("started_at", BigInteger, nullable=False),
     Column("recipe", Text),
+    Column("next_item_key", Integer, nullable=False, server_default="0"),
 )
 
 # `touched` is an array of keys: see `store.changes`.
@@ -103,6 +105,10 @@ items = Table(
     Column("added_by_key", Integer),
 )
 
+# All that is known of one user and item, as `store.tally` works it out. `kind`, `plays` and `days` are its results.
+# `opinion` and `rating` are what the user said, at `opinion_time`. `total` is plays that came with no time.
+# `summary` is a count that includes the total and every event up to `summary_time`. `kinds` has a bit for each kind of
+# our own events, and `time` and `last_kind` are those of the latest sign of interest.
 # An `ignored` like is kept, and its item is not recommended, but it is neither scored nor named.
 preferences = Table(
     "preferences",
@@ -113,6 +119,15 @@ preferences = Table(
     Column("plays", BigInteger),
     Column("rating", Double),
     Column("ignored", Boolean, nullable=False, server_default="0"),
+    Column("opinion", SmallInteger),
+    Column("opinion_time", BigInteger),
+    Column("total", BigInteger),
+    Column("summary", BigInteger),
+    Column("summary_time", BigInteger),
+    Column("kinds", BigInteger, nullable=False, server_default="0"),
+    Column("days", Integer, nullable=False, server_default="0"),
+    Column("time", BigInteger),
+    Column("last_kind", SmallInteger),
     sqlite_with_rowid=False,
 )
 
@@ -155,18 +170,30 @@ similarities = Table(
     sqlite_with_rowid=False,
 )
 
-# Plays per day since 1970, from personal exports, so that exports which overlap are not counted twice.
-history = Table(
-    "history",
+# What people did. For `time`, `kind` and `recorder`, see `core.events`.
+events = Table(
+    "events",
     metadata,
     _key("user_key"),
     _key("item_key"),
-    _key("day"),
-    Column("plays", Integer, nullable=False),
+    Column("time", BigInteger, primary_key=True, autoincrement=False),
+    Column("kind", SmallInteger, primary_key=True, autoincrement=False),
+    _key("recorder"),
+    Column("count", BigInteger, nullable=False),
     sqlite_with_rowid=False,
 )
 
-# The play events already counted, so that a retry adds nothing.
+# See `store.kinds`.
+event_kinds = Table(
+    "event_kinds",
+    metadata,
+    Column("key", SmallInteger, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False),
+    Column("weight", Double, nullable=False),
+    Column("consumes", Boolean, nullable=False),
+)
+
+# The ids of the events already counted, so that a retry adds nothing.
 play_receipts = Table(
     "play_receipts",
     metadata,

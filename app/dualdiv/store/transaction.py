@@ -1,21 +1,23 @@
 """One write, and the record of what it changed, from which every worker catches up."""
 
 import secrets
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import Connection, insert, select, update
 
 from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.events import Meaning
 from dualdiv.facts.dataset import pair_keys
 from dualdiv.store import tables
 from dualdiv.store.changes import KEY_TYPE, Subject
 
 
 class Transaction:
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
+    def __init__(self, connection: Connection, configured_kinds: Mapping[str, Meaning]) -> None:
+        self.connection, self.configured_kinds = connection, configured_kinds
         self._stored = connection.execute(select(tables.state).with_for_update()).one()._asdict()
         self._state = dict(self._stored)
         self._entries: list[dict[str, Any]] = []
@@ -28,6 +30,10 @@ class Transaction:
     @property
     def changed_rows(self) -> int:
         return int(self._state["version"] - self._stored["version"])
+
+    @property
+    def has_times(self) -> bool:
+        return bool(self._state["latest_time"])
 
     def claim_domain(self, domain: str) -> None:
         if self.domain not in (None, domain):
@@ -60,6 +66,11 @@ class Transaction:
         # Workers read the whole of a user who is new to them, which keeps the log of a first import small.
         known = users < self._stored["next_user_key"]
         return self._log(Subject.PREFERENCES, pair_keys(users[known], items[known]), len(users))
+
+    def tallied(self, pairs: NDArray[np.int64], times: NDArray[np.float64]) -> None:
+        """The same for rows from `store.tally`, with their latest times."""
+        self._state["latest_time"] = max(self._state["latest_time"], int(np.nan_to_num(times).max(initial=0)))
+        self.changed_preferences(np.column_stack(np.divmod(pairs, 2**32)))
 
     def log_changes(self) -> None:
         if self._entries:

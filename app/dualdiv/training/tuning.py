@@ -80,7 +80,7 @@ def tune(facts: Facts, hidden: dict[int, Keys]) -> Hyperparameters:
     keys = items.astype(np.int32)
     point = Hyperparameters()
     for move in (_ridge, _confidence, _sharpness, _damping, _factors, _ridge_finely, _confidence):
-        point = _climb(point, move, quality)
+        point = climb(point, move, quality)
     return _scaled_up(point, levels.nnz / sample.nnz)
 
 
@@ -92,7 +92,7 @@ def _sample(levels: Any, judged: list[int]) -> Keys:
     return np.sort(users[: np.searchsorted(np.cumsum(lengths[users]), _SAMPLE_PREFERENCES) + 1])
 
 
-def _climb(point: Hyperparameters, move: Move, quality: Callable[[Hyperparameters], float]) -> Hyperparameters:
+def climb(point: Hyperparameters, move: Move, quality: Callable[[Hyperparameters], float]) -> Hyperparameters:
     for step in (1, -1):
         start = point
         for _ in range(_MAX_STEPS):

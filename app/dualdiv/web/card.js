@@ -2,12 +2,12 @@
 
 import { itemHref, link, tagHref } from "./address.js";
 import { button, el, fill, named, spoken } from "./dom.js";
-import { dislike, ignore, like, mute } from "./feedback.js";
+import { dislike, ignore, like, mute, play } from "./feedback.js";
 import { icon } from "./icons.js";
 import { sentence } from "./sentence.js";
 import { shareBar } from "./shares.js";
 import { badge, coloured, styleLabel } from "./styles.js";
-import { percent } from "./words.js";
+import { percent, words } from "./words.js";
 
 const TAGS_SHOWN = 4;
 
@@ -97,5 +97,6 @@ function votes(item, reader, slot, kind) {
       icon(name),
       label,
     );
-  return el("div.row.votes", vote("like", "Like", like), vote("dislike", "Dislike", dislike));
+  const { use_it } = words();
+  return el("div.row.votes", vote("play", use_it, play), vote("like", "Like", like), vote("dislike", "Dislike", dislike));
 }

@@ -1,4 +1,5 @@
 // Likes, dislikes, unused likes and muted styles. Each is saved at once, redraws the page, and can be undone.
+// So is a play, but for the undoing.
 
 import { refresh } from "./address.js";
 import { path, request } from "./api.js";
@@ -6,6 +7,7 @@ import { button, named } from "./dom.js";
 import { icon } from "./icons.js";
 import { styleLabel } from "./styles.js";
 import { dismissToast, toast } from "./toast.js";
+import { words } from "./words.js";
 
 const PASSING_FAULTS = ["unreachable", "busy", "database_unavailable"];
 
@@ -18,6 +20,15 @@ export const forget = (user, item) => prefer(user, item, null, "Removed ");
 
 export const ignore = (user, item, ignored) =>
   prefer(user, item, { ignored }, ignored ? "No longer using your like of " : "Using your like of ");
+
+/** A play is something that happened, so it cannot be undone. Nor can the changes before it, which it may rest on. */
+export function play(user, item) {
+  inTurn(async () => {
+    await request("POST", path`/v1/users/${user}/events`, { body: { item_id: item.id, kind: "play" } });
+    undoable.length = 0;
+    toast([`You ${words().used} `, named(item.name), "."]);
+  });
+}
 
 export function mute(user, style, muted) {
   const set = (on) => request(on ? "PUT" : "DELETE", path`/v1/users/${user}/muted/${style}`);
@@ -49,7 +60,9 @@ async function setPreference(user, item, fields) {
   const before = profile.preferences.find((preference) => preference.id === item.id);
   if (!fields && before && hasHistory(before)) throw new Error("It has gained a count or a rating since, so it was kept.");
   await request(fields ? "PUT" : "DELETE", path`/v1/users/${user}/preferences/${item.id}`, { body: fields });
-  return before ? { kind: before.kind, ignored: before.ignored } : null;
+  if (!before) return null;
+  // A kind that is sent counts as the reader's own word, so it is not sent back unless it was changed.
+  return fields && !("kind" in fields) ? { ignored: before.ignored } : { kind: before.kind, ignored: before.ignored };
 }
 
 /** `apply` returns the function that reverts it. */

@@ -7,6 +7,7 @@ const PATHS = {
   dislike: `${circle(12, 12, 8)}M6.5 6.5l11 11`,
   ignore: `${circle(12, 12, 8)}M8.5 12h7`,
   restore: "M8 5L4 9l4 4M4 9h10a5.5 5.5 0 0 1 0 11h-3",
+  play: "M8 5l11 7-11 7z",
   close: "M6 6l12 12M18 6L6 18",
   more: circle(5, 12, 0.7) + circle(12, 12, 0.7) + circle(19, 12, 0.7),
   search: `${circle(10.5, 10.5, 6.5)}M15.5 15.5L20 20`,

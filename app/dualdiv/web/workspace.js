@@ -8,6 +8,7 @@ import { curlCopier } from "./curl.js";
 import { button, el } from "./dom.js";
 import { listView } from "./list.js";
 import { modelView } from "./model.js";
+import { nowView } from "./now.js";
 import { redraw } from "./redraw.js";
 import { sidebar } from "./sidebar.js";
 import { failure, loading } from "./states.js";
@@ -17,6 +18,7 @@ import { userName } from "./words.js";
 
 const VIEWS = {
   list: { label: "List", draw: listView },
+  now: { label: "Now", draw: nowView },
   compare: { label: "Compare", draw: compareView },
   tastes: { label: "Tastes", draw: tastesView },
   why: { label: "Why not…?", draw: whyView },

@@ -1,4 +1,4 @@
-"""Likes, dislikes and plays, one at a time or in a batch."""
+"""Opinions and events, one at a time or in a batch."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, Header, Response
 
 from dualdiv.api.dependencies import CallerDep, ItemId, UserId, WorkerDep, json_reply
 from dualdiv.api.stand_ins import ITEMS, NEW_ITEM, NEW_USER
-from dualdiv.core.edits import Batch, Play, PreferenceEdit
+from dualdiv.core.edits import Batch, Event, Play, PreferenceEdit
 from dualdiv.core.options import Id
 from dualdiv.core.records import BatchResult, PlayResult, Preference
 
@@ -33,8 +33,22 @@ async def put_preference(
 
 @router.delete("/v1/users/{user}/preferences/{item}", status_code=204)
 async def delete_preference(user: UserId, item: ItemId, worker: WorkerDep, caller: CallerDep) -> None:
-    """Forget this preference and its plays, so that the item can be recommended again."""
+    """Forget this preference and its events, so that the item can be recommended again."""
     await worker.write(worker.service.feedback.delete_preference, caller, user, item)
+
+
+@router.post("/v1/users/{user}/events")
+async def add_event(
+    user: UserId,
+    event: Annotated[Event, Body(examples=[{"item_id": ITEMS[0], "kind": "play", "event_id": "7f3a9c"}])],
+    worker: WorkerDep,
+    caller: CallerDep,
+    idempotency_key: Annotated[Id | None, Header(description="Stands in for `event_id`.")] = None,
+) -> PlayResult:
+    """Record something that the user did. It counts on their next list."""
+    if idempotency_key is not None:
+        event.setdefault("event_id", idempotency_key)
+    return await worker.write(worker.service.feedback.add_event, caller, user, event)
 
 
 @router.post("/v1/users/{user}/plays")
@@ -45,7 +59,7 @@ async def add_play(
     caller: CallerDep,
     idempotency_key: Annotated[Id | None, Header(description="Stands in for `event_id`.")] = None,
 ) -> PlayResult:
-    """Add to an item's plays. A first play makes a like, and a third turns an unrated `seen` into one."""
+    """The same as an event of the kind `play`."""
     if idempotency_key is not None:
         play.setdefault("event_id", idempotency_key)
     return await worker.write(worker.service.feedback.add_play, caller, user, play)

@@ -1,11 +1,13 @@
 """Lists for users, for anonymous profiles and for items, and the reasons behind one item."""
 
-from fastapi import APIRouter, Response
-from pydantic import ConfigDict
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import ConfigDict, Field
 
 from dualdiv.api.dependencies import CallerDep, ItemId, OptionsBody, OptionsQuery, ServiceDep, UserId, json_reply
 from dualdiv.api.stand_ins import ITEMS
-from dualdiv.core.options import MAX_ANONYMOUS_IDS, Id, at_most
+from dualdiv.core.options import MAX_ANONYMOUS_IDS, MAX_RECENT_IDS, Id, ListOptions, at_most
 from dualdiv.core.replies import Recommendations, SimilarItems, Verdict
 
 LIST_PATH = "/v1/users/{user}/recommendations"
@@ -20,6 +22,11 @@ class AnonymousProfile(OptionsBody):
 
     likes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
     dislikes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
+    recent: tuple[Id, ...] = at_most(MAX_RECENT_IDS, default=(), description="This visit's items, oldest first.")
+
+
+class SimilarOptions(ListOptions):
+    user: Id | None = Field(None, description="Leave out what this user has had.")
 
 
 @router.get(LIST_PATH, response_model=Recommendations)
@@ -33,8 +40,14 @@ def recommend_anonymously(
     profile: AnonymousProfile, query: OptionsQuery, service: ServiceDep, caller: CallerDep
 ) -> Response:
     """A list for someone who is not stored. Ids that match no item come back under `unknown`."""
-    options = query.model_copy(update=profile.model_dump(exclude={"likes", "dislikes"}, exclude_unset=True))
-    return json_reply(service.lists.recommend_for(caller, profile.likes, profile.dislikes, options))
+    options = query.model_copy(update=profile.model_dump(exclude={"likes", "dislikes", "recent"}, exclude_unset=True))
+    return json_reply(service.lists.recommend_for(caller, profile.likes, profile.dislikes, options, profile.recent))
+
+
+@router.get("/v1/trending", response_model=Recommendations)
+def trending(options: OptionsQuery, service: ServiceDep, caller: CallerDep) -> Response:
+    """Items with more fans than usual just now. It is empty for data without times."""
+    return json_reply(service.lists.trending(caller, options))
 
 
 @router.get("/v1/users/{user}/explanations/{item}", response_model=Verdict)
@@ -44,6 +57,8 @@ def explain(user: UserId, item: ItemId, options: OptionsQuery, service: ServiceD
 
 
 @router.get("/v1/items/{item}/similar", response_model=SimilarItems)
-def similar_items(item: ItemId, options: OptionsQuery, service: ServiceDep, caller: CallerDep) -> Response:
+def similar_items(
+    item: ItemId, options: Annotated[SimilarOptions, Query()], service: ServiceDep, caller: CallerDep
+) -> Response:
     """Items like this one, with reasons."""
-    return json_reply(service.lists.similar(caller, item, options))
+    return json_reply(service.lists.similar(caller, item, options, options.user))

@@ -1,12 +1,13 @@
-"""The protocol for any data: every baseline, method and style selection, on a random share of each user's rows."""
+"""The protocol for any data: every baseline, method and style selection, on the latest events or a random share."""
 
 from dualdiv.core.options import ListOptions, Method, StyleSelection
 from dualdiv.diversify.methods import DEFAULT_DIVERSITY, default_method
 from dualdiv.evaluation.baselines import BASELINES
 from dualdiv.evaluation.experiment import Experiment, ExperimentOptions
+from dualdiv.evaluation.next_item import next_item_table
 from dualdiv.evaluation.report import EvaluationReport, Row, Table, describe_runs
 from dualdiv.evaluation.results import Results, Setting
-from dualdiv.evaluation.splits import hold_out
+from dualdiv.evaluation.splits import hold_out, hold_out_by_time
 from dualdiv.evaluation.subprofiles import describe_subprofiles
 from dualdiv.facts.dataset import Dataset
 
@@ -17,7 +18,8 @@ _LIST_METRICS = ("Recall", "Precision", "nDCG", "α-nDCG", "ILD", "AILD", "Cover
 def run(dataset: Dataset, choices: ExperimentOptions) -> EvaluationReport:
     experiment, n = Experiment(choices), choices.n
     plain, usual = Setting(choices.program.name, n=n), ListOptions()
-    for trial in experiment.trials(lambda seed: hold_out(dataset, choices.holdout, seed, choices.users)):
+    split = hold_out_by_time if choices.by_time else hold_out
+    for trial in experiment.trials(lambda seed: split(dataset, choices.holdout, seed, choices.users)):
         methods: list[Method] = [each for each in DEFAULT_DIVERSITY if each != "tags" or trial.facts.tag_names]
         served = {
             method: Setting(plain.model, method, DEFAULT_DIVERSITY[method], n, usual.styles, usual.beta)
@@ -57,6 +59,9 @@ def run(dataset: Dataset, choices: ExperimentOptions) -> EvaluationReport:
         ),
     ]
     about = f"{choices.holdout:.0%} of each user's preferences are hidden, and the hidden likes are the targets."
+    if choices.by_time:
+        about = f"The latest {choices.holdout:.0%} of all events are hidden, and the likes found then are the targets."
+        tables.insert(0, next_item_table(dataset, trial.split.train, recommender, choices))
     varied = ("AILD", "α-nDCG") if default.diversify == "tags" else ("ILD",)
     return EvaluationReport(
         "Evaluation", [describe_runs(dataset, experiment), about], tables, results, ("Recall", *varied)

@@ -2,12 +2,14 @@
 
 import polars as pl
 
+from dualdiv.core.events import DAY
 from dualdiv.sources.batch import ImportBatch
 from dualdiv.sources.demo.catalogue import PROVIDER, read_catalogue, slug
 from dualdiv.sources.demo.simulation import simulate
 
 
-def demo_batch() -> ImportBatch:
+def demo_batch(now: int) -> ImportBatch:
+    """The histories end at `now`, so that a visitor's own play carries on from them."""
     artists = read_catalogue()
     listeners = simulate(artists)
     ids = {artist.name: slug(artist.name) for artist in artists}
@@ -20,6 +22,11 @@ def demo_batch() -> ImportBatch:
             {"user": each.id, "item": ids[name], "plays": plays}
             for each in listeners
             for name, plays in each.plays.items()
+        ),
+        events=pl.DataFrame(
+            {"user": each.id, "item": ids[name], "time": now - round(age * DAY)}
+            for each in listeners
+            for name, age in each.history
         ),
         friends=pl.DataFrame({"user": each.id, "friend": friend} for each in listeners for friend in each.friends),
         tags=pl.DataFrame(

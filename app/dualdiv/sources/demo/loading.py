@@ -5,6 +5,7 @@ from contextlib import closing
 from sqlalchemy import exists, inspect, select
 
 from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.events import clock
 from dualdiv.core.settings import Settings
 from dualdiv.sources.demo.catalogue import PROVIDER
 from dualdiv.store import tables
@@ -24,7 +25,7 @@ def load_demo(database: Database) -> bool:
     from dualdiv.sources.demo.batch import demo_batch
     from dualdiv.sources.writing import write_batches
 
-    write_batches(database, [demo_batch()])
+    write_batches(database, [demo_batch(clock())])
     return True
 
 

@@ -11,6 +11,9 @@ Matrix = NDArray[np.float64]
 
 LISTENERS = 2000
 
+_DAYS_OF_HISTORY, _SITTINGS, _PLAYS_A_SITTING, _DAYS_A_PLAY = 28, 6, 3, 0.003
+_HITS, _PULL_OF_A_HIT, _PULL_OF_THE_KNOWN = 16, 10, 3
+
 _FIRST_NAMES = """
     Lisa Aarav Abena Ada Adrián Ahmed Aiko Aisha Alba Alex Ali Amara Amir Ana Anders Anika Anton Arjun Astrid Ayla
     Beatriz Ben Bilal Bruno Camila Carlos Chen Chiara Chidi Chloé Clara Daniel Dara Deniz Diego Dmitri Efua Elena Eli
@@ -25,12 +28,13 @@ _FIRST_NAMES = """
 
 @dataclass(frozen=True)
 class Listener:
-    """`plays` is by artist name, and `friends` holds ids."""
+    """`plays` is by artist name, and `friends` holds ids. `history` has an artist and an age in days for each play."""
 
     id: str
     name: str
     plays: dict[str, int]
     friends: list[str]
+    history: list[tuple[str, float]]
 
 
 def simulate(artists: list[Artist], seed: int = 2019) -> list[Listener]:
@@ -40,15 +44,44 @@ def simulate(artists: list[Artist], seed: int = 2019) -> list[Listener]:
     appeal = np.array([_appeal(tastes, fame, random) for _ in range(LISTENERS)])
     befriended = _friendships(appeal, random)
     ids, names = _identities(LISTENERS)
+    totals = [_plays(each, random) for each in appeal]
+    hits = random.choice(len(fame), _HITS, replace=False)
     return [
         Listener(
             id=ids[person],
             name=names[person],
-            plays={artists[index].name: plays for index, plays in _plays(appeal[person], random).items()},
+            plays={artists[index].name: plays for index, plays in totals[person].items()},
             friends=[ids[other] for other in np.flatnonzero(befriended[person])],
+            history=[
+                (artists[index].name, age)
+                for index, age in _history(totals[person], appeal[person], tastes, hits, random)
+            ],
         )
         for person in range(LISTENERS)
     ]
+
+
+def _history(
+    totals: dict[int, int], appeal: Matrix, tastes: Matrix, hits: NDArray[np.int64], random: np.random.Generator
+) -> list[tuple[int, float]]:
+    """A few sittings. Each starts at a favourite and wanders to artists near it. `hits` rise in the last week."""
+    favourites, weights = list(totals), np.array(list(totals.values()), float)
+    is_known, history = np.isin(np.arange(len(appeal)), favourites), []
+    for age in sorted(random.uniform(0.05, _DAYS_OF_HISTORY, _SITTINGS).tolist(), reverse=True):
+        artist = favourites[_draw(weights, random)]
+        for step in range(_PLAYS_A_SITTING):
+            history.append((artist, age - step * _DAYS_A_PLAY))
+            chances = tastes[artist] * np.sqrt(appeal) * np.where(is_known, _PULL_OF_THE_KNOWN, 1)
+            chances[hits] *= _PULL_OF_A_HIT if age < 6 else 1
+            chances[artist] = 0
+            artist = _draw(chances, random)
+    return history
+
+
+def _draw(chances: Matrix, random: np.random.Generator) -> int:
+    """`Generator.choice` spends most of its time checking the chances."""
+    bounds = chances.cumsum()
+    return int(bounds.searchsorted(random.random() * bounds[-1], "right"))
 
 
 def _tastes(artists: list[Artist], fame: Matrix) -> Matrix:

@@ -7,8 +7,8 @@ from functools import partial
 import polars as pl
 
 from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.events import FURTHEST_AHEAD, LEAST_SECONDS, MOST_SECONDS, clock
 from dualdiv.core.names import MAX_ID_LENGTH, MAX_NAME_LENGTH, MAX_TAG_LENGTH
-from dualdiv.core.vocabulary import Kind
 from dualdiv.sources.report import LINE, FileReport
 from dualdiv.store.identity import OptOut
 from dualdiv.store.mutes import join_mutes, require_styles, split_mutes
@@ -17,11 +17,10 @@ from dualdiv.store.mutes import join_mutes, require_styles, split_mutes
 _LARGEST_COUNT = 10**12
 _MBID = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
 _GROUPED = r"^[1-9]\d{0,2}([,\s'’]\d{3})+(\.\d+)?$"
-_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
+FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
 _TIME_FORMATS = ["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d"]
 _TIME_FORMATS += [f"{day}{time}" for day in ("%d %b %Y", "%Y/%m/%d") for time in (" %H:%M", " %H:%M:%S", "")]
 _NOT_GIVEN = ["na", "n/a", "nan", "null", "none", "-", r"\n"]
-SECONDS_A_DAY = 86_400
 A_TIME = "a Unix time or a date like 2024-09-19"
 
 
@@ -39,33 +38,35 @@ def whole_number(cells: pl.Series) -> pl.Series:
     return _only(values, values == values.floor()).cast(pl.Int64)
 
 
-def seconds(cells: pl.Series) -> pl.Series:
-    """Seconds since 1970, from Unix time in seconds or milliseconds, or from a date that reads only one way."""
+def milliseconds(cells: pl.Series) -> pl.Series:
+    """As `core.events.read_time` does for one time, and from any other date that reads only one way."""
     values = cells.cast(pl.Float64, strict=False)
-    values = (values / 1000).zip_with((values > 1e11).fill_null(False), values)
-    # A smaller number is a spreadsheet's count of days, or a placeholder.
-    values = _only(values, values.is_between(1e5, 1e11)).cast(pl.Int64)
+    values = values.zip_with((values > MOST_SECONDS).fill_null(False), values * 1000)
+    values = _only(values, values.is_between(LEAST_SECONDS * 1000, 2**62)).round().cast(pl.Int64)
     compact = cells.str.contains(r"^(19|20)\d{6}$").fill_null(False)
     if compact.any():
-        values = cells.str.to_date("%Y%m%d", strict=False).dt.epoch("s").zip_with(compact, values)
+        values = cells.str.to_date("%Y%m%d", strict=False).dt.epoch("ms").zip_with(compact, values)
     if values.null_count() == cells.null_count():
         return values
     dates = cells.str.replace(r"^(\d{4}-\d\d-\d\d) ", "${1}T").str.replace_all(",| UTC$", "")
     for time_format in _TIME_FORMATS:
         if values.null_count() > cells.null_count():
             times = dates.str.to_datetime(time_format, time_zone="UTC", strict=False)
-            values = values.fill_null(times.dt.epoch("s"))
-    return values
+            values = values.fill_null(times.dt.epoch("ms"))
+    return _only(values, values >= LEAST_SECONDS * 1000)
+
+
+def without_the_future(rows: pl.DataFrame, name: str, report: FileReport) -> pl.DataFrame:
+    return report.without(rows, pl.col(name) > clock() + FURTHEST_AHEAD, f"{name} is more than a day in the future")
 
 
 def _flag(cells: pl.Series) -> pl.Series:
-    return cells.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
+    return cells.str.to_lowercase().replace_strict(FLAGS, default=None, return_dtype=pl.Boolean)
 
 
-def _kind(cells: pl.Series) -> pl.Series:
-    kinds = {kind.name.lower(): kind.value for kind in Kind}
-    kinds |= {word: (Kind.LIKE if is_liked else Kind.SEEN).value for word, is_liked in _FLAGS.items()}
-    return cells.str.to_lowercase().replace_strict(kinds, default=None, return_dtype=pl.Int8)
+def _integer(cells: pl.Series) -> pl.Series:
+    values = cells.cast(pl.Int64, strict=False)
+    return _only(values, values >= 0)
 
 
 def _opt_out(cells: pl.Series) -> pl.Series:
@@ -94,12 +95,17 @@ _VALUES: dict[str, tuple[Callable[[pl.Series], pl.Series], str]] = {
     **dict.fromkeys(["weight", "score"], (number, "a number from 0 up")),
     "rating": (partial(number, least=-_LARGEST_COUNT), "a number"),
     **dict.fromkeys(["public", "hidden", "ignored"], (_flag, "true or false")),
-    **dict.fromkeys(["time", "day"], (seconds, A_TIME)),
-    "kind": (_kind, "like, dislike, seen, true or false"),
+    **dict.fromkeys(["time", "day"], (milliseconds, A_TIME)),
+    "kind": (lambda cells: cells.str.to_lowercase(), "text"),
+    **dict.fromkeys(["total", "summary", "summary_time", "opinion_time", "recorder"], (_integer, "a whole number")),
     "opt_out": (_opt_out, "none, table or person"),
     "muted": (_styles, "a list of styles"),
 }
-_LONGEST = dict.fromkeys(["name", "item_name", "other_name"], MAX_NAME_LENGTH) | {"tag": MAX_TAG_LENGTH, "tags": 2**16}
+_LONGEST = dict.fromkeys(["name", "item_name", "other_name"], MAX_NAME_LENGTH) | {
+    "tag": MAX_TAG_LENGTH,
+    "tags": 2**16,
+    "kinds": 2**16,
+}
 
 
 def check(rows: pl.DataFrame, report: FileReport, required: Collection[str], exact: bool = False) -> pl.DataFrame:
@@ -114,6 +120,7 @@ def check(rows: pl.DataFrame, report: FileReport, required: Collection[str], exa
         # An export keeps the mute of a style that this installation lacks.
         if name in _VALUES and not (exact and name == "muted"):
             rows = _with_values(rows, name, report, name in required)
+            rows = without_the_future(rows, name, report) if name in ("time", "day") else rows
         elif name == "mbid" and not exact:
             rows = rows.with_columns(cell.str.to_lowercase().str.extract(_MBID, 0))
         else:

@@ -25,11 +25,13 @@ HEADINGS = {
         "other_name": "similarartist similarartistname otherartist similarname othername artist2",
         "name": "name displayname username",
         "plays": "plays playcount playcounts listens listencount scrobbles numplays totalplays streams views count "
-        "weight",
+        "weight quantity qty",
         "rating": "rating stars score bookrating",
-        "kind": "kind",
+        "kind": "kind eventtype feedbacktype interactiontype actiontype behaviortype behaviourtype eventname "
+        "event feedback interaction action behavior behaviour label type",
         "ignored": "ignored",
-        "time": "uts timestamp playedat listenedat time ts datetime date createdat utctime",
+        "time": "uts timestamp playedat listenedat time ts datetime date createdat utctime "
+        "eventtime invoicedate orderdate",
         "day": "day",
         "tag": "tag tagname tagvalue",
         "tags": "tags genres genre",
@@ -44,8 +46,10 @@ HEADINGS = {
     }.items()
 }
 # What only an export holds.
+OF_EXPORTS = ("opinion", "opinion_time", "total", "summary", "summary_time", "kinds", "last_kind", "recorder")
 _OWN_HEADINGS = {
-    role: [f"dualdiv{role.replace('_', '')}"] for role in ("source", "opt_out", "added_by", "hash_key", "id_hash")
+    role: [f"dualdiv{role.replace('_', '')}"]
+    for role in ("source", "opt_out", "added_by", "hash_key", "id_hash", *OF_EXPORTS)
 }
 # These are the item only where no artist or film is named.
 _IDS_OF_OTHER_THINGS = ("songid", "trackid", "productid", "bookid", "isbn", "sku")
@@ -54,7 +58,7 @@ _ITEM = ("item", "item_name", "mbid")
 ROLES = {
     "friends": ("user", "friend"),
     "similarities": (*_ITEM, "other", "other_name", "score", "provider"),
-    "preferences": ("user", *_ITEM, "plays", "rating", "kind", "ignored", "time", "day"),
+    "preferences": ("user", *_ITEM, "plays", "rating", "kind", "ignored", "time", "day", *OF_EXPORTS),
     "tags": ("user", *_ITEM, "tag", "tags", "weight"),
     "items": (*_ITEM, "tags", "hidden", "provider", "listeners", "plays", "added_by"),
     "users": ("user", "name", "public", "muted", "source", "opt_out"),
@@ -128,6 +132,8 @@ def classify(
         roles["item"] = cells.index(other_ids[0])
     if "name" in roles and ("user" not in roles or roles.keys() & {"item", "mbid"}):
         roles.setdefault("item_name", roles["name"])
+    if "kind" in roles and "kind" not in chosen and cells[roles["kind"]] != "kind" and not _has_feedback(roles):
+        del roles["kind"]
     if "liked" in cells and "kind" not in chosen and roles.keys().isdisjoint(("plays", "rating", "kind")):
         # Left unread, it would let the rows that say no count as plays.
         roles["kind"] = cells.index("liked")
@@ -138,6 +144,11 @@ def classify(
     if content == "similarities" and "item" not in columns and "other" in columns:
         columns.setdefault("other_name", columns.pop("other"))
     return content, columns
+
+
+def _has_feedback(roles: Mapping[str, int]) -> bool:
+    """Elsewhere, a heading such as `type` or `label` describes the item or the tag."""
+    return "user" in roles and "tag" not in roles
 
 
 def _content(roles: set[str], has_owner: bool) -> str | None:

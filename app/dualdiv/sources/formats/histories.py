@@ -12,15 +12,15 @@ from typing import Any
 
 import polars as pl
 
+from dualdiv.core.events import recorder_of
 from dualdiv.core.names import match_name
 from dualdiv.sources.batch import MADE_UP, ImportBatch
-from dualdiv.sources.formats.cells import SECONDS_A_DAY, check
+from dualdiv.sources.formats.cells import check
 from dualdiv.sources.formats.columns import find_header, find_roles
 from dualdiv.sources.formats.delimited import Layout, read_delimited
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.formats.records import Records, as_frame, is_json, json_keys, read_json
 from dualdiv.sources.report import FileReport, ImportReport
-from dualdiv.store.preferences import LEAST_PLAYS_OF_A_FAVOURITE
 
 SHORTEST_PLAY_MS = 30_000
 _PLAY = {"item_name": pl.String(), "mbid": pl.String(), "time": pl.Int64()}
@@ -53,13 +53,13 @@ def recognise_history(file: File) -> History | None:
 
 
 def read_histories(histories: Sequence[History], user: str, report: ImportReport) -> list[ImportBatch]:
-    """One batch for each format. Formats time a play differently, so they are reconciled by day, when written."""
+    """One batch for each format. Formats time a play differently, so they are reconciled when they are written."""
     by_format = defaultdict(list)
     for history in histories:
         by_format[history.format].append(_plays(history, report.start(history.file.label, history.format)))
     # Files of one format may be parts of one export, or two exports that share plays.
-    merged = [_by_moment(pl.concat(files), pl.col("plays").max()) for files in by_format.values()]
-    return [_batch(plays, user) for plays in merged if plays.height]
+    merged = {name: _by_moment(pl.concat(files), pl.col("plays").max()) for name, files in by_format.items()}
+    return [_batch(plays, user, recorder_of(name)) for name, plays in merged.items() if plays.height]
 
 
 def _recognise_json(file: File) -> History | None:
@@ -131,7 +131,7 @@ def _by_moment(rows: pl.DataFrame, plays: pl.Expr) -> pl.DataFrame:
     return moments.agg(pl.col("mbid").first(ignore_nulls=True), plays=plays)
 
 
-def _batch(plays: pl.DataFrame, user: str) -> ImportBatch:
+def _batch(plays: pl.DataFrame, user: str, recorder: int) -> ImportBatch:
     spellings = plays.group_by("item_name", maintain_order=True).agg(pl.col("plays").sum())
     commonest: dict[str, str] = {}
     usual = {
@@ -148,8 +148,8 @@ def _batch(plays: pl.DataFrame, user: str) -> ImportBatch:
     namesake = pl.int_range(1, pl.len() + 1).over("name")
     suffix = pl.when(namesake > 1, pl.col("mbid").is_not_null()).then(pl.format(" ({})", namesake))
     artists = artists.select("name", "mbid", item=pl.concat_str(pl.lit(MADE_UP), "name", suffix, ignore_nulls=True))
-    days = plays.join(artists, on=["name", "mbid"], nulls_equal=True, maintain_order="left").select(
-        "item", "plays", user=pl.lit(user), day=pl.col("time") // SECONDS_A_DAY
+    events = plays.join(artists, on=["name", "mbid"], nulls_equal=True, maintain_order="left").select(
+        "item", "time", count="plays", user=pl.lit(user), recorder=recorder
     )
     items = artists.with_columns(added_by=pl.lit(user), incidental=True)
-    return ImportBatch(items=items, history=days, domain="music", by_name=True, like_from=LEAST_PLAYS_OF_A_FAVOURITE)
+    return ImportBatch(items=items, events=events, domain="music", by_name=True)

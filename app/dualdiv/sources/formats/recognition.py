@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.events import Meaning
 from dualdiv.sources.batch import ImportBatch
 from dualdiv.sources.choices import ImportOptions
-from dualdiv.sources.exporting import MANIFEST, exported_domain
+from dualdiv.sources.exporting import MANIFEST, read_manifest
 from dualdiv.sources.formats import research
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.formats.histories import History, recognise_history
@@ -26,6 +27,7 @@ class Found:
     sets: list[ImportBatch] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     histories: list[History] = field(default_factory=list)
+    meanings: dict[str, Meaning] = field(default_factory=dict)
 
 
 def recognise(files: Iterable[File], choices: ImportOptions, report: ImportReport) -> Found:
@@ -53,7 +55,9 @@ def _recognise_folder(files: list[File], choices: ImportOptions, found: Found, r
     candidates = [(file, recognise_table(file, choices, exact)) for file in files if _may_be_a_table(file)]
     tables = [table for _, table in candidates if table]
     if exact:
-        tables = [replace(table, domain=exported_domain(folder[MANIFEST]), suggested_domain=None) for table in tables]
+        manifest = read_manifest(folder[MANIFEST])
+        found.meanings |= manifest.kinds
+        tables = [replace(table, domain=manifest.domain, suggested_domain=None) for table in tables]
     # Anyone's own ratings may have MovieLens's headings, and those people are not public.
     if any(_marks_movielens(file) for file in folder.values()):
         tables = [replace(table, research="MovieLens" if table.domain == "films" else None) for table in tables]

@@ -9,7 +9,7 @@ import polars as pl
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.vocabulary import STARS
 from dualdiv.sources.batch import ImportBatch
-from dualdiv.sources.formats.cells import check
+from dualdiv.sources.formats.cells import check, milliseconds, without_the_future
 from dualdiv.sources.formats.columns import find_header
 from dualdiv.sources.formats.delimited import Layout, read_delimited
 from dualdiv.sources.formats.files import File
@@ -106,12 +106,14 @@ def _movielens_1m(folder: Folder, report: ImportReport) -> ImportBatch:
 
 
 def _ratings(file: File, separator: str, report: ImportReport) -> pl.DataFrame:
-    layout = Layout(separator, 4, {"user": 0, "item": 1, "rating": 2}, quoted=False)
-    ratings = _whole(file, layout, "MovieLens ratings", layout.columns, report)
+    layout = Layout(separator, 4, {"user": 0, "item": 1, "rating": 2, "stamp": 3}, quoted=False)
+    ratings = _whole(file, layout, "MovieLens ratings", ["user", "item", "rating"], report)
+    ratings = ratings.with_columns(time=milliseconds(ratings["stamp"]))
     entry = report.files[-1]
     ratings = entry.without(ratings, ~pl.col("rating").is_between(0, STARS), f"rating is not from 0 to {STARS:g}")
+    ratings = without_the_future(ratings, "time", entry)
     entry.kept = ratings.height
-    return ratings.drop(LINE)
+    return ratings.drop(LINE, "stamp").with_columns(opinion_time="time")
 
 
 def _whole(file: File, layout: Layout, content: str, required: Collection[str], report: ImportReport) -> pl.DataFrame:

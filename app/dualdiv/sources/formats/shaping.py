@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.names import MAX_TAG_LENGTH
-from dualdiv.core.vocabulary import STARS
 from dualdiv.sources.batch import ID, SCHEMAS, ImportBatch, conform, with_frames
 from dualdiv.sources.choices import ImportOptions
-from dualdiv.sources.formats.cells import A_TIME, SECONDS_A_DAY, check, seconds
+from dualdiv.sources.formats.cells import check, milliseconds, without_the_future
+from dualdiv.sources.formats.feedback import Frames, read_feedback
 from dualdiv.sources.formats.first_exports import completed
 from dualdiv.sources.formats.tabular import Table
 from dualdiv.sources.report import LINE, FileReport, ImportReport
@@ -21,14 +19,10 @@ from dualdiv.store.identity import OWN
 
 _REQUIRED = ("user", "item", "friend", "other", "other_name", "tag", "event_id", "day", "score", *SCHEMAS["erasures"])
 _NO_GENRE = "(no genres listed)"
-_ENOUGH_TO_TELL_A_SCALE = 20
-
-Frames = dict[str, pl.DataFrame]
 
 
 class _Group(NamedTuple):
     by_name: bool
-    like_from: int
     exact: bool
     research: str | None
     # Two editions of a research set number their users alike.
@@ -41,7 +35,7 @@ def read_tables(tables: Sequence[Table], choices: ImportOptions, report: ImportR
     for table in sorted(tables, key=lambda each: list(SCHEMAS).index(each.content)):
         frames = _read(table, choices, report.start(table.file.label, table.content))
         folder = PurePosixPath(table.file.label).parent if table.research else None
-        groups[_Group(table.by_name, table.like_from, table.exact, table.research, folder)].append(frames)
+        groups[_Group(table.by_name, table.exact, table.research, folder)].append(frames)
     batches = []
     for group, read in groups.items():
         joined = {
@@ -51,12 +45,12 @@ def read_tables(tables: Sequence[Table], choices: ImportOptions, report: ImportR
         }
         empty = ImportBatch(
             by_name=group.by_name,
-            like_from=group.like_from,
             exported=group.exact,
             research=group.research is not None,
             source=group.research or OWN,
         )
-        batches.append(completed(with_frames(empty, joined)) if group.exact else with_frames(empty, joined))
+        batch = with_frames(empty, joined)
+        batches.append(completed(batch) if group.exact else batch)
     return batches
 
 
@@ -75,7 +69,7 @@ def _read(table: Table, choices: ImportOptions, report: FileReport) -> Frames:
     if blocks:
         rows = pl.concat(blocks)
         blocks.clear()
-        shape = {"preferences": _preferences, "similarities": _similarities, "tags": _tags, "items": _items}
+        shape = {"preferences": read_feedback, "similarities": _similarities, "tags": _tags, "items": _items}
         frames = shape.get(table.content, _as_it_is)(rows, table, choices, report)
     is_personal = table.content == "preferences" and "user" not in table.roles
     if is_personal and not named:
@@ -92,9 +86,10 @@ def _read(table: Table, choices: ImportOptions, report: FileReport) -> Frames:
 def _checked(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: FileReport) -> pl.DataFrame:
     # An unreadable time need not cost a row, so it is set aside here and judged with the whole column.
     if "time" in rows:
-        times = rows.select(LINE, time=seconds(rows["time"].str.strip_chars()))
+        times = rows.select(LINE, time=milliseconds(rows["time"].str.strip_chars()))
         kept = check(rows.drop("time"), report, _REQUIRED, table.exact)
         rows = kept.with_columns(times.filter(pl.col(LINE).is_in(kept[LINE].implode()))["time"])
+        rows = without_the_future(rows, "time", report)
     else:
         rows = check(rows, report, _REQUIRED, table.exact)
     if table.content == "preferences" and "user" not in rows:
@@ -111,60 +106,6 @@ def _labelled(rows: pl.DataFrame, table: Table, report: FileReport) -> pl.DataFr
             rows = rows.with_columns(other="other_name").drop("other_name")
     rows = rows.rename({"item_name": "name"}, strict=False)
     return rows.cast({name: ID for name in ("user", "item", "friend", "other", "tag") if name in rows})
-
-
-def _preferences(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: FileReport) -> Frames:
-    opinions = [name for name in ("plays", "rating", "kind") if name in rows]
-    if not opinions or (opinions == ["plays"] and "day" in rows):
-        return _events(rows, report)
-    rows = report.without(rows, pl.all_horizontal(pl.col(opinions).is_null()), f"no {' or '.join(opinions)}")
-    if "plays" in rows and not table.exact:
-        unplayed = pl.all_horizontal(pl.col("plays") == 0, *(pl.col(name).is_null() for name in opinions[1:]))
-        rows = report.without(rows, unplayed, "0 plays", is_fault=False)
-    if "rating" in rows and not table.exact:
-        rows = _in_stars(rows, choices, report)
-        if "time" in rows and _repeats_a_pair(rows):
-            rows = rows.sort("time", maintain_order=True)
-    report.kept = rows.height
-    return {"preferences": rows}
-
-
-def _events(rows: pl.DataFrame, report: FileReport) -> Frames:
-    """Dated plays go into the history, where files that overlap are not counted twice and later ones add."""
-    rows = report.without(rows, pl.col("plays").fill_null(0) == 0, "no plays") if "plays" in rows else rows
-    rows = rows if "plays" in rows else rows.with_columns(plays=pl.lit(1, pl.Int32))
-    when = next((name for name in ("day", "time") if name in rows), None)
-    if when and 2 * rows[when].null_count() <= rows.height:
-        rows = report.without(rows, pl.col(when).is_null(), f"time is not {A_TIME}")
-        report.kept = rows.height
-        plays = pl.col("plays").clip(upper_bound=10**6)
-        return {"history": rows.select("user", "item", plays, day=(pl.col(when) // SECONDS_A_DAY).cast(pl.Int32))}
-    if when:
-        report.note(f"time is not {A_TIME}, so the rows count as totals, which replace stored ones")
-    report.kept = rows.height
-    return {"preferences": rows}
-
-
-def _in_stars(rows: pl.DataFrame, choices: ImportOptions, report: FileReport) -> pl.DataFrame:
-    top, ratings = choices.top_rating or STARS, rows["rating"]
-    if choices.top_rating is None and ratings.count():
-        outside = (~ratings.is_between(0, STARS)).sum()
-        wider_scale = outside > 1 and outside > ratings.count() / _ENOUGH_TO_TELL_A_SCALE
-        lower_scale = (ratings <= 1).all() and (ratings < 1).any() and ratings.count() >= _ENOUGH_TO_TELL_A_SCALE
-        if wider_scale or lower_scale:
-            raise InvalidInputError(
-                f"{report.label} has ratings from {ratings.min()!s} to {ratings.max()!s}, which is not a scale of "
-                f"{STARS:g} stars. Give the scale's best rating with --top-rating."
-            )
-    rows = report.without(rows, ~pl.col("rating").is_between(0, top), f"rating is not from 0 to {top:g}")
-    return rows if top == STARS else rows.with_columns(pl.col("rating") * STARS / top)
-
-
-def _repeats_a_pair(rows: pl.DataFrame) -> bool:
-    pairs = rows["user"].to_physical().to_numpy().astype(np.uint64) << np.uint64(32)
-    pairs |= rows["item"].to_physical().to_numpy()
-    pairs.sort()
-    return bool((pairs[1:] == pairs[:-1]).any())
 
 
 def _tags(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: FileReport) -> Frames:
@@ -218,6 +159,8 @@ def _similarities(rows: pl.DataFrame, table: Table, choices: ImportOptions, repo
 
 def _as_it_is(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: FileReport) -> Frames:
     if table.content == "receipts":
-        rows = report.without(rows, pl.col("time").is_null(), "no time").rename({"time": "received_at"})
+        rows = report.without(rows, pl.col("time").is_null(), "no time").with_columns(
+            received_at=pl.col("time") // 1000
+        )
     report.kept = rows.height
     return {table.content: rows}

@@ -8,6 +8,7 @@ from functools import partial
 import polars as pl
 
 from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.events import OUR_OWN, recorder_of
 from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.formats import records
 from dualdiv.sources.formats.columns import classify, find_header, plain
@@ -15,7 +16,6 @@ from dualdiv.sources.formats.delimited import Layout, read_delimited
 from dualdiv.sources.formats.domains import named_domain, suggested_domain
 from dualdiv.sources.formats.files import File
 from dualdiv.sources.report import FileReport
-from dualdiv.store.preferences import LEAST_PLAYS_OF_A_FAVOURITE
 
 Reader = Callable[[FileReport], Iterator[pl.DataFrame]]
 
@@ -37,7 +37,7 @@ class Table:
     suggested_domain: str | None = None
     # The research set that it is part of.
     research: str | None = None
-    like_from: int = 1
+    recorder: int = OUR_OWN
     # Written by `dualdiv export`, so nothing in it needs tidying.
     exact: bool = False
 
@@ -108,14 +108,14 @@ def _lastfm_dump(file: File) -> Table | None:
     """Neither dump has a header or quoting, and their names hold stray quotes and carriage returns."""
     if _LASTFM_360K.search(file.preview()):
         layout = Layout("\t", 4, {"user": 0, "mbid": 1, "item_name": 2, "plays": 3}, quoted=False, newline="\n")
-        read, like_from, name = partial(_read_360k, file, layout), 1, "Last.fm-360K"
+        read, name = partial(_read_360k, file, layout), "Last.fm-360K"
     elif _LASTFM_1K.search(file.preview()):
-        layout = Layout("\t", 6, {"user": 0, "mbid": 2, "item_name": 3}, quoted=False, newline="\n")
-        read, like_from, name = partial(read_delimited, file, layout), LEAST_PLAYS_OF_A_FAVOURITE, "Last.fm-1K"
+        layout = Layout("\t", 6, {"user": 0, "time": 1, "mbid": 2, "item_name": 3}, quoted=False, newline="\n")
+        read, name = partial(read_delimited, file, layout), "Last.fm-1K"
     else:
         return None
     roles = frozenset(layout.columns)
-    return Table(file, "preferences", roles, read, domain="music", research=name, like_from=like_from)
+    return Table(file, "preferences", roles, read, domain="music", research=name, recorder=recorder_of(name))
 
 
 def _read_360k(file: File, layout: Layout, report: FileReport) -> Iterator[pl.DataFrame]:

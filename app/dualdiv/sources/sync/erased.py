@@ -32,6 +32,9 @@ class WithoutErased:
     def top_artists(self, user: str, limit: int) -> dict[Artist, int] | Gap:
         return self._provider.top_artists(user, limit)
 
+    def recent_plays(self, user: str) -> list[tuple[Artist, int]] | Gap:
+        return self._provider.recent_plays(user)
+
     def friends(self, user: str, limit: int) -> list[str] | Gap:
         wanted = limit
         while not isinstance(listed := self._provider.friends(user, wanted), Gap):

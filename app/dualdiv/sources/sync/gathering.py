@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, TypeVar
 
 from dualdiv.core.errors import NotFoundError, NotReadyError
+from dualdiv.core.events import read_time
 from dualdiv.core.names import MAX_ID_LENGTH, MAX_NAME_LENGTH
 from dualdiv.sources.sync.client import Gap, KeepsFailingError, WithheldError
 from dualdiv.sources.sync.provider import Artist, Details, Provider, is_storable
@@ -32,6 +35,8 @@ class Gathered:
 
     listener: str
     plays: dict[str, dict[Artist, int]] = field(default_factory=dict)
+    # The listener's latest plays, each with its time.
+    recent: list[tuple[Artist, int]] = field(default_factory=list)
     all_friends: list[str] | None = None
     has_more_friends: bool = False
     artists: list[Artist] = field(default_factory=list)
@@ -64,10 +69,11 @@ class Gatherer:
         found.plays[listener] = _storable(top_artists)
         if not found.plays[listener]:
             raise NotReadyError(f"{self._provider.name} has no plays for {listener!r}, so there is nothing to sync.")
+        self._add_recent()
         self._add_friends()
         chart = self._chart()
 
-        played = list(dict.fromkeys(artist for plays in found.plays.values() for artist in plays))
+        played = list(dict.fromkeys(chain(*found.plays.values(), dict(found.recent))))
         self._add_similar(played)
         # The neighbours of the listener's own artists are worth recommending, so they join the catalogue. Everyone's
         # would make it ten times the size.
@@ -83,6 +89,18 @@ class Gatherer:
         if isinstance(answer, Gap):
             raise NotReadyError(f"{self._provider.name} cannot give the artists of {name!r}: {answer}.")
         return answer
+
+    def _add_recent(self) -> None:
+        """People can hide their recent listening alone, so a gap here does not mean that the profile is closed."""
+        found = self._found
+        recent = self._unless_faulty([found.listener], self._provider.recent_plays, found.listener)
+        if isinstance(recent, Gap):
+            found.skipped[f"recent plays ({recent})"].append(found.listener)
+            return
+        for artist, seconds in recent or ():
+            with suppress(ValueError):
+                if is_storable(artist.name, MAX_NAME_LENGTH):
+                    found.recent.append((artist, read_time(seconds)))
 
     def _add_friends(self) -> None:
         found, limit = self._found, self._limits.friends

@@ -12,7 +12,7 @@ from dualdiv.core.names import match_name, normal_tag
 from dualdiv.sources.sync import lastfm_replies as replies
 from dualdiv.sources.sync.client import Client, Gap, connect
 from dualdiv.sources.sync.lastfm_replies import Entry, Listing
-from dualdiv.sources.sync.provider import SIMILAR_PER_ARTIST, Artist, Details, strongest_tags
+from dualdiv.sources.sync.provider import RECENT_PLAYS, SIMILAR_PER_ARTIST, Artist, Details, strongest_tags
 from dualdiv.sources.sync.resume import ResumeCache
 from dualdiv.sources.sync.settings import SyncSettings
 
@@ -45,6 +45,12 @@ class LastFm:
         if isinstance(listed, Gap):
             return listed
         return {each.artist: each.playcount for each in listed if each.playcount}
+
+    def recent_plays(self, user: str) -> list[tuple[Artist, int]] | Gap:
+        listed = self._pages(replies.TRACKS, RECENT_PLAYS, method="user.getRecentTracks", user=user)
+        if isinstance(listed, Gap):
+            return listed
+        return [(Artist(each.name, each.name, each.mbid), each.time) for each in listed if each.time]
 
     def friends(self, user: str, limit: int) -> list[str] | Gap:
         listed = self._pages(replies.USERS, limit, method="user.getFriends", user=user)

@@ -20,6 +20,7 @@ _BAD_KEY = (10, 26)
 _ENVELOPES = {
     "user.getInfo": "user",
     "user.getTopArtists": "topartists",
+    "user.getRecentTracks": "recenttracks",
     "user.getFriends": "friends",
     "chart.getTopArtists": "artists",
     "artist.getInfo": "artist",
@@ -35,7 +36,7 @@ def _as_list(entries: Any) -> Any:
 
 class Listing(BaseModel, Generic[Entry]):
     entries: Annotated[list[Entry], BeforeValidator(_as_list)] = Field(
-        [], validation_alias=AliasChoices("artist", "user", "tag")
+        [], validation_alias=AliasChoices("artist", "user", "tag", "track")
     )
     pages: int = Field(1, validation_alias=AliasPath("@attr", "totalPages"))
     about: str | None = Field(None, validation_alias=AliasPath("@attr", "artist"))
@@ -62,6 +63,14 @@ class ListedArtist(BaseModel):
         return Artist(self.name, self.name, self.mbid)
 
 
+class PlayedTrack(BaseModel):
+    """`name` and `mbid` are the artist's. A track that is still playing has no time."""
+
+    name: str = Field(validation_alias=AliasPath("artist", "#text"))
+    mbid: Mbid = Field(None, validation_alias=AliasPath("artist", "mbid"))
+    time: Count | None = Field(None, validation_alias=AliasPath("date", "uts"))
+
+
 class ArtistInfo(BaseModel):
     name: str
     plays: Count | None = Field(None, validation_alias=AliasPath("stats", "playcount"))
@@ -72,6 +81,7 @@ USER = TypeAdapter(User)
 USERS = TypeAdapter(Listing[User])
 TAGS = TypeAdapter(Listing[Tag])
 ARTISTS = TypeAdapter(Listing[ListedArtist])
+TRACKS = TypeAdapter(Listing[PlayedTrack])
 ARTIST_INFO = TypeAdapter(ArtistInfo)
 
 

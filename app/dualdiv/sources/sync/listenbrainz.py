@@ -9,7 +9,7 @@ import httpx
 
 from dualdiv.sources.sync import listenbrainz_replies as replies
 from dualdiv.sources.sync.client import Client, Gap, WithheldError, connect
-from dualdiv.sources.sync.provider import SIMILAR_PER_ARTIST, Artist, Details, strongest_tags
+from dualdiv.sources.sync.provider import RECENT_PLAYS, SIMILAR_PER_ARTIST, Artist, Details, strongest_tags
 from dualdiv.sources.sync.resume import ResumeCache
 from dualdiv.sources.sync.settings import SyncSettings
 
@@ -39,6 +39,12 @@ class ListenBrainz:
 
     def top_artists(self, user: str, limit: int) -> dict[Artist, int] | Gap:
         return self._most_played(_statistics_path(user), limit)
+
+    def recent_plays(self, user: str) -> list[tuple[Artist, int]] | Gap:
+        reply = self._api.fetch(replies.LISTENS, f"1/user/{_path_segment(user)}/listens", {"count": RECENT_PLAYS})
+        if isinstance(reply, Gap):
+            return reply
+        return [(_artist(each.name, each.mbid), each.listened_at) for each in reply.listens]
 
     def friends(self, user: str, limit: int) -> list[str] | Gap:
         reply = self._following(user)

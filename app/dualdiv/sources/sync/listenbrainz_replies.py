@@ -3,10 +3,12 @@
 from typing import Any
 
 import httpx
-from pydantic import AliasPath, BaseModel, Field, TypeAdapter
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, TypeAdapter
 
 from dualdiv.sources.sync.client import Gap, RateLimitedError, RefusedError, UnavailableError, json_body
 from dualdiv.sources.sync.provider import Count, Mbid
+
+_FIRST_ARTIST = "track_metadata", "mbid_mapping", "artists", 0
 
 
 class PlayedArtist(BaseModel):
@@ -17,6 +19,22 @@ class PlayedArtist(BaseModel):
 
 class Statistics(BaseModel):
     artists: list[PlayedArtist] = Field(validation_alias=AliasPath("payload", "artists"))
+
+
+class Listen(BaseModel):
+    """A duet counts for its first artist."""
+
+    listened_at: Count
+    name: str = Field(
+        validation_alias=AliasChoices(
+            AliasPath(*_FIRST_ARTIST, "artist_credit_name"), AliasPath("track_metadata", "artist_name")
+        )
+    )
+    mbid: Mbid = Field(None, validation_alias=AliasPath(*_FIRST_ARTIST, "artist_mbid"))
+
+
+class Listens(BaseModel):
+    listens: list[Listen] = Field(validation_alias=AliasPath("payload", "listens"))
 
 
 class Owner(BaseModel):
@@ -52,6 +70,7 @@ class SimilarArtist(BaseModel):
 
 
 STATISTICS = TypeAdapter(Statistics)
+LISTENS = TypeAdapter(Listens)
 OWNER = TypeAdapter(Owner)
 FOLLOWING = TypeAdapter(Following)
 METADATA = TypeAdapter(list[Metadata])

@@ -12,6 +12,7 @@ from dualdiv.sources.sync.client import Gap
 
 TAGS_PER_ARTIST = 20
 SIMILAR_PER_ARTIST = 20
+RECENT_PLAYS = 200
 
 
 def _valid_mbid(text: Any) -> str | None:
@@ -57,6 +58,9 @@ class Provider(Protocol):
 
     def top_artists(self, user: str, limit: int) -> dict[Artist, int] | Gap:
         """Plays, over all time."""
+
+    def recent_plays(self, user: str) -> list[tuple[Artist, int]] | Gap:
+        """The latest `RECENT_PLAYS`, each with its time in Unix seconds."""
 
     def friends(self, user: str, limit: int) -> list[str] | Gap: ...
 

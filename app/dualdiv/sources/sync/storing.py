@@ -3,6 +3,7 @@
 import polars as pl
 from sqlalchemy import func, select, update
 
+from dualdiv.core.events import clock, recorder_of
 from dualdiv.sources.batch import MADE_UP, ImportBatch
 from dualdiv.sources.sync.gathering import Gathered
 from dualdiv.sources.sync.provider import Artist, Provider
@@ -12,7 +13,6 @@ from dualdiv.store.database import Database
 from dualdiv.store.erasures import refuse_erased
 from dualdiv.store.friends import end_links
 from dualdiv.store.identity import OptOut
-from dualdiv.store.preferences import LEAST_PLAYS_OF_A_FAVOURITE
 from dualdiv.store.transaction import Transaction
 
 
@@ -35,7 +35,7 @@ def make_private(database: Database, provider: Provider, name: str) -> None:
 
 
 def _batch(provider: Provider, found: Gathered) -> ImportBatch:
-    prefix, labels = provider.id_prefix, _labels(found.artists)
+    prefix, labels, now = provider.id_prefix, _labels(found.artists), clock()
     links = [(found.listener, friend) for friend in found.friends]
     if provider.friendship_is_mutual:
         links += [(friend, found.listener) for friend in found.friends]
@@ -46,6 +46,7 @@ def _batch(provider: Provider, found: Gathered) -> ImportBatch:
         if details.listeners is not None and details.plays is not None
     }
     players = {artist: prefix + name for name, plays in found.plays.items() for artist in plays}
+    players = {artist: prefix + found.listener for artist, _ in found.recent} | players
     items = [
         {"item": label, "name": artist.name, "mbid": artist.mbid, **totals.get(artist, {})}
         | {"added_by": players.get(artist), "incidental": True}
@@ -54,16 +55,26 @@ def _batch(provider: Provider, found: Gathered) -> ImportBatch:
     return ImportBatch(
         domain="music",
         by_name=True,
-        like_from=LEAST_PLAYS_OF_A_FAVOURITE,
         # As in a research set, new users are public, and whoever has been made private here stays so.
         research=True,
         users=pl.DataFrame([{"user": prefix + name, "name": name} for name in found.plays]),
         items=pl.DataFrame(items, infer_schema_length=None),
         preferences=pl.DataFrame(
             [
-                {"user": prefix + name, "item": labels[artist], "plays": count}
+                {"user": prefix + name, "item": labels[artist], "summary": count, "summary_time": now}
                 for name, plays in found.plays.items()
                 for artist, count in plays.items()
+            ]
+        ),
+        events=pl.DataFrame(
+            [
+                {
+                    "user": prefix + found.listener,
+                    "item": labels[artist],
+                    "time": time,
+                    "recorder": recorder_of(provider.name),
+                }
+                for artist, time in found.recent
             ]
         ),
         friends=pl.DataFrame([{"user": prefix + user, "friend": prefix + friend} for user, friend in links]),
