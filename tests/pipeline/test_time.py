@@ -157,7 +157,9 @@ def test_times_that_are_all_the_same_count_as_none(sqlite_settings):
 
 
 def test_repeats_are_habits_and_nothing_new(engine):
-    events = [event("regular", "i8", day) for day in (1, 3, 5)] + [event("regular", "i12", 40, count=9)]
+    events = [event("regular", "i8", day, kind="purchase") for day in (1, 3, 5)] + [
+        event("regular", "i12", 40, count=9)
+    ]
     events += [
         event("regular", "i16", 2),
         event("regular", "i16", 1, kind="dislike"),
@@ -165,7 +167,7 @@ def test_repeats_are_habits_and_nothing_new(engine):
     ]
     engine.write_batch(events=events)
     again = [said(item)["again"] for item in engine.recommend("regular", repeats=True)["items"]]
-    assert again == ["You played Band 8 on 3 different days.", "You played Band 12 9 times."]
+    assert again == ["You bought Band 8 on 3 different days.", "You played Band 12 9 times."]
     assert engine.explain("regular", "i8", repeats=True)["position"] == 1
     assert "only what you have had" in engine.explain("regular", "i24", repeats=True)["text"]
     with pytest.raises(InvalidInputError, match="repeats"):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import compress
+from string import Formatter
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -46,16 +47,17 @@ class Writer:
                     "explanations": [],
                 }
             )
+        worded, verbs, conjunction = self._worded, self._verbs, self._and
         for index, place, count, detail, *named in _shown(reasons.named, styles).tolist():
-            style, describe, templates = self._worded[place]
-            reply, evidence, names = replies[index], [], []
+            style, describe, templates = worded[place]
+            reply, evidence, names = replies[index], [], ""
             for key in named[:count]:
                 evidence.append(found := describe(self, key))
-                names.append(self._quote(name=found["name"]) if style.evidence == "tag" else found["name"])
-            form, blanks = style.phrase(facts, self._verbs, keys[index], count, detail)
-            blanks["item"] = reply["name"]
-            blanks["names"] = f"{', '.join(names[:-1])}{self._and}{names[-1]}" if count > 1 else "".join(names)
-            text, share = templates[form].format_map(blanks), share_rows[index][place]
+                name = self._quote(name=found["name"]) if style.evidence == "tag" else found["name"]
+                names = f"{names}{conjunction if len(evidence) == count else ', '}{name}" if len(evidence) > 1 else name
+            form, blanks = style.phrase(facts, verbs, keys[index], count, detail)
+            blanks["item"], blanks["names"] = reply["name"], names
+            text, share = templates[form] % blanks, share_rows[index][place]
             reply["explanations"].append({"style": style.name, "text": text, "share": share, "evidence": evidence})
         return replies
 
@@ -93,6 +95,14 @@ class _Worded(NamedTuple):
     templates: dict[str, str]
 
 
+def _for_percent(templates: dict[str, str]) -> dict[str, str]:
+    """`%` fills a template sooner than `format` does."""
+    return {
+        form: "".join(text.replace("%", "%%") + (f"%({blank})s" if blank else "") for text, blank, _, _ in parts)
+        for form, parts in zip(templates, map(Formatter().parse, templates.values()), strict=True)
+    }
+
+
 @lru_cache(maxsize=16)
 def _prepared(
     wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint
@@ -103,5 +113,8 @@ def _prepared(
         "user": Writer.user,
         "tag": Writer.tag,
     }
-    worded = [_Worded(each, describers[each.evidence], wording.under(f"{viewpoint}.{each.name}.")) for each in styles]
+    worded = [
+        _Worded(each, describers[each.evidence], _for_percent(wording.under(f"{viewpoint}.{each.name}.")))
+        for each in styles
+    ]
     return [*(style.name for style in styles), NO_STYLE], worded, wording.under("verbs.")

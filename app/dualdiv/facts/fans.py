@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from dualdiv.facts.facts import Facts
 from dualdiv.sparse.arrays import NO_LIMIT
-from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.compiling import helper
 from dualdiv.sparse.rows import Rows, bounds, has_entry
 
 _FANS_SEARCHED = 2000
@@ -27,12 +27,7 @@ def fans_of(facts: Facts, asker: int) -> Fans:
     return Fans(facts.likers, facts.likes, facts.public, asker, facts.crowd)
 
 
-@kernel
-def openly_liked_together(first: int, second: int, fans: Fans) -> bool:
-    return is_open_pair(first, second, fans, fans.crowd)
-
-
-@kernel
+@helper
 def is_open_pair(first: int, second: int, fans: Fans, public_counts_as: int) -> bool:
     """Whether a crowd has both. The asker does not count."""
     start, end = bounds(fans.by_item, first, NO_LIMIT)
@@ -49,8 +44,10 @@ def is_open_pair(first: int, second: int, fans: Fans, public_counts_as: int) -> 
     return False
 
 
-@kernel
+@helper
 def openly_liked(item: int, fans: Fans) -> bool:
     """Or by no one but the asker."""
     start, end = bounds(fans.by_item, item, NO_LIMIT)
-    return bool(end - start == 1 and fans.by_item.keys[start] == fans.asker) or openly_liked_together(item, item, fans)
+    return bool(end - start == 1 and fans.by_item.keys[start] == fans.asker) or is_open_pair(
+        item, item, fans, fans.crowd
+    )

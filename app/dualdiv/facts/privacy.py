@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from dualdiv.facts.chart import Counts
 from dualdiv.facts.facts import Facts
 from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys, Values
-from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.compiling import helper, kernel
 from dualdiv.sparse.rows import Rows, bounds, has_entry, span
 from dualdiv.sparse.vectors import Sparse
 
 
-@kernel
+@helper
 def may_name(person: int, reader: int, friends: Rows, public: NDArray[np.bool_]) -> bool:
     """A public person, or a mutual friend. Anyone else is a stranger."""
     return bool(public[person] or (has_entry(friends, person, reader) and has_entry(friends, reader, person)))

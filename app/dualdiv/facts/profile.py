@@ -20,7 +20,8 @@ ANONYMOUS = -1
 MAX_FRIENDS = 1000
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+# Not frozen, which would make every request set each field the slow way.
+@dataclass(eq=False, slots=True)
 class ReaderProfile:
     """`items` is everything that the reader likes, dislikes or has seen, sorted; the next eight arrays align with it.
 

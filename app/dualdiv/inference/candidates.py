@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.facts.dataset import BROWSED
-from dualdiv.inference.grounding import frontiers, step
+from dualdiv.inference.grounding import LiveRules, frontiers, step
 from dualdiv.inference.plan import NativeRule
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.friends import friends
@@ -49,14 +49,11 @@ def repeat_candidates(query: Query, filters: Filters, size: int) -> Keys:
     return admitted(query, best(habits, len(habits.keys))[0], filters, _REPEAT_ROOM * size)
 
 
-def shortlist(query: Query, rules: list[tuple[int, NativeRule]], filters: Filters, size: int) -> Keys:
+def shortlist(query: Query, rules: LiveRules, filters: Filters, size: int) -> Keys:
     """The items that the sparse signals suggest most, a few popular and new ones, and then any others up to `size`."""
     facts = query.facts
-    reaches = {
-        signal.reach: signal for _, rule in rules for signal, negated in rule.signals if signal.reach and not negated
-    }
-    suggestions = [(reach(query.seen_by(signal)), signal.reach_weight) for reach, signal in reaches.items()]
-    suggestions += [(_path_reach(query, rule), 1) for _, rule in rules if rule.paths and not rule.against]
+    suggestions = [(reach(query.seen_by(signal)), signal.reach_weight) for reach, signal in rules.reaches.items()]
+    suggestions += [(_path_reach(query, rule), 1) for rule in rules.path_rules]
     ranked = _merge(query, suggestions, filters, size)
     groups = [ranked, facts.chart[: _POPULAR_PLACES + len(query.profile.items) // 4]]
     if facts.item_count > first_new_item(query):
@@ -86,14 +83,19 @@ def _spent(query: Query) -> Keys:
 
 
 def _merge(query: Query, suggestions: list[tuple[Sparse, float]], filters: Filters, size: int) -> Keys:
+    suggestions = [each for each in suggestions if len(each[0].keys)]
     if not suggestions:
         return NO_KEYS
     vectors, weights = zip(*suggestions, strict=True)
     keys, values = map(np.concatenate, zip(*vectors, strict=True))
     lengths = np.array([len(each.keys) for each in vectors])
     merged = Sparse(*_add_up(lengths, keys, values, np.array(weights, np.float32), _spent(query), query.scratch))
-    allowed = admitted(query, merged.keys, filters)
-    return best(Sparse(allowed, values_at(allowed, merged, query.scratch)), size)[0]
+    return _best_of(admitted(query, merged.keys, filters), merged, size, query.scratch)
+
+
+@kernel
+def _best_of(items: Keys, vector: Sparse, size: int, scratch: Values) -> Keys:
+    return best(Sparse(items, values_at(items, vector, scratch)), size)[0]
 
 
 @kernel

@@ -1,12 +1,14 @@
 """Ground the native rules for one reader's candidates, counting groundings and never listing them."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dualdiv.inference.plan import NativeRule, Path, Plan
-from dualdiv.predicates.base import Link, Query, Signal
+from dualdiv.predicates.base import Link, Query, Scope, Signal
 from dualdiv.sparse.arrays import Keys, Scores, Values
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.vectors import EMPTY, Sparse, pull, push, values_at
@@ -19,48 +21,63 @@ class Groundings(NamedTuple):
     truths: Values
 
 
-def live_rules(plan: Plan, query: Query) -> list[tuple[int, NativeRule]]:
-    """The rules that can fire for this reader, each with its row."""
-    return [
-        each
-        for each in plan.in_scope(query.scopes)
-        if not (each[1].traits or each[1].paths) or _can_fire(each[1], query)
+class LiveRules:
+    """The rules that can fire for a reader, laid out for grounding. Most readers share one of a few of these."""
+
+    def __init__(self, plan: Plan, rules: list[tuple[int, NativeRule]]) -> None:
+        self.is_live = np.isin(np.arange(len(plan.rules)), [row for row, _ in rules])
+        self.paths = [(row, path) for row, rule in rules for path in rule.paths]
+        self.path_rules = [rule for _, rule in rules if rule.paths and not rule.against]
+        literals = [(row, signal, negated) for row, rule in rules for signal, negated in rule.signals]
+        self.names = [signal.name for _, signal, _ in literals]
+        # Signals that work out their values, or their reach, in the same way are asked only once.
+        self.signals = list({signal.values: signal for _, signal, _ in literals}.values())
+        self.reaches = {signal.reach: signal for _, signal, negated in literals if signal.reach and not negated}
+        places = {signal.values: place for place, signal in enumerate(self.signals)}
+        atoms = [(row, places[signal.values], signal.power, negated) for row, signal, negated in literals]
+        self.atoms = np.array(atoms, np.int32).reshape(-1, 4)
+
+
+def live_rules(plan: Plan, query: Query) -> LiveRules:
+    holding = tuple([trait.holds(query) for trait in plan.traits])
+    return _live_rules(plan, query.scopes, holding, tuple([len(_start(link, query).keys) > 0 for link in plan.starts]))
+
+
+@lru_cache(maxsize=256)
+def _live_rules(
+    plan: Plan, scopes: frozenset[Scope], holding: tuple[bool, ...], starting: tuple[bool, ...]
+) -> LiveRules:
+    """A list of repeats uses only the rules that are about them."""
+    holds, starts = dict(zip(plan.traits, holding, strict=True)), dict(zip(plan.starts, starting, strict=True))
+    rules = [
+        (row, rule)
+        for row, rule in enumerate(plan.rules)
+        if rule.scopes <= scopes
+        and (rule.is_prior or "repeats" in rule.scopes or "repeats" not in scopes)
+        and all(holds[trait] != negated for trait, negated in rule.traits)
+        and all(starts[path.links[0]] for path in rule.paths)
     ]
+    return LiveRules(plan, rules)
 
 
-def _can_fire(rule: NativeRule, query: Query) -> bool:
-    for trait, negated in rule.traits:
-        if trait.holds(query) == negated:
-            return False
-    return all(len(_start(path, query).keys) for path in rule.paths)
-
-
-def ground(plan: Plan, rules: list[tuple[int, NativeRule]], query: Query, items: Keys) -> Groundings:
-    scales, places, raw = query.learned.scales, dict[object, int](), list[Values]()
-    atoms: list[float] = []
-    for row, rule in rules:
-        for signal, negated in rule.signals:
-            if signal.values not in places:
-                places[signal.values] = len(raw)
-                raw.append(query.values(signal, items))
-            atoms += row, places[signal.values], scales.get(signal.name, 1.0), signal.power, negated
-    truths = _conjoin(len(plan.rules), len(items), np.concatenate(raw or [EMPTY.values]), np.array(atoms, np.float64))
-    counts = np.zeros(truths.shape, np.float32)
-    counts[[row for row, _ in rules]] = 1
-    for row, rule in rules:
-        for path in rule.paths:
-            counts[row] *= _count_paths(path, query, items)
+def ground(rules: LiveRules, query: Query, items: Keys) -> Groundings:
+    raw = np.concatenate([EMPTY.values, *[query.values(signal, items) for signal in rules.signals]])
+    scales = np.array([query.learned.scales.get(name, 1.0) for name in rules.names], np.float64)
+    counts, truths = _conjoin(rules.is_live, len(items), raw, rules.atoms, scales)
+    for row, path in rules.paths:
+        counts[row] *= _count_paths(path, query, items)
     return Groundings(counts, truths)
 
 
 def truths_of(signal: Signal, query: Query, items: Keys) -> Values:
-    atom = np.array([0, 0, query.learned.scales.get(signal.name, 1.0), signal.power, False])
-    return _conjoin(1, len(items), query.values(signal, items), atom)[0]  # type: ignore[no-any-return]
+    atom, scale = np.array([[0, 0, signal.power, False]], np.int32), query.learned.scales.get(signal.name, 1.0)
+    _, truths = _conjoin(np.ones(1, np.bool_), len(items), query.values(signal, items), atom, np.array([scale]))
+    return truths[0]  # type: ignore[no-any-return]
 
 
 def frontiers(path: Path, query: Query) -> Iterator[Sparse]:
     """After each forward step: where the path has got to, and in how many ways."""
-    frontier = _start(path, query)
+    frontier = _start(path.links[0], query)
     yield frontier
     for link in path.links[1 : len(path.links) - path.ends_backwards]:
         frontier = step(link, frontier, query)
@@ -77,8 +94,7 @@ def _screened(link: Link, items: Sparse, query: Query) -> Sparse:
     return Sparse(items.keys, query.screened(link, *items))
 
 
-def _start(path: Path, query: Query) -> Sparse:
-    first = path.links[0]
+def _start(first: Link, query: Query) -> Sparse:
     assert first.of_reader is not None
     return first.of_reader(query.seen_by(first))
 
@@ -94,17 +110,21 @@ def _count_paths(path: Path, query: Query, items: Keys) -> Values:
 
 
 @kernel
-def _conjoin(rules: int, items: int, raw: Values, atoms: Scores) -> Values:
-    """Each rule's Łukasiewicz conjunction, max(0, a + b − 1). `raw` holds rows of raw values, end to end.
+def _conjoin(is_live: NDArray[np.bool_], items: int, raw: Values, atoms: Keys, scales: Scores) -> tuple[Values, Values]:
+    """One grounding of each live rule, with its Łukasiewicz conjunction, max(0, a + b − 1).
 
-    An atom is five numbers: its rule, its row of `raw`, its scale, its power, and whether it is negated.
+    `raw` holds rows of raw values, end to end. An atom has its rule, its row of `raw`, its power and its negation.
     """
-    truths = np.ones((rules, items), np.float32)
-    for at in range(0, len(atoms), 5):
-        rule, start, scale, negated = int(atoms[at]), int(atoms[at + 1]) * items, atoms[at + 2], atoms[at + 4] > 0
+    counts, truths = np.empty((len(is_live), items), np.float32), np.empty((len(is_live), items), np.float32)
+    for rule, count in enumerate(is_live):
         for index in range(items):
-            truth = base = min(1.0, max(0.0, raw[start + index] / scale))
-            for _ in range(1, int(atoms[at + 3])):
-                truth *= base
-            truths[rule, index] = max(0.0, (truths[rule, index] - 1.0) + (1 - truth if negated else truth))
-    return truths
+            counts[rule, index], truths[rule, index] = count, 1
+    for at, scale in enumerate(scales):
+        row, values, power = truths[atoms[at, 0]], raw[atoms[at, 1] * items :], atoms[at, 2]
+        offset, sign = (1.0, -1.0) if atoms[at, 3] else (0.0, 1.0)
+        for index in range(items):
+            truth = min(1.0, max(0.0, values[index] / scale))
+            if power != 1:
+                truth = truth**power
+            row[index] = max(0.0, (row[index] - 1.0) + (offset + sign * truth))
+    return counts, truths

@@ -5,7 +5,6 @@ conjunction of traits of U, signals of (U, A), and paths of links that lead from
 """
 
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -68,15 +67,8 @@ class Plan:
         self.is_paper = all(predicate.in_paper for predicate in program.predicates)
         self.signed_weights = np.array([-rule.weight if rule.against else rule.weight for rule in self.rules])
         self.is_recent = np.array(["recent" in rule.scopes for rule in self.rules], np.bool_)
-        self.in_scope = cache(self._in_scope)
-
-    def _in_scope(self, scopes: frozenset[Scope]) -> list[tuple[int, NativeRule]]:
-        """Each rule with its row. A list of repeats uses only the rules that are about them."""
-        return [
-            (row, rule)
-            for row, rule in enumerate(self.rules)
-            if rule.scopes <= scopes and (rule.is_prior or "repeats" in rule.scopes or "repeats" not in scopes)
-        ]
+        self.traits = list(dict.fromkeys(trait for rule in self.rules for trait, _ in rule.traits))
+        self.starts = list(dict.fromkeys(path.links[0] for rule in self.rules for path in rule.paths))
 
 
 class _NotNativeError(Exception):

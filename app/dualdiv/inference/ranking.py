@@ -52,7 +52,7 @@ def rank(
         items = paper_candidates(query, filters) if plan.is_paper else shortlist(query, rules, filters, size)
     items = np.union1d(items, include).astype(np.int32) if len(include) else items
     items = items.take(query.facts.tie_order.take(items).argsort())
-    groundings = ground(plan, rules, query, items)
+    groundings = ground(rules, query, items)
     return Ranking(query, *_sort(items, solver(plan, query, items, groundings)), groundings)
 
 

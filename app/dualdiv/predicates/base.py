@@ -92,6 +92,8 @@ class Query:
         return self._bridging if self._bridging and predicate.collaborative else self
 
     def values(self, signal: "Signal", items: Keys) -> Values:
+        if not self.facts.outline.has_private_likes:
+            return signal.values(self, items)
         return self.screened(signal, items, signal.values(self.seen_by(signal), items))
 
     def parts(self, predicate: "Predicate", items: Keys) -> "Parts":

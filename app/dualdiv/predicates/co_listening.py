@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dualdiv.facts.fans import Fans, fans_of, openly_liked_together
+from dualdiv.facts.fans import Fans, fans_of, is_open_pair
 from dualdiv.predicates import ease, latent_taste
 from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, Query, spread
 from dualdiv.predicates.preferences import liked_strengths, neighbour_link, strengths
@@ -11,6 +11,7 @@ from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values
 from dualdiv.sparse.blocks import all_nearest
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.nearest import Space
+from dualdiv.sparse.rows import Rows
 from dualdiv.sparse.vectors import Sparse, push, values_at
 
 MAIN_TASTES = 128
@@ -34,8 +35,14 @@ def learn_regression(build: Build) -> Arrays:
 
 
 def _subtract_against(query: Query, items: Keys, totals: Values) -> None:
-    against = Sparse(*push(strengths(query), query.learned.rows["rarely_together"], NO_LIMIT, False, query.scratch))
-    np.maximum(totals - values_at(items, against, query.scratch), 0, out=totals)
+    _subtract(strengths(query), query.learned.rows["rarely_together"], items, totals, query.scratch)
+
+
+@kernel
+def _subtract(sources: Sparse, rows: Rows, items: Keys, totals: Values, scratch: Values) -> None:
+    keys, amounts = push(sources, rows, NO_LIMIT, False, scratch)
+    for index, amount in enumerate(values_at(items, Sparse(keys, amounts), scratch)):
+        totals[index] = max(totals[index] - amount, 0)
 
 
 @kernel
@@ -45,7 +52,7 @@ def _name_those_liked_together(items: Keys, sources: Keys, parts: Values, named:
             place = next_source(parts[index])
             if place < 0:
                 break
-            if openly_liked_together(sources[place], item, fans):
+            if is_open_pair(sources[place], item, fans, fans.crowd):
                 name_source(named[index], sources, parts[index], place)
 
 

@@ -16,7 +16,7 @@ from dualdiv.predicates.similar_tags import share_a_tag
 from dualdiv.predicates.style import Style, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values, dot
 from dualdiv.sparse.blocks import usable_cores
-from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.compiling import helper, kernel
 from dualdiv.sparse.products import largest_products
 from dualdiv.sparse.rows import Rows
 from dualdiv.sparse.vectors import Sparse, push, values_at
@@ -102,7 +102,7 @@ def _folded_in(query: Query) -> tuple[Values, Sparse]:
     return taste, Sparse(own.keys, coefficients)
 
 
-@kernel
+@helper
 def _add(total: Values, weight: float, vector: Values) -> None:
     for index in range(len(total)):
         total[index] += np.float32(weight) * vector[index]

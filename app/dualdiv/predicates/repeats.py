@@ -43,16 +43,15 @@ def repeatable(query: Query) -> Sparse:
 def _check(query: Query, items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
     profile = query.profile
     at = profile.items.searchsorted(items).clip(max=len(profile.items) - 1)
-    kinds, days = profile.moments[at] % 2**KIND_BITS, profile.days[at]
-    kinds = np.where(kinds < len(COUNTED), kinds, PLAY)
-    numbers = np.where(days > 1, days, profile.plays[at].clip(max=_MOST_SAID))
+    kinds = profile.moments[at] % 2**KIND_BITS
+    # A count of things bought in one order is not a number of times.
+    numbers = np.where(kinds == PLAY, profile.plays[at].clip(max=_MOST_SAID), profile.days[at])
     named[:, COUNT], named[:, FIRST_KEY] = 1, items
-    named[:, DETAIL] = numbers * 8 + _IN_DAYS * (days > 1) + kinds
+    named[:, DETAIL] = numbers * 8 + _IN_DAYS * (kinds != PLAY) + np.where(kinds < len(COUNTED), kinds, PLAY)
 
 
 def _phrase(facts: Facts, verbs: Mapping[str, str], item: int, count: int, detail: int) -> tuple[str, dict[str, Any]]:
-    # A count of things bought in one order is not a number of times.
-    form = "days" if detail & _IN_DAYS else "times" if detail // 8 > 1 and detail % _IN_DAYS == PLAY else "before"
+    form = "before" if detail // 8 < 2 else "days" if detail & _IN_DAYS else "times"
     return form, {"did": verb_of(detail % _IN_DAYS, verbs), "count": amount(detail // 8)}
 
 

@@ -8,7 +8,7 @@ from dualdiv.predicates.preferences import liked_strengths, neighbour_link
 from dualdiv.predicates.style import Style, name_source, next_source
 from dualdiv.sparse.arrays import Arrays, Keys, Values
 from dualdiv.sparse.blocks import all_nearest
-from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.compiling import helper, kernel
 from dualdiv.sparse.nearest import Space
 from dualdiv.sparse.rows import Rows, bounds
 
@@ -41,7 +41,7 @@ def learn_cosine(build: Build) -> Arrays:
     return rows._replace(values=rows.values**2 * trust[rows.keys]).to_arrays("tag_cosine")
 
 
-@kernel
+@helper
 def share_a_tag(first: int, second: int, tags: Rows) -> bool:
     start, end = bounds(tags, first, TOP_TAGS)
     other_start, other_end = bounds(tags, second, TOP_TAGS)

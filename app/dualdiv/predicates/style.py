@@ -8,7 +8,7 @@ import numpy as np
 
 from dualdiv.facts.facts import Facts
 from dualdiv.sparse.arrays import Keys, Values
-from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.compiling import helper, kernel
 
 if TYPE_CHECKING:
     from dualdiv.predicates.base import Query
@@ -25,7 +25,7 @@ _WORTH_NAMING = 0.25
 _FORMS = ("counted", "one", "many", "many")
 
 
-@kernel
+@helper
 def next_source(parts: Values) -> int:
     """The place of the largest part that has not been tried, or -1. It is marked as tried by its sign."""
     top, largest = -1, np.float32(0)
@@ -37,7 +37,7 @@ def next_source(parts: Values) -> int:
     return top
 
 
-@kernel
+@helper
 def name_source(named: Keys, sources: Keys, parts: Values, place: int) -> None:
     """Add the source that `next_source` gave to a sentence, and drop those that are not worth naming after it."""
     named[FIRST_KEY + named[COUNT]] = sources[place]

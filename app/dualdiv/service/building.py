@@ -38,6 +38,7 @@ NOTHING_IMPORTED = (
 _RETUNE_AT = 2
 # About half of what a build of 17 million rows needed, so that only one that cannot fit is refused.
 _BYTES_PER_PREFERENCE = 120
+_BYTES_PER_EVENT = 60
 _BYTES_PER_ITEM = 1000
 # At most one item in so many counts as new, and a few more.
 _MOST_NEW_OF, _ALWAYS_ROOM = 20, 20
@@ -146,7 +147,12 @@ def _lock(settings: Settings, wait: bool) -> Any:
 
 def _check_memory(connection: Connection) -> None:
     rows = connection.scalar(select(func.count()).select_from(tables.preferences)) or 0
-    needed = rows * _BYTES_PER_PREFERENCE + read_state(connection).next_item_key * _BYTES_PER_ITEM
+    events = connection.scalar(select(func.count()).select_from(tables.events)) or 0
+    needed = (
+        events * _BYTES_PER_EVENT
+        + rows * _BYTES_PER_PREFERENCE
+        + read_state(connection).next_item_key * _BYTES_PER_ITEM
+    )
     if needed > (free := available_memory()):
         raise NotReadyError(
             f"Building from {rows:,} preferences needs at least {needed / 1e9:.1f} GB of memory, and "

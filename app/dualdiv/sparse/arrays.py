@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.compiling import helper, kernel
 
 Keys = NDArray[np.int32]
 Values = NDArray[np.float32]
@@ -42,7 +42,7 @@ def count_bits(mask: int) -> int:
     return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
 
 
-@kernel
+@helper
 def dot(left: Values, right: Values) -> float:
     """numba's own needs SciPy's BLAS, which is slow to import and to call for vectors this short."""
     total = np.float32(0)

@@ -25,16 +25,21 @@ def _digest_of_sources() -> str:
 _SUFFIX = f"_of_{_digest_of_sources()}"
 
 
-def kernel(function: _Function) -> _Function:
+def kernel(function: _Function, **more: Any) -> _Function:
     """Compile on first use, and cache on disk for as long as no source file of the package changes.
 
     A compiled kernel holds the kernels and constants that it uses, but numba watches only the kernel's own file. It
     names its cache files after the function, so the function is named after all the sources.
     """
     function.__qualname__ += _SUFFIX
-    compiled = numba.njit(function, **_OPTIONS)
+    compiled = numba.njit(function, **_OPTIONS, **more)
     _remove_outdated(compiled.stats.cache_path)
     return cast(_Function, compiled)
+
+
+def helper(function: _Function) -> _Function:
+    """A small kernel that allocates nothing, and so need not count references to each array that it is handed."""
+    return kernel(function, _nrt=False)
 
 
 @cache

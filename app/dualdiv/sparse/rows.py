@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values
-from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.compiling import helper, kernel
 
 _LENGTH_BITS = 28
 _LENGTH_MASK = (1 << _LENGTH_BITS) - 1
@@ -77,7 +77,7 @@ def span(start: int, length: int) -> int:
     return start << _LENGTH_BITS | length
 
 
-@kernel
+@helper
 def bounds(rows: Rows, row: int, limit: int) -> tuple[int, int]:
     """`Rows.row` for kernels. A row that was added after these rows were made is empty."""
     packed = rows.spans[row] if 0 <= row < len(rows.spans) else 0
@@ -85,7 +85,7 @@ def bounds(rows: Rows, row: int, limit: int) -> tuple[int, int]:
     return start, start + min(packed & _LENGTH_MASK, limit)
 
 
-@kernel
+@helper
 def has_entry(rows: Rows, row: int, key: int) -> bool:
     """Binary search, so only for rows that are sorted by key."""
     low, end = bounds(rows, row, NO_LIMIT)

@@ -1,6 +1,7 @@
 """The one read that every request makes: has anything changed, and who is this user?"""
 
 import threading
+from functools import partial
 from typing import Any
 
 from dualdiv.core.errors import DatabaseUnavailableError
@@ -25,7 +26,7 @@ class Probe:
 
     def read(self, user_id: str = "") -> tuple[int, int | None]:
         """The database's mark, and the user's key if there is such a user."""
-        return self._database.breaker.call(lambda: self._read(user_id))
+        return self._database.breaker.call(partial(self._read, user_id))
 
     def close(self) -> None:
         with self._lock:

@@ -25,6 +25,7 @@ _LEAST_USERS = 50
 # A timed case has one target where the others have several, so it takes more of them.
 _MAX_TIMED_CASES = 6000
 _MOST_STEPS = 6
+_MAX_TIMELESS = 1000
 
 
 class Case(NamedTuple):
@@ -53,6 +54,8 @@ class Holdout:
     regulars: list[Case] = field(default_factory=list)
     newcomers: list[Case] = field(default_factory=list)
     steps: list[Case] = field(default_factory=list)
+    # Timed users without their times, so that the weights also suit someone who has only likes.
+    timeless: list[Case] = field(default_factory=list)
     # By the day on which they happened.
     repeats: dict[int, list[Case]] = field(default_factory=dict)
 
@@ -133,6 +136,8 @@ def _hide_the_latest(
         times = np.unique(finds["time"][finds["time"] > first[user]])
         times = times[-min(_MOST_STEPS, max(1, round(_HIDDEN_SHARE * len(times)))) :]
         cuts[user], holdout.hidden[user] = times[0], finds["item"][finds["time"] >= times[0]]
+        if len(holdout.timeless) < _MAX_TIMELESS:
+            holdout.timeless.append(Case(user, holdout.hidden[user]))
         for time in times:
             own_rows = rolled_back(rows, events, events["time"] >= time)
             holdout.steps.append(Case(user, finds["item"][finds["time"] == time], own_rows))

@@ -98,7 +98,7 @@ def _learn_weights(
     plan = Plan(program)
     sample = [*holdout.newcomers, *holdout.regulars][:_USERS_FOR_SCALES] + holdout.steps[:_USERS_FOR_SCALES]
     learned.scales = _scales(facts, learned, plan, (case.profile(facts) for case in sample))
-    groups = (holdout.regulars, 1.0), (holdout.newcomers, _NEWCOMER_IMPORTANCE), (holdout.steps, 1.0)
+    groups = (holdout.regulars, 1.0), (holdout.newcomers + holdout.timeless, _NEWCOMER_IMPORTANCE), (holdout.steps, 1.0)
     examples = [_example(facts, learned, plan, case, importance) for cases, importance in groups for case in cases]
     # Likes that were hidden at random say nothing of what time is worth.
     fixed = [row for row, rule in enumerate(plan.rules) if "trends" in rule.scopes and not holdout.steps]
