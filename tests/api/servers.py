@@ -56,7 +56,7 @@ def fill_and_build(settings, batch=None):
     build(settings, keep_weights=True)
 
 
-def eventually(check, seconds=40):
+def eventually(check, seconds=180):
     """The first true value of `check()`. The limit only keeps a failure from hanging."""
     deadline = time.monotonic() + seconds
     while not (result := check()):

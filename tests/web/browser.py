@@ -11,7 +11,7 @@ from tests.needs import need
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
 # The limit only keeps a failure from hanging. A method's first use compiles its kernel.
-PATIENCE_MS = 12_000
+PATIENCE_MS = 60_000
 
 
 @contextmanager

@@ -80,6 +80,10 @@ def _zero_where_owned(items: Keys, totals: Values, interests: Rows, asker: int) 
             totals[index] = 0
 
 
+def _favour_later_items(query: Query, items: Keys, totals: Values) -> None:
+    totals *= query.learned.arrays["onwardness"].take(items)
+
+
 def _tag_values(query: Query, items: Keys) -> Values:
     vectors = query.facts.tag_vectors
     tags = Sparse(*push(recent(query), vectors, TOP_TAGS, False, query.scratch))
@@ -199,6 +203,9 @@ PREDICATES = (
     spread("NearRecent", STYLE, recent, lambda query: query.learned.rows["near"], reach_weight=3, **_OF_SEQUENCES),
     spread(
         "NearLatest", STYLE, lambda query: _recent(query)[1], lambda query: query.learned.rows["near"], **_OF_SEQUENCES
+    ),
+    spread(
+        "Onward", STYLE, recent, lambda query: query.learned.rows["near"], adjust=_favour_later_items, **_OF_SEQUENCES
     ),
     Signal(
         name="RecentTaste",

@@ -25,6 +25,7 @@ PAUSE = 12 * HOUR
 _NEIGHBOURS = 100
 _STEPS_TO_FADE = 4.0
 _ACROSS_A_PAUSE = 0.5
+_PULL_OF_LATENESS = 3
 # A pair's weight is divided by each item's people, plus a few, to these powers.
 _SOURCE_DAMPING, _TARGET_DAMPING, _FEW = 0.5, 0.25, 3
 
@@ -45,7 +46,8 @@ def learn(build: Build) -> Arrays:
     histories = _histories(build)
     count = build.facts.item_count if len(histories.items) else 0
     near, follows = zip(*build.run(_block, histories, blocks_of(count)), strict=True)
-    return join_rows(near).to_arrays("near") | join_rows(follows).to_arrays("follows")
+    onwardness = np.exp(_PULL_OF_LATENESS * _lateness(histories))
+    return join_rows(near).to_arrays("near") | join_rows(follows).to_arrays("follows") | {"onwardness": onwardness}
 
 
 def _histories(build: Build) -> _Histories:
@@ -79,6 +81,26 @@ def _block(histories: _Histories, block: range) -> list[tuple[Keys, Keys, Values
         used = _fill(*rows) if len(block) else 0
         found.append((lengths, keys[:used].copy(), values[:used].copy()))
     return found
+
+
+@kernel
+def _lateness(histories: _Histories) -> Values:
+    """From -1 for an item that people start with, to 1 for one that they come to after others."""
+    users, times, lateness = histories.users, histories.times, np.zeros(len(histories.people), np.float32)
+    for item in range(len(lateness)):
+        lead, total, last_user = 0.0, float(_FEW), -1
+        for at in histories.by_item[histories.starts[item] : histories.starts[item + 1]]:
+            # Only a person's first meeting with it counts.
+            if users[at] == last_user:
+                continue
+            last_user = users[at]
+            for other in range(max(0, at - WINDOW), min(len(users), at + WINDOW + 1)):
+                if users[other] == last_user and times[other] != times[at]:
+                    weight = np.exp((1 - abs(other - at)) / _STEPS_TO_FADE)
+                    weight *= _ACROSS_A_PAUSE if abs(times[other] - times[at]) > PAUSE else 1
+                    lead, total = lead + (weight if other < at else -weight), total + weight
+        lateness[item] = lead / total
+    return lateness
 
 
 @kernel
