@@ -76,6 +76,10 @@ class Worker:
         impatient = replace(caller, deadline=time.monotonic() + WRITE_WAIT_SECONDS)
         return await to_thread.run_sync(partial(change, impatient, *args, **kwargs), limiter=self._writers)
 
+    def _sweep(self, sweeper: Sweeper) -> None:
+        recommender = self.service.recommender()
+        sweeper.sweep(recommender.facts.version, recommender.model)
+
     def _tend(self) -> None:
         """Load the model, and then keep it level, so that requests seldom find anything to do."""
         reported = sweeper = None
@@ -86,7 +90,7 @@ class Worker:
                     self.service.warm_up()
                     sweeper, self.is_warm = Sweeper(), True
                     log("info", "ready")
-                sweeper.sweep(self.service.recommender().facts.version)
+                self._sweep(sweeper)
                 reported = None
             except Exception as error:
                 if str(error) != reported:

@@ -31,6 +31,9 @@ _SMALL_SNAPSHOT = 64 * 2**20
 # or twice as long as the quickest one did, since the fixed cost of a slice can be more than that on a remote database.
 _SLICE_SECONDS = 0.004
 _PAUSE_SECONDS = 0.002
+# Busy requests make every slice slow, and tiny ones would then keep the backlog, and its cost to them, for minutes.
+# The floor rises to this slowly, since the first slices also copy arrays.
+_FEWEST_KEYS = 40
 _KEYS_AT_ONCE = 20_000
 
 
@@ -125,13 +128,14 @@ class Live:
 
     def _finish(self, follower: Follower) -> Current:
         keys, is_polite = 10, self._is_tended and self._follower is not None
-        quickest = math.inf
+        quickest, fewest = math.inf, float(keys)
         while (current := follower.current).backlog:
             started = time.perf_counter()
             follower.catch_up(more=keys if is_polite else _KEYS_AT_ONCE)
             if is_polite:
                 quickest = min(quickest, taken := time.perf_counter() - started)
-                keys = min(2 * keys, max(10, int(keys * max(_SLICE_SECONDS, 2 * quickest) / taken)), 5000)
+                fewest = min(fewest + 0.25, _FEWEST_KEYS)
+                keys = min(2 * keys, max(int(fewest), int(keys * max(_SLICE_SECONDS, 2 * quickest) / taken)), 5000)
                 time.sleep(_PAUSE_SECONDS)
         return current
 

@@ -19,6 +19,7 @@ from dualdiv.inference.ranking import Solver, solve_natively
 from dualdiv.pipeline.recommender import Recommender
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.registry import built_in_styles
+from dualdiv.predicates.trending import RISING
 from dualdiv.service.feedback import Feedback
 from dualdiv.service.items import Items
 from dualdiv.service.lists import Lists
@@ -109,7 +110,9 @@ class Service:
             filtered = ListOptions(styles="dualdiv", cursor=cursor, exclude_tag=tuple(facts.tag_names[:1]))
             recommender.page(ReaderProfile.anonymous(facts.chart[:1]), filtered)
             # The list after the first event needs kernels that no other list does.
-            recommender.page(ReaderProfile.anonymous(NO_KEYS, recent=facts.by_listeners[:2], now=clock()), filtered)
+            visitor = ReaderProfile.anonymous(NO_KEYS, recent=facts.by_listeners[:2], now=clock())
+            recommender.page(visitor, filtered)
+            RISING.values(Query(facts, live.model.learned, visitor), NO_KEYS)
             load_kernels(facts)
         self._is_warm = True
 
