@@ -28,7 +28,7 @@ class Meaning(BaseModel):
 
 # A kind's key is its place here, or else from `FIRST_CUSTOM` up. Keys are stored, so they never change.
 KINDS = ("play", "watch", "purchase", "read", "view", "click", "cart", "skip", "like", "dislike", "seen", "rating")
-PLAY, WATCH, PURCHASE, SKIP, RATING = map(KINDS.index, ("play", "watch", "purchase", "skip", "rating"))
+PLAY, PURCHASE, SKIP, RATING = map(KINDS.index, ("play", "purchase", "skip", "rating"))
 FIRST_CUSTOM, MAX_KINDS = 16, 48
 # These add to a preference's plays, which then say how strong it is.
 COUNTED = KINDS[: PURCHASE + 1]

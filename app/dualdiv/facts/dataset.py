@@ -118,9 +118,13 @@ def rows_of(events: NDArray[Any], preferences: NDArray[Any]) -> NDArray[np.intp]
     """The position of each event's preference, or -1."""
     if not len(events):
         return np.empty(0, np.intp)
-    pairs, wanted = (pair_keys(rows["user"], rows["item"]) for rows in (preferences, events))
-    places = np.searchsorted(pairs, wanted)
-    return np.where(np.append(pairs, -1)[places] == wanted, places, -1)
+    return positions_in(*(pair_keys(rows["user"], rows["item"]) for rows in (preferences, events)))
+
+
+def positions_in(sorted_pairs: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.intp]:
+    """-1 for a pair that is not there."""
+    places = np.searchsorted(sorted_pairs, wanted)
+    return np.where(np.append(sorted_pairs, -1)[places] == wanted, places, -1)
 
 
 def owners_of(pairs: NDArray[np.int64]) -> NDArray[np.int32]:

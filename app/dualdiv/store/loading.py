@@ -44,7 +44,7 @@ _PREFERENCES = select(
     func.coalesce(_p.rating, UNRATED),
     func.coalesce(_p.time * 2**KIND_BITS + _p.last_kind, 0),
     _p.days,
-    # Two columns in one, since each costs a tenth of the time that a build takes to read.
+    # Two columns in one, since a build reads every row and each column adds to that.
     _p.kinds * _OPINIONS + func.coalesce(_p.opinion, 0),
 ).order_by(_p.user_key, _p.item_key)
 _STORED = np.dtype([*(field for field in PREFERENCE.descr if field[0] != "weight"), ("signs", "i8")])

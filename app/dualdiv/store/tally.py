@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dualdiv.core.events import COUNTED, DAILY_COUNT, DAY, HOUR, KIND_BITS, OUR_OWN, PLAY, SKIP
 from dualdiv.core.vocabulary import Kind
+from dualdiv.facts.dataset import positions_in
 
 Columns = dict[str, NDArray[Any]]
 
@@ -52,7 +53,7 @@ def merge(stored: Columns, stored_events: Columns, stated: Columns, events: Colu
     pairs = np.unique(np.concatenate((stated["pair"], events["pair"])))
     before = aligned(stored, pairs)
     rows = {name: column.copy() for name, column in before.items()}
-    stored_events = only(stored_events, _positions(pairs, stored_events["pair"]) >= 0)
+    stored_events = only(stored_events, positions_in(pairs, stored_events["pair"]) >= 0)
     old, new, changed = _merge_events(stored_events, events)
 
     has_spoken = _state(rows, stated)
@@ -106,7 +107,7 @@ def kinds_of_ratings(ratings: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def aligned(stored: Columns, pairs: NDArray[np.int64]) -> Columns:
     """A row for each of the sorted `pairs`, which is all NaN if none is stored."""
-    places = _positions(pairs, stored["pair"])
+    places = positions_in(pairs, stored["pair"])
     table = np.full((len(PREFERENCE), len(pairs)), np.nan)
     table[:, places[places >= 0]] = np.array([stored[name] for name in PREFERENCE], float)[:, places >= 0]
     return {"pair": pairs, **dict(zip(PREFERENCE, table, strict=True))}
@@ -228,12 +229,6 @@ def _starts(*sorted_columns: NDArray[Any]) -> NDArray[np.bool_]:
     starts = np.ones(len(sorted_columns[0]), bool)
     starts[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in sorted_columns])
     return starts
-
-
-def _positions(sorted_keys: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[np.intp]:
-    """-1 for a key that is not there."""
-    places = np.searchsorted(sorted_keys, keys)
-    return np.where(np.append(sorted_keys, -1)[places] == keys, places, -1)
 
 
 def _first_given(first: NDArray[np.float64], second: NDArray[Any]) -> NDArray[np.float64]:
