@@ -1,9 +1,7 @@
 """Keep one process's recommender level with the database and with the newest snapshot."""
 
 import logging
-import math
 import threading
-import time
 from functools import cache, partial
 
 from dualdiv.core.config import Config
@@ -18,6 +16,7 @@ from dualdiv.pipeline.recommender import Recommender
 from dualdiv.predicates.style import Style
 from dualdiv.service.building import NOTHING_IMPORTED, replace_snapshot
 from dualdiv.service.follower import NOTHING, Current, Follower
+from dualdiv.service.pacing import Pace
 from dualdiv.service.recipe import is_empty, last_recipe
 from dualdiv.store.changes import ForkedError
 from dualdiv.store.database import Database
@@ -27,13 +26,6 @@ _NOTHING_BUILT = "No model has been built for this data yet. Run `dualdiv build`
 _BEING_REBUILT = "The model's snapshot is missing, damaged or out of date, and is being built again."
 # A snapshot of up to this many bytes opens so quickly that a request may as well wait for it.
 _SMALL_SNAPSHOT = 64 * 2**20
-# Requests get the processor between slices of a backlog. A slice grows or shrinks until it takes about this long,
-# or twice as long as the quickest one did, since the fixed cost of a slice can be more than that on a remote database.
-_SLICE_SECONDS = 0.004
-_PAUSE_SECONDS = 0.002
-# Busy requests make every slice slow, and tiny ones would then keep the backlog, and its cost to them, for minutes.
-# The floor rises to this slowly, since the first slices also copy arrays.
-_FEWEST_KEYS = 40
 _KEYS_AT_ONCE = 20_000
 
 
@@ -50,7 +42,7 @@ class Live:
         self._follower: Follower | None = None
         # The snapshot that was last tried, in a tuple since a stamp may itself be None.
         self._tried: tuple[Stamp] | None = None
-        self.needs_build = False
+        self.needs_build, self.pace = False, Pace()
 
     def if_level(self, mark: int) -> Current | None:
         """None if there is anything to do first."""
@@ -127,17 +119,12 @@ class Live:
                 self._follower = self._tried = None
 
     def _finish(self, follower: Follower) -> Current:
-        keys, is_polite = 10, self._is_tended and self._follower is not None
-        quickest, fewest = math.inf, float(keys)
-        while (current := follower.current).backlog:
-            started = time.perf_counter()
-            follower.catch_up(more=keys if is_polite else _KEYS_AT_ONCE)
-            if is_polite:
-                quickest = min(quickest, taken := time.perf_counter() - started)
-                fewest = min(fewest + 0.25, _FEWEST_KEYS)
-                keys = min(2 * keys, max(int(fewest), int(keys * max(_SLICE_SECONDS, 2 * quickest) / taken)), 5000)
-                time.sleep(_PAUSE_SECONDS)
-        return current
+        if self._is_tended and self._follower is not None:
+            self.pace.read_all(lambda: follower.current.backlog, lambda keys: follower.catch_up(more=keys))
+        else:
+            while follower.current.backlog:
+                follower.catch_up(more=_KEYS_AT_ONCE)
+        return follower.current
 
     def _recommender(self, facts: Facts, model: Model) -> Recommender:
         return Recommender(facts, model, self._wording(facts.domain, model.program.styles), self._solver)

@@ -32,6 +32,10 @@ class Reader:
 
         `items` are any other keys that it uses. They must have been looked up before this call.
         """
+        with self._live.pace:
+            return self._answer(reader, work, items)
+
+    def _answer(self, reader: str | ReaderProfile, work: Callable[[Recommender, ReaderProfile], T], items: Keys) -> T:
         mark, user = self._probe.read(reader if isinstance(reader, str) else "")
         wanted = read = NOTHING
         while True:
