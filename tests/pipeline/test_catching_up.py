@@ -10,7 +10,7 @@ from sqlalchemy import delete, insert, select
 
 from dualdiv.core.options import ListOptions
 from dualdiv.pipeline.tastes import TasteOptions
-from dualdiv.service import follower
+from dualdiv.service import backlog, follower
 from dualdiv.service.building import build
 from dualdiv.service.callers import OPERATOR
 from dualdiv.service.service import Service
@@ -81,6 +81,21 @@ def test_a_play_costs_one_row_and_a_long_profile_holds_up_only_its_owner(stage_o
     assert sum(rows_read) == 0
     assert best not in stage.ids("collector")
     assert sum(rows_read) == 2
+
+
+@pytest.mark.parametrize("user", ["u0", "new"])
+def test_many_changes_to_one_profile_are_read_in_parts(stage_of, rows_read, monkeypatch, user):
+    for module in (backlog, follower):
+        monkeypatch.setattr(module, "PART", 30)
+    monkeypatch.setattr(follower, "LARGE_WRITE", 50)
+    stage = stage_of(is_tended=True)
+    stage.items("u1")
+    stage.write(users.admit_users, [user])
+    stage.prefer(user, [f"i{number}" for number in range(200)], plays=9)
+    rows_read.clear()
+    stage.service.tend()
+    assert max(rows_read) <= 31 < 200 <= sum(rows_read)
+    assert stage.items(user) == afresh(stage, user)
 
 
 def test_a_snapshot_that_the_log_no_longer_reaches_is_brought_level(stage, tmp_path):

@@ -10,6 +10,9 @@ from dualdiv.facts.dataset import Touched, owners_of
 from dualdiv.facts.facts import Facts
 from dualdiv.sparse.arrays import NO_KEYS, Keys
 
+# More changes than this to one profile are read in parts of this size.
+PART = 2000
+
 _UNREAD = np.iinfo(np.int64).max
 
 
@@ -23,6 +26,7 @@ class Backlog:
         self._users, self._items = np.zeros((2, 0), np.int64)
         self._is_whole = np.zeros(0, np.bool_)
         self._pairs: list[NDArray[np.int64]] = []
+        self._parts: dict[int, list[NDArray[np.int64]]] = {}
 
     def add(self, touched: Touched, user_count: int, item_count: int) -> None:
         self._users, self._is_whole = _padded(self._users, user_count), _padded(self._is_whole, user_count)
@@ -31,8 +35,22 @@ class Backlog:
             self._users[users] = _UNREAD
         self._is_whole[touched.profiles] = True
         self._items[touched.items] = _UNREAD
-        if len(touched.pairs):
-            self._pairs.append(touched.pairs)
+        owners, starts, counts = np.unique(owners_of(touched.pairs), return_index=True, return_counts=True)
+        for owner, start, count in zip(
+            *(each[counts > PART].tolist() for each in (owners, starts, counts)), strict=True
+        ):
+            self._add_parts(owner, touched.pairs[start : start + count])
+        if len(few := touched.pairs[np.repeat(counts <= PART, counts)]):
+            self._pairs.append(few)
+
+    def whole_profiles(self) -> Keys:
+        return np.flatnonzero(self._is_whole).astype(np.int32)
+
+    def spell_out(self, user: int, pairs: NDArray[np.int64]) -> None:
+        """These pairs stand for the user's whole profile, if that is still to be read."""
+        if self._is_whole[user]:
+            self._is_whole[user] = False
+            self._add_parts(user, pairs)
 
     def stale(self, version: int, users: ArrayLike, items: ArrayLike, read: Touched) -> Touched:
         """Those that a request has had `read` are new enough for it, even if they have changed again since."""
@@ -42,19 +60,32 @@ class Backlog:
     def take(self, version: int, wanted: Touched, more: int) -> Touched:
         """All that is unread of the wanted users and items, and about `more` other keys, to be read into `version`."""
         users, items = _later(self._users, version, wanted.users), _later(self._items, version, wanted.items)
+        pairs = [Touched().pairs, *(part for user in users.tolist() for part in self._parts.pop(user, ()))]
+        begun = NO_KEYS
         if more:
             items = np.union1d(items, _unread(self._items)[:more])
-            users = np.union1d(users, self._first_users(more - len(items)))
+            first = self._first_users(more - len(items))
+            if len(begun := first[np.isin(first, list(self._parts))][:1]):
+                pairs.append(self._next_part(begun.item()))
+            users = np.union1d(users, first[~np.isin(first, list(self._parts))])
         profiles = users[self._is_whole[users]]
         self._users[users], self._is_whole[users], self._items[items] = version, False, version
-        pairs = [Touched().pairs]
         for chunk in self._pairs:
             starts, ends = _ranges(chunk, users)
             pairs += [chunk[start:end] for start, end in zip(starts[ends > starts], ends[ends > starts], strict=True)]
-        return Touched(users, items, np.unique(np.concatenate(pairs)), profiles)
+        return Touched(np.union1d(users, begun), items, np.unique(np.concatenate(pairs)), profiles)
 
     def is_empty(self) -> bool:
         return _UNREAD not in self._users and _UNREAD not in self._items
+
+    def _add_parts(self, user: int, pairs: NDArray[np.int64]) -> None:
+        self._parts.setdefault(user, []).extend(np.array_split(pairs, len(pairs) // PART + 1))
+
+    def _next_part(self, user: int) -> NDArray[np.int64]:
+        part = self._parts[user].pop()
+        if not self._parts[user]:
+            del self._parts[user]
+        return part
 
     def _first_users(self, budget: int) -> Keys:
         """A changed preference costs about a tenth of what a user does, and a whole profile five times as much."""

@@ -17,13 +17,13 @@ from dualdiv.facts.facts import Facts, Outline
 from dualdiv.facts.revisions import Revisions
 from dualdiv.inference.model import Model
 from dualdiv.pipeline.recommender import Recommender
-from dualdiv.service.backlog import Backlog
+from dualdiv.service.backlog import PART, Backlog
 from dualdiv.sparse.arrays import Keys
 from dualdiv.sparse.rows import starts_and_lengths
 from dualdiv.store.builds import knows_build
 from dualdiv.store.changes import Change, ForkedError, Position, Subject, changes_since
 from dualdiv.store.database import Database
-from dualdiv.store.loading import load_touched, read_state
+from dualdiv.store.loading import load_touched, long_profiles, read_state
 from dualdiv.store.snapshots import Snapshot
 
 # A write of more rows than this is large, and so is any write to a profile that is longer than that.
@@ -90,6 +90,18 @@ class Follower:
             self._revisions, self._is_new = revisions, False
             self.current = Current(recommender, Position(state.version, state.mark), backlog)
             return self.current
+
+    def spell_out_long_profiles(self) -> None:
+        """List the items of each long profile that is new, while requests go on, so that it can be read in parts."""
+        recommender, _, backlog = self.current
+        if backlog:
+            users = backlog.whole_profiles()
+            with self._database.read() as connection:
+                for user, pairs in long_profiles(
+                    connection, users[_profile_lengths(recommender.facts, users) == 0], PART
+                ):
+                    with self._lock:
+                        backlog.spell_out(user, pairs)
 
     def _hear(self, connection: Connection, state: Any, facts: Facts) -> tuple[Touched, list[Touched]]:
         """What has changed: that which is to be read now, and that which can wait."""

@@ -120,6 +120,7 @@ class Live:
 
     def _finish(self, follower: Follower) -> Current:
         if self._is_tended and self._follower is not None:
+            follower.spell_out_long_profiles()
             self.pace.read_all(lambda: follower.current.backlog, lambda keys: follower.catch_up(more=keys))
         else:
             while follower.current.backlog:

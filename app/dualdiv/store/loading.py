@@ -1,6 +1,6 @@
 """Read the database into a `Dataset`: all of it, or the rows that changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, cast
 
@@ -25,8 +25,10 @@ from dualdiv.facts.dataset import (
     Tagging,
     Touched,
     User,
+    pair_keys,
 )
 from dualdiv.facts.history import with_events
+from dualdiv.sparse.arrays import Keys
 from dualdiv.store import tables
 from dualdiv.store.kinds import meanings_by_key
 from dualdiv.store.mutes import split_mutes
@@ -108,6 +110,16 @@ def load_touched(connection: Connection, state: Any, touched: Touched) -> Datase
         read("similarities", touched.items, _records, Similarity),
         state.domain or GENERAL,
     )
+
+
+def long_profiles(connection: Connection, users: Keys, least: int) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    """Each of these users who has more than `least` preferences, with the sorted `pair_keys` of those."""
+    counts = tables.preference_counts.c
+    if len(users):
+        long = connection.scalars(select(counts.user_key).where(counts.total > least, counts.user_key >= int(users[0])))
+        for user in np.intersect1d(users, np.fromiter(long, np.int32)).tolist():
+            query = select(_p.item_key).where(_p.user_key == user).order_by(_p.item_key)
+            yield user, pair_keys(user, _array(connection, query, np.dtype([("item", "i4")]))["item"])
 
 
 @cache
