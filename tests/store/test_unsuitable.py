@@ -14,8 +14,8 @@ from dualdiv.core.settings import Settings
 from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.reading import read_paths
 from dualdiv.sources.writing import write_batches
-from dualdiv.store.catalogue import search_items
 from dualdiv.store.database import Database
+from dualdiv.store.search import search_items
 from tests.store.people import FIRST_SCHEMA, add, stored
 from tests.store.postgres import administer, new_postgres_database
 

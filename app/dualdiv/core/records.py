@@ -125,14 +125,3 @@ class PlayResult(TypedDict):
     """`counted` is false for an event that had been counted before."""
 
     counted: bool
-
-
-class UploadSummary(TypedDict):
-    """`matched`, `new` and `unmatched` count artists; `plays` and `skipped` count the file's records."""
-
-    format: str
-    plays: int
-    matched: int
-    new: int
-    unmatched: int
-    skipped: int

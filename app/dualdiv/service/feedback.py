@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from dualdiv.core.edits import Batch, Event, Play, PreferenceEdit, as_event
-from dualdiv.core.records import BatchResult, PlayResult, Preference, UploadSummary
+from dualdiv.core.records import BatchResult, PlayResult, Preference
+from dualdiv.core.uploads import UploadSummary
 from dualdiv.service.callers import Caller
 from dualdiv.service.writing import Writer
 from dualdiv.store import batches, events, preferences, profiles

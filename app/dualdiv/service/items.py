@@ -11,6 +11,7 @@ from dualdiv.service.callers import STRANGER, Caller
 from dualdiv.service.writing import Writer
 from dualdiv.store import catalogue, items
 from dualdiv.store.database import Database
+from dualdiv.store.search import search_items
 
 
 class Items:
@@ -20,7 +21,7 @@ class Items:
     def find(self, caller: Caller, text: str, cursor: str, limit: int, include_hidden: bool = False) -> ItemPage:
         if text.strip():
             start = catalogue.position_in(cursor)
-            return catalogue.search_items(self._database, text, start, limit, include_hidden, self._listener_counts)
+            return search_items(self._database, text, start, limit, include_hidden, self._listener_counts)
         with self._database.read() as connection:
             if caller.is_trusted:
                 return catalogue.list_items(connection, catalogue.position_in(cursor), limit, include_hidden)

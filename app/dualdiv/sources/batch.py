@@ -14,7 +14,9 @@ ID = pl.Categorical()
 _TEXT, _COUNT, _NUMBER, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
 
 SCHEMAS: dict[str, dict[str, pl.DataType]] = {
-    "users": {"user": ID, "name": _TEXT, "public": _FLAG, "muted": _TEXT, "source": _TEXT, "opt_out": pl.Int8()},
+    # `attributes` is a JSON object.
+    "users": {"user": ID, "name": _TEXT, "public": _FLAG, "opt_out": pl.Int8()}
+    | dict.fromkeys(("muted", "source", "attributes"), _TEXT),
     "items": {
         "item": ID,
         "name": _TEXT,
@@ -23,6 +25,7 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
         "provider": _TEXT,
         "listeners": _COUNT,
         "plays": _COUNT,
+        "attributes": _TEXT,
         # The user whose own data this item came with. If it is new, it goes when they are erased.
         "added_by": ID,
         # This row only names an item that other rows mention, and is not from a table of items.

@@ -29,6 +29,7 @@ def merged_users(users: pl.DataFrame, stored: pl.DataFrame, batch: ImportBatch) 
         "key",
         "id",
         pl.coalesce("name", "name_stored"),
+        pl.coalesce("attributes", "attributes_stored"),
         pl.coalesce("muted", "muted_stored", pl.lit("")),
         life=pl.coalesce("life_stored", "life"),
         source=pl.coalesce(recorded, "source"),

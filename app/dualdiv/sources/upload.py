@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.core.records import UploadSummary
+from dualdiv.core.uploads import UploadSummary
 from dualdiv.sources.formats.files import files_under
 from dualdiv.sources.formats.histories import read_histories, recognise_history
 from dualdiv.sources.report import ImportReport

@@ -1,22 +1,17 @@
-"""Read, list and search items.
+"""Read and list items.
 
 Items that came in together have neighbouring keys, and may be one person's likes. So a caller who may not read
 people's profiles is shown no key, and no order that follows from keys.
 """
 
-import heapq
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Sequence
 
-from sqlalchemy import Connection, Row, Select, case, func, or_, select
+from sqlalchemy import Connection, Select, select
 
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.core.names import search_name
 from dualdiv.core.records import Item, ItemPage, ListedItem
-from dualdiv.store.database import Database
 from dualdiv.store.rows import among, require_key
 from dualdiv.store.tables import item_tags, items, similarities
 
@@ -50,62 +45,25 @@ def read_item(connection: Connection, item_id: str) -> Item:
 
 def list_items(connection: Connection, start: int, limit: int, include_hidden: bool) -> ItemPage:
     """Items in the order that they were added, from the key `start`."""
-    query = _keys(include_hidden).where(items.c.key >= start).order_by(items.c.key).limit(limit + 1)
+    query = item_keys(include_hidden).where(items.c.key >= start).order_by(items.c.key).limit(limit + 1)
     keys = connection.scalars(query).all()
-    return {"items": _listed(connection, keys[:limit]), "next_cursor": str(keys[limit]) if len(keys) > limit else None}
+    return {
+        "items": listed_items(connection, keys[:limit]),
+        "next_cursor": str(keys[limit]) if len(keys) > limit else None,
+    }
 
 
 def list_items_by_id(connection: Connection, cursor: str, limit: int, include_hidden: bool) -> ItemPage:
-    query = _keys(include_hidden).add_columns(items.c.id).where(items.c.id >= _id_in(cursor))
+    query = item_keys(include_hidden).add_columns(items.c.id).where(items.c.id >= _id_in(cursor))
     rows = connection.execute(query.order_by(items.c.id).limit(limit + 1)).all()
     following = urlsafe_b64encode(rows[limit].id.encode()).decode().rstrip("=") if len(rows) > limit else None
-    return {"items": _listed(connection, [row.key for row in rows[:limit]]), "next_cursor": following}
+    return {"items": listed_items(connection, [row.key for row in rows[:limit]]), "next_cursor": following}
 
 
 def position_in(cursor: str) -> int:
     if len(cursor) > _LONGEST_POSITION or cursor.strip("0123456789"):
         raise InvalidInputError(_BAD_CURSOR)
     return int(cursor or 0)
-
-
-def search_items(
-    database: Database,
-    text: str,
-    start: int,
-    limit: int,
-    include_hidden: bool,
-    listener_counts: Callable[[list[int]], list[int]],
-) -> ItemPage:
-    """Items whose name holds every word of `text`: exact names, then prefixes, then the rest, best known first."""
-    name, wanted = items.c.search_name, search_name(text)
-    if not wanted:
-        return {"items": [], "next_cursor": None}
-    # People type "beatles" for The Beatles.
-    spellings = wanted, f"the {wanted}"
-    is_prefix = or_(*(name.startswith(spelling, autoescape=True) for spelling in spellings))
-    closeness = case((name.in_(spellings), 0), (is_prefix, 1), else_=2).label("closeness")
-    query = (
-        _keys(include_hidden)
-        .add_columns(closeness, func.coalesce(items.c.listeners, 0), items.c.id)
-        .where(*(name.contains(word, autoescape=True) for word in set(wanted.split())))
-        .order_by(closeness)
-    )
-    end = start + limit
-    matches: list[Row[int, int, int, str]] = []
-    with database.read() as connection, connection.execute(query) as rows:
-        # One letter is in half of all names, but those that start with it already fill the page.
-        for _, equally_close in groupby(rows, itemgetter(1)):
-            if len(matches) > end:
-                break
-            matches += equally_close
-    # This may need a connection too, and waiting for one while holding one can exhaust the pool.
-    counts = listener_counts([key for key, *_ in matches])
-    ranks = (
-        (tier, -own, -published, id_, key) for (key, tier, published, id_), own in zip(matches, counts, strict=True)
-    )
-    keys = [key for *_, key in heapq.nsmallest(end, ranks)[start:]]
-    with database.read() as connection:
-        return {"items": _listed(connection, keys), "next_cursor": str(end) if len(matches) > end else None}
 
 
 def _id_in(cursor: str) -> str:
@@ -118,11 +76,11 @@ def _id_in(cursor: str) -> str:
     return item_id
 
 
-def _keys(include_hidden: bool) -> Select[int]:
+def item_keys(include_hidden: bool) -> Select[int]:
     return select(items.c.key) if include_hidden else select(items.c.key).where(~items.c.hidden)
 
 
-def _listed(connection: Connection, keys: Sequence[int]) -> list[ListedItem]:
+def listed_items(connection: Connection, keys: Sequence[int]) -> list[ListedItem]:
     tags = _tags(connection, keys)
     by_key: dict[int, ListedItem] = {
         row.key: {"id": row.id, "name": row.name, "tags": list(tags[row.key]), "hidden": row.hidden}

@@ -18,7 +18,7 @@ from sqlalchemy import (
     Text,
 )
 
-SCHEMA_VERSION = "0004"
+SCHEMA_VERSION = "0005"
 
 # Stands where a key must, for a user who does not exist.
 NOBODY = -1
@@ -77,6 +77,7 @@ users = Table(
     Column("life", BigInteger, nullable=False, server_default="0"),
     Column("source", Text, nullable=False, server_default="unrecorded"),
     Column("opt_out", SmallInteger, nullable=False, server_default="0"),
+    Column("attributes", Text),
 )
 
 # The ids that have been erased. None of them is in `users`.
@@ -103,6 +104,16 @@ items = Table(
     Column("listeners", BigInteger),
     Column("plays", BigInteger),
     Column("added_by_key", Integer),
+    Column("attributes", Text),
+)
+
+# The type of each name in the JSON objects that `users` and `items` hold as `attributes`. `owner` is one of those two.
+attribute_types = Table(
+    "attribute_types",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("type", Text, nullable=False),
 )
 
 # All that is known of one user and item, as `store.tally` works it out. `kind`, `plays` and `days` are its results.

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request
 from dualdiv.api.bodies import MAX_UPLOAD_MB, UPLOAD_PATH, chunks_up_to
 from dualdiv.api.dependencies import CallerDep, UserId, WorkerDep
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.core.records import UploadSummary
+from dualdiv.core.uploads import UploadSummary
 
 _FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
