@@ -3,7 +3,7 @@ from dualdiv.explain.wording import Wording
 from dualdiv.predicates.registry import built_in_styles
 
 STYLES = tuple(style.name for style in built_in_styles())
-UNTIMED_STYLES = set(STYLES) - {"again", "recent", "trending"}
+UNTIMED_STYLES = set(STYLES) - {"again", "recent", "trending", "promoted"}
 
 
 def load_wording(domain, replacements=None):

@@ -9,7 +9,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from dualdiv.core.edits import Batch, Event, ItemEdit, Play, PreferenceEdit, UserEdit
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.core.options import MAX_ANONYMOUS_IDS, MAX_RECENT_IDS, Id, ListOptions, at_most
+from dualdiv.core.options import MAX_ANONYMOUS_IDS, MAX_RECENT_IDS, Id, ListOptions, bounded
 from dualdiv.core.records import BatchResult, Item, PlayResult, Preference, Profile
 from dualdiv.core.replies import ModelSummary, Recommendations, SimilarItems, Verdict
 from dualdiv.core.settings import Settings
@@ -26,9 +26,9 @@ T = TypeVar("T")
 class _AnonymousProfile(BaseModel):
     model_config = ListOptions.model_config
 
-    likes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
-    dislikes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
-    recent: tuple[Id, ...] = at_most(MAX_RECENT_IDS, default=())
+    likes: tuple[Id, ...] = bounded(MAX_ANONYMOUS_IDS, default=())
+    dislikes: tuple[Id, ...] = bounded(MAX_ANONYMOUS_IDS, default=())
+    recent: tuple[Id, ...] = bounded(MAX_RECENT_IDS, default=())
 
 
 class DualDiv:
@@ -104,7 +104,7 @@ class DualDiv:
         self._service.users.remove_friend(OPERATOR, _id(user_id=user_id), _id(friend_id=friend_id))
 
     def item(self, item_id: str) -> Item:
-        return self._service.items.read(_id(item_id=item_id))
+        return self._service.items.read(OPERATOR, _id(item_id=item_id))
 
     def put_item(self, item_id: str, **fields: Any) -> Item:
         """Create an item, or change only these fields."""

@@ -36,6 +36,16 @@ def test_the_rule_writing_example_runs_with_the_example_template(sqlite_settings
     assert "on repeat" in printed
 
 
+def test_the_tutorial_runs_and_prints_what_it_says(tmp_path):
+    page, path = PAGES[ROOT / "docs/tutorial.md"], f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    environment = os.environ | {"PATH": path, "COLUMNS": "200"}
+    printed = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=environment, text=True)
+    for line in "".join(re.findall(r"```text\n(.*?)```", page, re.DOTALL)).splitlines():
+        assert " ".join(line.split()) in " ".join(printed.split())
+    assert "Anansi Boys" not in printed.partition("For user ann")[2].partition("For user ann")[2]
+
+
 def test_every_predicate_style_command_and_page_is_listed():
     for name in [*(f"`{each.name}(" for each in built_in_predicates()), *(f"| `{style}` |" for style in STYLES)]:
         assert name in MODEL

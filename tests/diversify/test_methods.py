@@ -21,7 +21,7 @@ def picks(world, pool, relevance, served=(), profile=None, **options):
     profile = profile or world.profile(0)
     relevance = np.array(relevance, np.float64)
     options = ListOptions(**options)
-    return diversify(world.facts, world.neighbours, profile, keys(pool), relevance, keys(served), options).tolist()
+    return diversify(world.facts, world.neighbours, profile, keys(pool), relevance, keys(served), options)[0].tolist()
 
 
 def plain_variety(method, world, scores):

@@ -31,25 +31,32 @@ PATHS = [
     "SimArtistsLastfm(A, B#) & Prefers(U, B#)",
     "Tag(A, T#) & Tag(B#, T#) & Prefers(U, B#)",
     "SimFriends(U, V#) & Prefers(V#, B#) & SimArtistsLastfm(B#, C#) & SimArtistsLastfm(A, C#)",
+    "Author(A, X#) & Author(B#, X#) & Prefers(U, B#)",
+    "Author(A, X#) & Author(B#, X#) & Prefers(U, B#) & !Recent(B#)",
+    "SimFriends(U, V#) & Prefers(V#, B#) & Local(U, B#) & Author(B#, X#) & Author(A, X#)",
+    "UserCountry(U, X#) & Country(A, X#)",
+    "Prefers(U, B#) & Author(B#, 'Pen 1') & Candidate(U, A)",
 ]
 BINARY = ["PopularArtist(A)", "!PopularArtist(A)", "Newcomer(U)", "!Newcomer(U)", "!NewArtist(A)"]
+BINARY += ["Recent(A)", "!Local(U, A)", "Placed(U)", "Author(A, 'Pen 2')", "!Tag(A, 't3')", "!UserCountry(U, 'Land 1')"]
+BINARY += ["Prefers(U, 'i0')", "SimItemsCF(A, 'i1')"]
 SOFT = [f"{name}(U, A)" for name in ("PeersLike", "CoListened", "SimilarTags", "ProviderSimilar", "TagProfile")]
 SOFT += [f"{name}(U, A)" for name in ("FriendsLike", "FriendsVote", "FriendsTaste", "LatentTaste", "StrongLatentTaste")]
-SOFT += ["Popularity(A)", "!Popularity(A)"]
+SOFT += ["Popularity(A)", "!Popularity(A)", "SameAuthor(U, A)", "SameCountry(U, A)"]
 
 
-def random_program(chance):
+def random_program(chance, schema):
     lines = [f"{chance.uniform(2, 20):.2f}: !Listens(U, A) ^2"]
     for _ in range(chance.randint(2, 6)):
         against = chance.random() < 0.2
         paths = [path.replace("#", str(n)) for n, path in enumerate(chance.sample(PATHS, chance.choice([0, 1, 1, 2])))]
         soft = [] if against else chance.sample(SOFT, chance.choice([0, 1, 1, 2]))
-        body = [*paths, *soft, *chance.sample(BINARY, chance.choice([0, 0, 1]))]
+        body = [*paths, *soft, *chance.sample(BINARY, chance.choice([0, 1, 1]))]
         # A path binds both variables, so such a rule may leave Candidate out.
         body += ["Candidate(U, A)"] * (not paths or chance.random() < 0.7)
         chance.shuffle(body)
         lines.append(f"{chance.uniform(0.05, 4):.3f}: {' & '.join(body)} -> {'!' * against}Listens(U, A) ^2")
-    return parse_program("\n".join(lines), "random.psl")
+    return parse_program("\n".join(lines), "random.psl", schema=schema)
 
 
 @given(st.integers(0, 2**32 - 1))
@@ -72,7 +79,11 @@ def cases_for(seed):
     dataset = random_dataset(seed)
     facts = facts_of(dataset)
     model = train(
-        dataset, facts, random_program(random.Random(seed)), keep_weights=True, hyperparameters=Hyperparameters(8, 1.0)
+        dataset,
+        facts,
+        random_program(random.Random(seed), facts.schema),
+        keep_weights=True,
+        hyperparameters=Hyperparameters(8, 1.0),
     )
     assert not model.plan.obstacles
     profiles = [ReaderProfile.of_user(facts, int(facts.like_counts.argmax())), ReaderProfile.of_user(facts, seed % 30)]
@@ -83,7 +94,7 @@ def cases_for(seed):
 
 
 def test_the_engines_agree_on_random_programs_and_data(java):
-    found = compare_engines([case for seed in range(25) for case in cases_for(seed)])
+    found = compare_engines([case for seed in range(35) for case in cases_for(seed)])
     assert found.scores > 2000
     assert found.lowest < 0.01
     assert found.highest > 0.75

@@ -2,6 +2,7 @@ import csv
 from collections import defaultdict
 from contextlib import closing
 
+import orjson
 import pytest
 from sqlalchemy import insert
 
@@ -30,9 +31,12 @@ def fill(database):
         for key, text in zip(keys, AWKWARD, strict=True):
             odd, other = bool(key % 2), keys[key - keys.start - 1]
             maybe = (lambda value: value) if odd else (lambda value: None)
-            rows[tables.users].append((key, text, maybe(text), odd, MUTES[key % 3], key, text, 0 if odd else key % 3))
+            values = {"code": text.strip(), "day": "2024-01-01", "regions": ["a|b", "=1"], "size": key + 0.5}
+            values = maybe(orjson.dumps(values).decode())
+            opt_out = 0 if odd else key % 3
+            rows[tables.users].append((key, text, maybe(text), odd, MUTES[key % 3], key, text, opt_out, values))
             rows[tables.items].append(
-                (key, text, text, "", maybe(text), odd, maybe(text), maybe(10**12), maybe(0), None)
+                (key, text, text, "", maybe(text), odd, maybe(text), maybe(10**12), maybe(0), None, values)
             )
             rows[tables.erasures].append((f"{key % 2}e5", f"00{key}"))
             kind, time, total = 1 + key % 3, 1_700_000_000_123 + key, key if odd else None
@@ -46,6 +50,8 @@ def fill(database):
             rows[tables.similarities].append((key, other, text, 1 / (key + 3)))
             rows[tables.play_receipts].append((key, text, 1_700_000_000 + key))
         rows[tables.event_kinds].append((16, "wishlist", 0.25, False))
+        types = {"code": "text", "day": "text", "regions": "list", "size": "number"}
+        rows[tables.attribute_types] = [(owner, *each) for owner in ("items", "users") for each in types.items()]
         for table, values in rows.items():
             transaction.connection.execute(insert(table).values(values))
 

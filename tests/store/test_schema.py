@@ -61,6 +61,7 @@ def test_a_saved_database_opens_whole(settings, version):
         "name": "Lisa",
         "public": False,
         "muted_styles": ["friends"],
+        "attributes": {},
         "friends": [{"id": "007", "name": None, "mutual": False}],
         "preferences": [
             {"id": "b", "name": "Björk", "kind": "like", "plays": 12, "rating": 4.5, "ignored": True},
@@ -75,6 +76,7 @@ def test_a_saved_database_opens_whole(settings, version):
         "id": "b",
         "name": "Björk",
         "tags": ["icelandic"],
+        "attributes": {},
         "hidden": False,
         "tag_weights": {"icelandic": 3},
         "mbid": "an-mbid",

@@ -61,7 +61,7 @@ def create_app(
     for resource in _RESOURCES:
         app.include_router(resource.router, responses=documented(401, 403, 404, 413, 415, 422, 503))
     app.include_router(operations.router)
-    add_page(app)
+    add_page(app, worker.service.database.config.picture_hosts)
     add_document(app, needs_key=worker.keyring is not None)
     return app
 

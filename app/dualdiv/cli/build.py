@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
+from dualdiv.cli.display import unspoken
 from dualdiv.cli.list_options import SchedulerFlag
+from dualdiv.core.names import printable
 from dualdiv.core.replies import ModelSummary
 from dualdiv.core.settings import Settings
 
@@ -27,7 +29,7 @@ def command(
 
     with cluster(scheduler) if scheduler else nullcontext(run_in_threads) as run:
         summary = build(Settings(), None if again else model, keep_weights, retune, run, _report)
-    print("\n".join(_describe(summary, asked_to_keep=keep_weights or again)))
+    print("\n".join(map(printable, _describe(summary, asked_to_keep=keep_weights or again))))
 
 
 def _report(step: str) -> None:
@@ -50,4 +52,4 @@ def _describe(summary: ModelSummary, asked_to_keep: bool) -> list[str]:
         lines.append(
             f"The weights are the file's own{'' if asked_to_keep else ': there is too little data to learn from'}."
         )
-    return lines
+    return lines + unspoken(summary["rules"])

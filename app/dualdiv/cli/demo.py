@@ -38,6 +38,6 @@ def command(
 
 def _invite(url: str, listener: str) -> None:
     key = ' -H "Authorization: Bearer $DUALDIV_API_KEY"' if ServerSettings().api_key else ""
-    typer.echo("The artists are real. Their tags and similar artists are model-labelled, and the listeners simulated.")
+    typer.echo("The artists are real. What is said of them is model-labelled, and the listeners are simulated.")
     typer.echo(f"Open {url} (the API is described at {url}/docs), or try:")
     typer.echo(f"  curl{key} '{url}/v1/users/{quote(listener, safe='')}/recommendations'")

@@ -5,8 +5,11 @@ from typing import Any
 
 import orjson
 
+from dualdiv.core.attributes import Value, is_address
 from dualdiv.core.names import printable
-from dualdiv.core.replies import RecommendedItem
+from dualdiv.core.replies import RecommendedItem, RuleSummary
+
+_WORTH_A_SENTENCE = 0.05
 
 
 def print_json(reply: Any) -> None:
@@ -25,7 +28,9 @@ def print_items(items: list[RecommendedItem], title: str | None = None) -> None:
     table.add_column("Score", justify="right")
     table.add_column("Why, and how much of the score", overflow="fold")
     for number, item in enumerate(items, 1):
-        name = Text.assemble((_shown(item["name"]), "bold"), (f"\n{_shown(', '.join(item['tags'][:3]))}", "dim"))
+        facts = [each for name, value in item["attributes"].items() if not is_address(name) for each in _texts(value)]
+        about = _shown(", ".join([*facts[:3], *item["tags"]][:3]))
+        name = Text.assemble((_shown(item["name"]), "bold"), (f"\n{about}", "dim"))
         reasons = Table.grid(padding=(0, 1))
         reasons.add_column(justify="right", style="dim", min_width=3)
         reasons.add_column(overflow="fold")
@@ -35,6 +40,10 @@ def print_items(items: list[RecommendedItem], title: str | None = None) -> None:
     Console().print(table)
 
 
+def _texts(value: Value) -> list[str]:
+    return [] if isinstance(value, bool) else value if isinstance(value, list) else [str(value)]
+
+
 def _shown(text: str) -> str:
     """With the escapes that the output would add, so that a table is laid out around them."""
     return printable(text).encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
@@ -42,3 +51,13 @@ def _shown(text: str) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.005 else "<1%"
+
+
+def unspoken(rules: list[RuleSummary]) -> list[str]:
+    """A warning for each rule that counts for much and gives no reason."""
+    return [
+        f"This rule makes {percent(rule['share'])} of the average score and gives no reason. Put a `# say:` line above "
+        f"it: {rule['text']}"
+        for rule in rules
+        if rule["share"] and rule["share"] >= _WORTH_A_SENTENCE and not (rule["style"] or rule["against"])
+    ]

@@ -53,7 +53,7 @@ def command(
     from dualdiv.evaluation.loading import read_files, read_stored
     from dualdiv.evaluation.page import NO_PLOTS, can_plot, to_html
     from dualdiv.evaluation.splits import has_times
-    from dualdiv.inference.program import load_program
+    from dualdiv.inference.program import parse_program, read_source
 
     for name, values in (("diversity", diversity), ("beta", beta), ("holdout", None if holdout is None else [holdout])):
         if not all(0 <= value <= 1 for value in values or ()):
@@ -64,12 +64,13 @@ def command(
     given: dict[str, Any] = {
         name: value for name, value in (of_own | {"diversities": diversity}).items() if value is not None
     }
-    program = load_program(model or _MODELS[protocol])
+    source = read_source(model := model or _MODELS[protocol])
 
     if fetch:
         typer.echo(public_set(fetch).licence, err=True)
         paths = [download(public_set(fetch).url, Settings().data_dir / "downloads", lambda *_: None), *(paths or [])]
-    dataset = read_files(paths) if paths else read_stored(Settings())
+    dataset = read_files(paths, Settings()) if paths else read_stored(Settings())
+    program = parse_program(source, model, schema=dataset.schema)
     given.setdefault("by_time", protocol == "own" and has_times(dataset))
     seeds = range(seed, seed + (runs or (1 if given["by_time"] else _RUNS[protocol])))
     choices = ExperimentOptions(program, seeds, keep_weights, progress=lambda step: typer.echo(step, err=True), **given)

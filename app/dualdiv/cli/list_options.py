@@ -39,6 +39,8 @@ def with_list_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _flag(name: str, field: Any) -> inspect.Parameter:
     names = ["-n", "--n"] if name == "n" else [f"--{name.replace('_', '-')}"]
-    kind, default = (list[str] | None, None) if field.default == () else (field.annotation, field.default)
-    annotation = Annotated[kind, typer.Option(*names, help=field.description)]  # type: ignore[valid-type]
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+    kind = list[str] if field.default == () else field.annotation
+    usual = f" [default: {field.default}]" if type(field.default) in (int, float, str) else ""
+    # Each is None unless it is given, so that a scenario's own value can stand.
+    annotation = Annotated[kind | None, typer.Option(*names, help=field.description + usual)]  # type: ignore[valid-type]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

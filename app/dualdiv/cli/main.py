@@ -19,6 +19,8 @@ COMMANDS = {
     "import": ("importing", "Read data sets, tables or a personal export."),
     "sync": ("sync", "Fetch a listener from Last.fm or ListenBrainz."),
     "build": ("build", "Learn the model and write a snapshot."),
+    "predicates": ("predicates", "List what rules and conditions may use on this data."),
+    "try": ("trying", "Measure a file of rules against the served model."),
     "recommend": ("recommend", "Print one user's list, or write everyone's."),
     "explain": ("explain", "Say why an item is recommended, or why not."),
     "serve": ("serve", "Run the REST API and the web page."),

@@ -1,18 +1,43 @@
 """`dualdiv.toml`: all that a team may want to say about its data. The file is optional, and so is each key."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
-from typing import Any, Self
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from dualdiv.core.attributes import OF_USER, AttributeName, Declared, Schema, Type, is_shown_by_default
+from dualdiv.core.conditions import parse_condition
 from dualdiv.core.domains import BUILT_IN, GENERAL, DomainName, Words
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.events import COUNTED, KINDS, MEANINGS, Meaning
+from dualdiv.core.options import ListOptions
 from dualdiv.core.settings import Settings
+from dualdiv.core.terms import terms_of
 
 FILE_NAME = "dualdiv.toml"
+
+
+_PredicateName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9]*$", max_length=64)]
+_HOST = re.compile(r"(https?://)?(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*(:\d+)?")
+
+
+class Scenario(ListOptions):
+    default: bool = Field(False, description="Use it for every list that names no scenario.")
+
+    @model_validator(mode="after")
+    def _is_well_formed(self) -> Self:
+        if self.scenario is not None or self.cursor is not None:
+            raise ValueError("`scenario` and `cursor` belong to a request")
+        try:
+            terms_of(self, None)
+        except InvalidInputError as error:
+            raise ValueError(str(error)) from None
+        return self
 
 
 class Config(BaseModel):
@@ -22,6 +47,38 @@ class Config(BaseModel):
     domains: dict[DomainName, Words] = Field({}, validate_default=True, description="Words for each domain.")
     kinds: dict[DomainName, Meaning] = Field({}, description="Your own kinds of event, and new meanings for ours.")
     keep_event_days: int | None = Field(None, ge=1, description="A build folds older events into totals.")
+    attributes: dict[AttributeName, Declared] = Field({}, description="Which attributes are shown, and their types.")
+    conditions: dict[_PredicateName, str] = Field({}, description="Conditions that rules may use as predicates.")
+    scenarios: dict[DomainName, Scenario] = Field({}, description="Saved list options.")
+    picture_hosts: list[str] = Field([], description="Where the page may load items' pictures from.")
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    @field_validator("conditions")
+    @classmethod
+    def _parse(cls, conditions: dict[str, str]) -> dict[str, str]:
+        for name, text in conditions.items():
+            try:
+                parse_condition(text)
+            except InvalidInputError as error:
+                raise ValueError(f"{name}: {error}") from None
+        return conditions
+
+    @field_validator("scenarios")
+    @classmethod
+    def _have_one_default(cls, scenarios: dict[str, Scenario]) -> dict[str, Scenario]:
+        if sum(each.default for each in scenarios.values()) > 1:
+            raise ValueError("only one can be the default")
+        return scenarios
+
+    @field_validator("picture_hosts")
+    @classmethod
+    def _as_origins(cls, hosts: list[str]) -> list[str]:
+        hosts = [host.lower().removesuffix("/") for host in hosts]
+        if odd := [host for host in hosts if not _HOST.fullmatch(host)]:
+            raise ValueError(f"{odd[0]!r} is not a host, such as images.example.com or *.example.com")
+        return [host if "://" in host else f"https://{host}" for host in hosts]
 
     @field_validator("kinds")
     @classmethod
@@ -49,6 +106,15 @@ class Config(BaseModel):
             raise ValueError(f"domain: {self._no_such_domain(self.domain)}")
         return self
 
+    def is_shown(self, name: str) -> bool:
+        """A user's attribute, which starts with `user.`, is shown only where the file says so."""
+        declared = self.attributes.get(name.removeprefix(OF_USER))
+        return is_shown_by_default(name) if declared is None or declared.shown is None else declared.shown
+
+    def schema_of(self, types: Mapping[str, Type]) -> Schema:
+        """The same object for the same types, so that what was worked out for it can be used again."""
+        return _schema(self, tuple(types.items()))
+
     def domain_of(self, stored: str | None) -> str:
         return self.domain or stored or GENERAL
 
@@ -64,10 +130,25 @@ class Config(BaseModel):
         )
 
 
+NO_CONFIG = Config()
+
+
+@lru_cache(maxsize=32)
+def _schema(config: Config, stored: tuple[tuple[str, Type], ...]) -> Schema:
+    types = {owner + name: each.type for name, each in config.attributes.items() for owner in ("", OF_USER)} | dict(
+        stored
+    )
+    return Schema(types, frozenset(filter(config.is_shown, types)), config.conditions)
+
+
+def config_path(settings: Settings) -> Path | None:
+    usual = settings.data_dir / FILE_NAME
+    return settings.config or (usual if usual.exists() else None)
+
+
 def load_config(settings: Settings) -> Config:
-    path = settings.config or settings.data_dir / FILE_NAME
-    if settings.config is None and not path.exists():
-        return Config()
+    if (path := config_path(settings)) is None:
+        return NO_CONFIG
     try:
         return Config.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except ValidationError as error:
@@ -81,7 +162,7 @@ def _describe(problem: Mapping[str, Any]) -> str:
     cause: str = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
         schema = Config.model_json_schema()
-        known = [name for each in (schema, *schema["$defs"].values()) for name in each["properties"]]
+        known = [name for each in (schema, *schema["$defs"].values()) for name in each.get("properties", ())]
         nearest = difflib.get_close_matches(problem["loc"][-1], set(known) - {problem["loc"][-1]}, 1)
         cause = "There is no such key." + "".join(f" Did you mean `{name}`?" for name in nearest)
     return f"{key}: {cause}" if key else cause

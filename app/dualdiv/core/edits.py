@@ -5,14 +5,16 @@ from typing import Annotated, Any, Literal, NotRequired, cast
 from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, with_config
 from typing_extensions import TypedDict
 
+from dualdiv.core.attributes import AttributeEdits
 from dualdiv.core.events import read_time
 from dualdiv.core.names import MAX_NAME_LENGTH
-from dualdiv.core.options import Id, Tag, at_most
+from dualdiv.core.options import Id, Tag, bounded
 from dualdiv.core.vocabulary import STARS
 
 MAX_BATCH_ROWS = 10_000
 MAX_PREFERENCES = 100_000
 MAX_FRIENDS = 10_000
+MAX_MUTES = 100
 MAX_TAGS = 1000
 MAX_SIMILAR = 1000
 
@@ -24,14 +26,14 @@ def whole(value: object) -> object:
 
 KindName = Literal["like", "dislike", "seen"]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH, pattern=r"^[^\x00]*$")]
-StyleName = Annotated[str, Field(min_length=1, max_length=64, pattern=r"^[a-z0-9_]*$", examples=["friends"])]
+StyleName = Annotated[str, Field(min_length=1, max_length=80, pattern=r"^[a-z0-9_]*$", examples=["friends"])]
 Count = Annotated[int, Field(ge=0, le=10**12), BeforeValidator(whole)]
 Repeats = Annotated[int, Field(ge=1, le=10**6), BeforeValidator(whole)]
 EventKind = Annotated[str, Field(min_length=1, max_length=64, pattern=r"^[a-z0-9_-]*$", examples=["play"])]
 _GivenTime = Annotated[str, Field(max_length=64)] | float
 Time = Annotated[int, PlainValidator(read_time, json_schema_input_type=_GivenTime)]
-TagList = Annotated[list[Tag], at_most(MAX_TAGS)]
-TagWeights = Annotated[dict[Tag, Annotated[float, Field(gt=0, le=10**9)]], at_most(MAX_TAGS)]
+TagList = Annotated[list[Tag], bounded(MAX_TAGS)]
+TagWeights = Annotated[dict[Tag, Annotated[float, Field(gt=0, le=10**9)]], bounded(MAX_TAGS)]
 
 exact = with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))
 
@@ -42,7 +44,8 @@ class UserEdit(TypedDict, total=False):
 
     name: Name | None
     public: bool
-    muted_styles: Annotated[list[StyleName], at_most(100)]
+    muted_styles: Annotated[list[StyleName], bounded(MAX_MUTES)]
+    attributes: AttributeEdits | None
 
 
 @exact
@@ -56,16 +59,20 @@ class Similarity(TypedDict):
 
 @exact
 class ItemEdit(TypedDict, total=False):
-    """`tags` and `similar` replace the stored ones. `listeners` and `plays` are the figures that `provider` gives."""
+    """`tags` and `similar` replace the stored ones, and `attributes` change only those named.
+
+    `listeners` and `plays` are the figures that `provider` gives.
+    """
 
     name: Name
     tags: TagList | TagWeights
+    attributes: AttributeEdits | None
     hidden: bool
     mbid: Id | None
     provider: Id | None
     listeners: Count | None
     plays: Count | None
-    similar: Annotated[list[Similarity], at_most(MAX_SIMILAR)]
+    similar: Annotated[list[Similarity], bounded(MAX_SIMILAR)]
 
 
 @exact
@@ -141,12 +148,12 @@ class EventRow(Event):
 class Batch(TypedDict, total=False):
     """Applied in this order, so a preference may name a user or an item from the same batch."""
 
-    users: Annotated[list[UserRow], at_most(MAX_BATCH_ROWS)]
-    items: Annotated[list[ItemRow], at_most(MAX_BATCH_ROWS)]
-    preferences: Annotated[list[PreferenceRow], at_most(MAX_BATCH_ROWS)]
-    friends: Annotated[list[FriendRow], at_most(MAX_BATCH_ROWS)]
-    plays: Annotated[list[PlayRow], at_most(MAX_BATCH_ROWS)]
-    events: Annotated[list[EventRow], at_most(MAX_BATCH_ROWS)]
+    users: Annotated[list[UserRow], bounded(MAX_BATCH_ROWS)]
+    items: Annotated[list[ItemRow], bounded(MAX_BATCH_ROWS)]
+    preferences: Annotated[list[PreferenceRow], bounded(MAX_BATCH_ROWS)]
+    friends: Annotated[list[FriendRow], bounded(MAX_BATCH_ROWS)]
+    plays: Annotated[list[PlayRow], bounded(MAX_BATCH_ROWS)]
+    events: Annotated[list[EventRow], bounded(MAX_BATCH_ROWS)]
 
 
 def as_event(user_id: str, play: Play | PlayRow) -> EventRow:

@@ -5,6 +5,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
+from dualdiv.core.attributes import Value
 from dualdiv.core.edits import KindName, Similarity
 
 
@@ -39,6 +40,7 @@ class Profile(TypedDict):
     name: str | None
     public: bool
     muted_styles: list[str]
+    attributes: dict[str, Value]
     friends: list[Friend]
     preferences: list[Preference]
     latest: NotRequired[LatestPlay]
@@ -85,11 +87,12 @@ class UserPage(TypedDict):
 
 
 class ListedItem(TypedDict):
-    """`tags` has the heaviest first."""
+    """`tags` has the heaviest first. A token gets only the `attributes` that are shown."""
 
     id: str
     name: str
     tags: list[str]
+    attributes: dict[str, Value]
     hidden: bool
 
 

@@ -4,6 +4,8 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic cannot read typing.TypedDict before Python 3.12.
 
+from dualdiv.core.attributes import Value
+
 
 class Evidence(TypedDict):
     """A person, item or tag that a sentence names."""
@@ -28,6 +30,7 @@ class RecommendedItem(TypedDict):
     id: str
     name: str
     tags: list[str]
+    attributes: dict[str, Value]
     score: float
     relevance: float
     shares: dict[str, float]
@@ -35,10 +38,14 @@ class RecommendedItem(TypedDict):
 
 
 class Recommendations(TypedDict):
-    """One page. An anonymous profile has no `user_id`, and `unknown` lists its ids that match no item."""
+    """One page. An anonymous profile has no `user_id`, and `unknown` lists its ids that match no item.
+
+    `diversity` is the amount that was used, which the default method works out for each request.
+    """
 
     user_id: str | None
     next_cursor: str | None
+    diversity: float
     items: list[RecommendedItem]
     unknown: NotRequired[list[str]]
 
@@ -73,10 +80,19 @@ class Verdict(TypedDict):
 
 
 class RuleSummary(TypedDict):
+    """Over a sample of users: `share` is the rule's part of the average listed item's score, or for a rule `against`,
+    how much of the score it takes away. It `fires` on this part of their listed items, and `reaches` a candidate of
+    this part of them.
+    """
+
     text: str
     description: str
     weight: float | None
     style: str | None
+    against: bool
+    share: float | None
+    fires: float | None
+    reaches: float | None
 
 
 class StyleSummary(TypedDict):
@@ -89,9 +105,14 @@ class StyleSummary(TypedDict):
 
 
 class Vocabulary(TypedDict):
-    """What the items are, the `words` for them, and the explanation `styles`, the most persuasive first."""
+    """What the items are, the `words` for them, and the explanation `styles`, the most persuasive first.
+
+    `attributes` gives the type of each one of items that is shown, and `picture_hosts` where pictures may come from.
+    """
 
     domain: str
+    attributes: dict[str, str]
+    picture_hosts: list[str]
     words: dict[str, str]
     styles: list[StyleSummary]
 

@@ -13,6 +13,8 @@ HIGHEST_DISLIKED_RATING = 2
 LEAST_CROWD = 3
 # A set of explanation styles is a mask in a signed 64-bit integer.
 MAX_STYLES = 62
+# The styles that a model's own rules add start with one of these.
+OF_AN_ATTRIBUTE, OF_A_RULE = "same_", "rule_"
 
 
 class Kind(IntEnum):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.sparse.arrays import Keys, Scores
-from dualdiv.sparse.compiling import kernel
+from dualdiv.sparse.compiling import helper, kernel
 
 # A spread this small beside the mean is rounding, which a z-score would blow up into a preference.
 _NO_SPREAD = 1e-9
@@ -29,18 +29,38 @@ class Objective(NamedTuple):
     pairwise: bool
 
 
-@kernel
-def greedy(relevance: Scores, objective: Objective, served: Keys, n: int, diversity: float) -> Keys:
+class Caps(NamedTuple):
+    """Candidate `holders[i]` is in group `groups[i]`, and each group has `room` for so many picks."""
+
+    holders: NDArray[np.int64]
+    groups: NDArray[np.int64]
+    room: NDArray[np.int64]
+
+
+NO_CAPS = Caps(*np.zeros((3, 0), np.int64))
+
+
+def greedy(
+    relevance: Scores, objective: Objective, served: Keys, n: int, diversity: float, caps: Caps = NO_CAPS
+) -> Keys:
     """The positions of up to n candidates, each the best by (1 − diversity) × relevance + diversity × variety.
 
     `served` holds positions that count as picked already. A tie goes to the earlier candidate.
     """
-    weights, variety = objective.weights.copy(), np.empty(len(relevance))
+    return _greedy(relevance, objective, served, n, diversity, caps)
+
+
+@kernel
+def _greedy(relevance: Scores, objective: Objective, served: Keys, n: int, diversity: float, caps: Caps) -> Keys:
+    weights, variety, room = objective.weights.copy(), np.empty(len(relevance)), caps.room.copy()
     left = np.ones(len(relevance), np.bool_)
     for position in served:
         _pick(position, objective, weights, left)
+        _use_room(position, caps, room, left)
     picks = np.empty(max(0, min(n, len(relevance) - len(served))), np.int32)
     for step in range(len(picks)):
+        if len(room) and not left.any():
+            return picks[:step]
         of_relevance, of_variety = 1 - diversity, diversity
         # Unscaled variety only falls, so an old value is a bound, and most candidates need no new one.
         fresh = step == 0 or objective.standardised
@@ -64,7 +84,16 @@ def greedy(relevance: Scores, objective: Objective, served: Keys, n: int, divers
                 winner, highest = position, value
         picks[step] = winner
         _pick(picks[step], objective, weights, left)
+        _use_room(picks[step], caps, room, left)
     return picks
+
+
+@helper
+def _use_room(position: int, caps: Caps, room: NDArray[np.int64], left: NDArray[np.bool_]) -> None:
+    for at in range(len(caps.holders)):
+        room[caps.groups[at]] -= caps.holders[at] == position
+    for at in range(len(caps.holders)):
+        left[caps.holders[at]] &= room[caps.groups[at]] > 0
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 
 from dualdiv.core.options import ListOptions, Method
 from dualdiv.diversify import objectives, subprofiles
-from dualdiv.diversify.greedy import Objective, greedy
+from dualdiv.diversify.greedy import NO_CAPS, Caps, Objective, greedy
 from dualdiv.diversify.subprofiles import Neighbourhoods, Subprofiles
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.profile import ReaderProfile
@@ -24,8 +24,8 @@ _COST_OF_A_TWIN = 0.14
 DEFAULT_NEIGHBOURHOODS = Neighbourhoods()
 
 
-def default_method(facts: Facts) -> Method:
-    return "tags" if facts.tag_count else "spad"
+def default_method(facts: Facts, vary: str | None = None) -> Method:
+    return "tags" if facts.tag_count or vary else "spad"
 
 
 def diversify(
@@ -36,17 +36,21 @@ def diversify(
     relevance: Scores,
     served: Keys,
     options: ListOptions,
-) -> Keys:
-    """The positions of the next `options.n` picks from a pool that is sorted best first.
+    caps: Caps = NO_CAPS,
+) -> tuple[Keys, float]:
+    """The positions of the next `options.n` picks from a pool that is sorted best first, and the diversity used.
 
     `served` holds the positions of earlier pages' picks.
     """
-    method = options.diversify or default_method(facts)
+    method = options.diversify or default_method(facts, options.vary)
     diversity = DEFAULT_DIVERSITY[method] if options.diversity is None else options.diversity
     if method == "none" or diversity == 0:
-        return np.delete(np.arange(len(items), dtype=np.int32), served)[: options.n]
-    objective = objective_of(method, facts, item_neighbours, profile, items, relevance)
-    return greedy(relevance, objective, served, options.n, _balanced(objective) if diversity is None else diversity)
+        if len(caps.room):
+            return greedy(relevance, objectives.nothing(len(items)), served, options.n, 0.0, caps), 0.0
+        return np.delete(np.arange(len(items), dtype=np.int32), served)[: options.n], 0.0
+    objective = objective_of(method, facts, item_neighbours, profile, items, relevance, vary=options.vary)
+    diversity = _balanced(objective) if diversity is None else diversity
+    return greedy(relevance, objective, served, options.n, diversity, caps), diversity
 
 
 def _balanced(dou: Objective) -> float:
@@ -67,17 +71,18 @@ def objective_of(
     items: Keys,
     relevance: Scores,
     neighbourhoods: Neighbourhoods = DEFAULT_NEIGHBOURHOODS,
+    vary: str | None = None,
 ) -> Objective:
     """For any method but `none`. It does not depend on the amount of diversity, so a sweep needs it once."""
     scratch = facts.scratch()
     if method == "tags":
-        return objectives.dou(items, facts.tags, scratch)
+        return objectives.dou(items, facts.rows_of(vary) if vary else facts.tags, scratch)
     if method in ("spad", "cad"):
         found = subprofiles_of(method, facts, item_neighbours, profile, neighbourhoods)
         reach = neighbourhoods.spad_reach if method == "spad" else neighbourhoods.cad_reach
         covered = subprofiles.covering(found, items, item_neighbours, reach, scratch)
         return objectives.subprofile_aware(relevance, covered, found.sizes())
-    features = features_of(facts, item_neighbours)
+    features = facts.rows_of(vary) if vary else features_of(facts, item_neighbours)
     if method == "mmr":
         return objectives.mmr(items, features, scratch)
     return objectives.xquad(items, relevance, profile.items[profile.votes > 0], features, scratch)

@@ -6,10 +6,15 @@ from numpy.typing import NDArray
 from dualdiv.diversify.greedy import Objective
 from dualdiv.diversify.overlap import overlaps
 from dualdiv.facts.facts import TOP_TAGS
-from dualdiv.sparse.arrays import Keys, Scores, Values
+from dualdiv.sparse.arrays import NO_KEYS, Keys, Scores, Values
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.rows import Rows, bounds
 from dualdiv.sparse.vectors import Sparse, push, values_at
+
+
+def nothing(count: int) -> Objective:
+    """No candidate adds any variety."""
+    return Objective(np.zeros(count + 1, np.int64), NO_KEYS, np.zeros(0), np.zeros(0), False, False, False)
 
 
 def dou(items: Keys, tags: Rows, scratch: Values) -> Objective:

@@ -20,7 +20,8 @@ from dualdiv.facts.profile import ReaderProfile
 from dualdiv.facts.revisions import facts_of
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.program import Program
-from dualdiv.pipeline.recommender import POOL, Recommender
+from dualdiv.pipeline.recommender import POOL, Choice, Recommender
+from dualdiv.predicates.base import Hyperparameters
 from dualdiv.sparse.arrays import NO_KEYS, Keys, Scores
 from dualdiv.sparse.rows import Rows
 from dualdiv.training.neighbours import item_neighbours
@@ -53,11 +54,11 @@ class Trial:
     def neighbours(self) -> Rows:
         return item_neighbours(self.facts)
 
-    def train(self, program: Program, keep_weights: bool = False) -> Recommender:
+    def train(self, program: Program, keep_weights: bool = False, sizes: Hyperparameters | None = None) -> Recommender:
         """As `dualdiv build` would, so all that it learns comes from a validation split of the training data."""
         if obstacles := Plan(program).obstacles:
             raise InvalidInputError(f"Only a model that the native engine runs can be evaluated. {obstacles[0]}.")
-        return Recommender(self.facts, train(self.split.train, self.facts, program, keep_weights))
+        return Recommender(self.facts, train(self.split.train, self.facts, program, keep_weights, sizes))
 
     def baseline_pools(self, name: str) -> list[Pool]:
         factors = BASELINES[name](self.facts, self.seed)
@@ -76,7 +77,7 @@ class Trial:
                 profile, include=self.split.hidden_likes(profile.user) if add_hidden else NO_KEYS
             )
             for index, options in enumerate(asked):
-                page = recommender.page_from(ranking, options)
+                page = recommender.explain(Choice(ranking, recommender.pick(ranking, options)[0]), options)
                 items[index][row, : len(page.items)], styles[index][row, : len(page.items)] = page.items, page.styles
         return list(map(Lists, items, styles))
 

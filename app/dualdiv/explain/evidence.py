@@ -12,7 +12,7 @@ from dualdiv.explain.selection import Masks
 from dualdiv.inference.plan import Plan
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.style import COUNT, DETAIL, ROW_LENGTH
-from dualdiv.sparse.arrays import Keys, Scores
+from dualdiv.sparse.arrays import Keys, Scores, count_bits
 from dualdiv.sparse.compiling import kernel
 
 
@@ -31,7 +31,7 @@ class Attribution:
     """How a plan's rules group into styles, and into the predicates that supply their evidence."""
 
     def __init__(self, plan: Plan) -> None:
-        self._styles = styles = plan.program.styles
+        self._styles = styles = plan.styles
         # Predicates that find their evidence in the same way are asked only once.
         suppliers = {each.parts: each for rule in plan.rules if (each := rule.explained_by) and each.parts}
         self._suppliers = [(each, each.style, styles.index(each.style)) for each in suppliers.values() if each.style]
@@ -56,6 +56,24 @@ class Attribution:
 
 
 attribution_of = lru_cache(maxsize=8)(Attribution)
+
+
+@kernel
+def disclose_boosts(shares: Scores, shown: Masks, factors: Scores, place: int, limit: int) -> None:
+    """Give the style at `place` each boost's gain, and one of the item's `limit` sentences."""
+    for index, factor in enumerate(factors):
+        if factor > 1 and shares[index].any():
+            for style in range(shares.shape[1]):
+                shares[index, style] /= factor
+            shares[index, place] = 1 - 1 / factor
+            if limit:
+                weakest = -1
+                for style in range(shares.shape[1] - 1):
+                    if shown[index] >> style & 1 and (weakest < 0 or shares[index, style] < shares[index, weakest]):
+                        weakest = style
+                if count_bits(shown[index]) == limit:
+                    shown[index] ^= 1 << weakest
+                shown[index] |= 1 << place
 
 
 @kernel

@@ -35,12 +35,13 @@ class Writer:
         facts, keys, share_rows = self._facts, items.tolist(), reasons.shares.tolist()
         replies: list[RecommendedItem] = []
         for item, score, odds, shares in zip(keys, scores.tolist(), relevance.tolist(), share_rows, strict=True):
-            item_id, name, *tags = facts.item_labels[item]
+            item_id, name, attributes, *tags = facts.item_labels[item]
             replies.append(
                 {
                     "id": item_id,
                     "name": name,
                     "tags": tags,
+                    "attributes": facts.schema.shown_of(attributes) if attributes else {},
                     "score": score,
                     "relevance": odds,
                     "shares": dict(compress(zip(self._share_names, shares, strict=True), shares)),

@@ -4,12 +4,12 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
-from string import Formatter, Template
+from string import Template
 from typing import Any
 
 from dualdiv.core.domains import Words
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.predicates.style import Style
+from dualdiv.predicates.style import Style, blanks_of
 
 
 class Wording:
@@ -47,15 +47,6 @@ def _check(name: str, template: object, built_in: dict[str, str]) -> None:
         raise ValueError(f"there is no template {name}.")
     if not isinstance(template, str):
         raise ValueError(f"{name} must be text.")
-    allowed = _blanks(built_in[name]) | (set() if name.startswith(("words.", "verbs.")) else {"item"})
-    if unknown := _blanks(template) - allowed:
+    allowed = blanks_of(built_in[name]) | (set() if name.startswith(("words.", "verbs.")) else {"item"})
+    if unknown := blanks_of(template) - allowed:
         raise ValueError(f"{name} has {{{min(unknown)}}}, but can only have: {', '.join(sorted(allowed)) or 'text'}.")
-
-
-def _blanks(template: str) -> set[str]:
-    """A blank with a conversion or a format is kept whole, so that it matches no allowed name."""
-    return {
-        field + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
-        for _, field, spec, conversion in Formatter().parse(template)
-        if field is not None
-    }

@@ -5,7 +5,7 @@ import xxhash
 
 from dualdiv.facts.dataset import Dataset
 from dualdiv.facts.facts import ID_HASH_BYTES, TOP_TAGS
-from dualdiv.facts.labels import put_labels
+from dualdiv.facts.labels import as_written, put_labels
 from dualdiv.sparse.arrays import Keys
 from dualdiv.sparse.ledger import Ledger
 
@@ -32,18 +32,21 @@ def revise_catalogue(
     present = np.array([item.key for item in rows.items], np.int32)
     ledger.put("available", np.setdiff1d(items, present, assume_unique=True), False)
     ledger.put("available", present, [not item.hidden for item in rows.items])
-    ledger.put(
-        "id_hash", present, [xxhash.xxh3_64_intdigest(item.id.encode()) % 256**ID_HASH_BYTES for item in rows.items]
-    )
+    ledger.put("id_hash", present, [id_hash(item.id) for item in rows.items])
     sources = [providers.key(item.provider) + 1 if item.provider and item.listeners else 0 for item in rows.items]
     ledger.put("audience_source", present, sources)
     ledger.put("provider_listeners", present, [item.listeners or 0 for item in rows.items])
     ledger.put("provider_plays", present, [item.plays or 0 for item in rows.items])
     shown = _put_tags(ledger, rows, items, tags, is_first)
     _put_similarities(ledger, rows, items, providers)
-    put_labels(
-        ledger, "item_labels", ((item.key, [item.id, item.name, *shown.get(item.key, ())]) for item in rows.items)
+    labels = (
+        (item.key, [item.id, item.name, as_written(item.attributes), *shown.get(item.key, ())]) for item in rows.items
     )
+    put_labels(ledger, "item_labels", labels)
+
+
+def id_hash(item_id: str) -> int:
+    return xxhash.xxh3_64_intdigest(item_id.encode(errors="replace")) % 2 ** (8 * ID_HASH_BYTES)  # type: ignore[no-any-return]
 
 
 def _put_tags(ledger: Ledger, rows: Dataset, items: Keys, tags: Numbering, is_first: bool) -> dict[int, list[str]]:

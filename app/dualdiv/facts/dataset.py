@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dualdiv.core.attributes import Schema, Type
+from dualdiv.core.config import NO_CONFIG, Config
 from dualdiv.core.domains import GENERAL
 from dualdiv.core.vocabulary import LEAST_CROWD
 
@@ -33,6 +35,7 @@ class User(NamedTuple):
     name: str | None = None
     public: bool = True
     muted: Sequence[str] = ()
+    attributes: str | None = None
 
 
 class Item(NamedTuple):
@@ -43,6 +46,7 @@ class Item(NamedTuple):
     provider: str | None = None
     listeners: int | None = None
     plays: int | None = None
+    attributes: str | None = None
 
 
 class Tagging(NamedTuple):
@@ -65,7 +69,7 @@ class Dataset:
     `crowd` is how many private people must share a like before anyone else's scores may rest on it.
 
     `events` has every timed sign of interest, sorted by user and time, and only a build reads it. `placeholder` is a
-    time that most rows had, and that therefore counts as none.
+    time that most rows had, and that therefore counts as none. Users and items hold their `attributes` as JSON.
     """
 
     user_count: int
@@ -80,6 +84,12 @@ class Dataset:
     crowd: int = LEAST_CROWD
     events: NDArray[Any] = field(default_factory=lambda: np.empty(0, EVENT))
     placeholder: int = 0
+    attribute_types: dict[str, Type] = field(default_factory=dict)
+    config: Config = NO_CONFIG
+
+    @property
+    def schema(self) -> Schema:
+        return self.config.schema_of(self.attribute_types)
 
     def keeping(self, preferences: NDArray[np.bool_]) -> "Dataset":
         """The same users and catalogue, with only these rows of `preferences`."""

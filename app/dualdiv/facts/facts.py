@@ -1,11 +1,14 @@
 """One version of the database, as arrays. It never changes, so a request sees one consistent moment."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dualdiv.core.attributes import Type
+from dualdiv.core.config import Config
+from dualdiv.facts.attributes import Attributes, ValueKeys
 from dualdiv.facts.chart import Chart, Counts
 from dualdiv.sparse.arrays import Arrays, Keys, Values, scratch
 from dualdiv.sparse.ledger import Version
@@ -49,10 +52,30 @@ class Outline:
     placeholder: int = 0
     trend_days: int = 7
     knows_usual_fans: bool = False
+    attribute_types: dict[str, Type] = field(default_factory=dict)
+    attribute_places: list[str] = field(default_factory=list)
+    value_count: int = 0
+
+
+class Lineage(NamedTuple):
+    """What all the versions that grow from one snapshot share. `selections` belongs to `facts.filtering`."""
+
+    config: Config
+    tag_keys: dict[str, int]
+    value_keys: ValueKeys
+    selections: dict[Any, Any]
+
+
+class ItemChanges(NamedTuple):
+    """`edition` counts the versions that changed an item. `latest` has the items of the last few, newest first."""
+
+    since_first: Keys
+    edition: int = 0
+    latest: tuple[Keys, ...] = ()
 
 
 class Facts:
-    """Arrays are indexed by key. A user's label is (id, name, *muted styles), and an item's is (id, name, *tags).
+    """Arrays are indexed by key. A label is (id, name, attributes or None), and then a user's mutes or an item's tags.
 
     `likes`, `votes`, `likers`, `voters`, `listeners` and `level_matrix` hold only what may shape a stranger's scores:
     see `facts.people`. `preferences` holds everything, for a user's own list and their friends'.
@@ -66,21 +89,24 @@ class Facts:
         version: Version,
         arrays: Arrays,
         outline: Outline,
-        tag_keys: dict[str, int],
+        lineage: Lineage,
         labels: tuple[dict[int, Any], dict[int, Any]],
         chart: Chart,
-        changed_items: Keys,
+        changes: ItemChanges,
     ) -> None:
         self.version, self.arrays, self.outline = version, arrays, outline
         self.domain, self.crowd = outline.domain, outline.crowd
         self.user_count, self.item_count, self.tag_count = outline.user_count, outline.item_count, outline.tag_count
-        self.tag_names, self.providers, self._tag_keys = outline.tag_names, outline.providers, tag_keys
+        self.tag_names, self.providers, self._tag_keys = outline.tag_names, outline.providers, lineage.tag_keys
         self.user_labels, self.item_labels = labels
         self.chart, self.chart_floor, self.audience = chart.items, chart.floor, chart.audience
-        self.changed_items = changed_items
+        self.changed_items, self.edition, self.item_changes = changes
+        self.config, self.selections, types = lineage.config, lineage.selections, outline.attribute_types
+        self.schema = self.config.schema_of(types)
+        self.attributes = Attributes(arrays, types, outline.attribute_places, lineage.value_keys, outline.value_count)
         # For what a predicate works out once for each version.
         self.memo: dict[Any, Any] = {}
-        self._widest = max(self.user_count, self.item_count, self.tag_count)
+        self._widest = max(self.user_count, self.item_count, self.tag_count, outline.value_count)
 
         self.public: NDArray[np.bool_] = arrays["public"]
         self.like_counts: Values = arrays["like_counts"]
@@ -107,6 +133,10 @@ class Facts:
     def tag_key(self, name: str) -> int | None:
         key = self._tag_keys.get(name)
         return key if key is not None and key < self.tag_count else None
+
+    def rows_of(self, name: str) -> Rows:
+        """Each item's tags, or its values of a text attribute."""
+        return self.tags if name == "tag" else self.attributes.rows(name)
 
     def level_matrix(self) -> Any:
         """A SciPy matrix, shaped (users, items)."""

@@ -26,6 +26,11 @@ class Labels(dict[int, Any]):
         return self.setdefault(key, tuple(orjson.loads(text)) if text else None)
 
 
+def as_written(json: str | None) -> orjson.Fragment:
+    """Part of a label that is JSON already."""
+    return orjson.Fragment(json or "null")
+
+
 def put_labels(ledger: Ledger, table: str, labels: Iterable[tuple[int, Any]]) -> None:
     keys, lengths, text = [], [], bytearray()
     for key, label in labels:

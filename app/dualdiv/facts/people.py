@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from dualdiv.core.events import KIND_BITS
 from dualdiv.facts.dataset import BY_PLAYS, UNRATED, Dataset, Touched, owners_of, pair_keys
 from dualdiv.facts.facts import Outline
-from dualdiv.facts.labels import put_labels
+from dualdiv.facts.labels import as_written, put_labels
 from dualdiv.facts.levels import IGNORED, LIKE, weigh
 from dualdiv.facts.trends import count_recent_fans
 from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys
@@ -62,7 +62,8 @@ def _put_users(ledger: Ledger, rows: Dataset, users: Keys) -> Keys:
     gone = np.setdiff1d(users, present, assume_unique=True)
     ledger.put("public", gone, False)
     ledger.put("public", present, [user.public for user in rows.users])
-    put_labels(ledger, "user_labels", ((user.key, [user.id, user.name, *user.muted]) for user in rows.users))
+    labels = ((user.key, [user.id, user.name, as_written(user.attributes), *user.muted]) for user in rows.users)
+    put_labels(ledger, "user_labels", labels)
     links = rows.friends[rows.friends["user"] != rows.friends["friend"]]
     lengths = np.bincount(np.searchsorted(users, links["user"]), minlength=len(users))
     ledger.replace("friendships", users, lengths, keys=links["friend"], link=np.ones(len(links)))

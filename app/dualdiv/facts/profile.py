@@ -62,7 +62,7 @@ class ReaderProfile:
             columns["level"].values[at],
             columns["vote"].values[at],
             visible_friends(user, facts.friends, facts.public),
-            (facts.user_labels[user] or ())[2:],
+            (facts.user_labels[user] or ())[3:],
             user,
         )
 

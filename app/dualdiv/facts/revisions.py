@@ -3,11 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import orjson
 
+from dualdiv.core.config import NO_CONFIG, Config
+from dualdiv.facts.attributes import ValueKeys, first_hashes, make_room, put_attributes
 from dualdiv.facts.catalogue import Numbering, revise_catalogue
 from dualdiv.facts.chart import Chart, draw_chart, fames
 from dualdiv.facts.dataset import Dataset, Touched
-from dualdiv.facts.facts import PREFERENCE_COLUMNS, Facts, Outline
+from dualdiv.facts.facts import PREFERENCE_COLUMNS, Facts, ItemChanges, Lineage, Outline
 from dualdiv.facts.labels import Labels
 from dualdiv.facts.people import revise_people
 from dualdiv.facts.trends import move_on, trend_days, usual_fans
@@ -24,6 +27,7 @@ _BY_ITEM |= dict.fromkeys(("ordinary_plays", "outsize_plays", "provider_plays", 
 _BY_ITEM |= dict.fromkeys(("taggings.spans", "similarities.spans", "item_labels.spans"), "i8")
 _OTHERS = {
     "tag_rarity": "f4",
+    "value_hashes": "u8",
     **{f"preferences.{name}": dtype for name, dtype in PREFERENCE_COLUMNS.items()},
     **dict.fromkeys(("preferences.keys", "friendships.keys", "taggings.keys", "similarities.keys"), "i4"),
     **dict.fromkeys(("friendships.link", "taggings.weight", "taggings.unit"), "f4"),
@@ -32,28 +36,31 @@ _OTHERS = {
 }
 _LABELS = ("user_labels", "item_labels")
 _LEAST_ROOM = 2**18
+_CHANGES_KEPT = 64
 
 
 def facts_of(dataset: Dataset) -> Facts:
     blank = {name: np.zeros(0, dtype) for name, dtype in (_BY_USER | _BY_ITEM | _OTHERS).items()}
     outline = Outline(dataset.domain, dataset.crowd, 0, 0, 0, [], [], False, placeholder=dataset.placeholder)
-    return Revisions(blank, replace(outline, trend_days=trend_days(dataset))).fill(dataset)
+    return Revisions(blank, replace(outline, trend_days=trend_days(dataset)), dataset.config).fill(dataset)
 
 
 def room_for_revisions(facts: Facts) -> dict[str, int]:
     """How many more entries each table should be able to take. Enlarging one would copy it, while requests waited."""
-    return {name: 2 * len(facts.arrays[name]) + _LEAST_ROOM for name in _OTHERS if "." in name}
+    tables = [name for name in facts.arrays if (name in _OTHERS or name.startswith("attribute_")) and "." in name]
+    return {name: 2 * len(facts.arrays[name]) + _LEAST_ROOM for name in tables if not name.endswith(".spans")}
 
 
 class Revisions:
     """One line of versions, which starts from the `arrays` and `outline` of some facts. Only one thread may revise."""
 
-    def __init__(self, arrays: Arrays, outline: Outline) -> None:
+    def __init__(self, arrays: Arrays, outline: Outline, config: Config = NO_CONFIG) -> None:
         self._ledger, self._outline = Ledger(arrays), outline
         self._tags, self._providers = Numbering(outline.tag_names), Numbering(outline.providers)
         self._labels = [Labels(arrays, table) for table in _LABELS]
         self._chart: Chart = draw_chart(arrays, 1 + len(outline.providers))
-        self._changed_items = NO_KEYS
+        self._lineage = Lineage(config, self._tags.keys, ValueKeys(arrays["value_hashes"]), {})
+        self._changes = ItemChanges(NO_KEYS)
 
     def fill(self, dataset: Dataset) -> Facts:
         users, items = np.arange(dataset.user_count, dtype=np.int32), np.arange(dataset.item_count, dtype=np.int32)
@@ -61,22 +68,24 @@ class Revisions:
         if (usual := usual_fans(dataset, self._outline)) is not None:
             self._ledger.put("usual_fans", items, usual)
             self._outline = replace(self._outline, knows_usual_fans=True)
-        self._ledger.arrays |= _postings(self._ledger.arrays, self._chart, users, items, len(self._tags.names))
+        self._ledger.arrays |= _postings(self._ledger.arrays, self._chart, users, items)
         return self.newest()
 
     def revise(self, rows: Dataset, touched: Touched) -> Facts:
         """`rows` is what the database now holds for the touched keys. One that it lacks has been deleted."""
         self._apply(rows, touched, is_first=False)
         if len(touched.items):
-            places = np.searchsorted(self._changed_items, touched.items)
-            is_new = places == np.searchsorted(self._changed_items, touched.items, "right")
-            self._changed_items = np.insert(self._changed_items, places[is_new], touched.items[is_new])
+            changed, edition, latest = self._changes
+            places = np.searchsorted(changed, touched.items)
+            is_new = places == np.searchsorted(changed, touched.items, "right")
+            changed = np.insert(changed, places[is_new], touched.items[is_new])
+            self._changes = ItemChanges(changed, edition + 1, (touched.items, *latest[: _CHANGES_KEPT - 1]))
         return self.newest()
 
     def newest(self) -> Facts:
         ledger, labels = self._ledger, (self._labels[0], self._labels[1])
         arrays = dict(ledger.arrays)
-        return Facts(ledger.version, arrays, self._outline, self._tags.keys, labels, self._chart, self._changed_items)
+        return Facts(ledger.version, arrays, self._outline, self._lineage, labels, self._chart, self._changes)
 
     def _apply(self, rows: Dataset, touched: Touched, is_first: bool) -> None:
         ledger, outline, before = self._ledger, self._outline, dict(self._ledger.arrays)
@@ -86,7 +95,7 @@ class Revisions:
                 ledger.extend(column, count)
         if len(touched.items):
             revise_catalogue(ledger, rows, touched.items, self._tags, self._providers, is_first)
-        outline = move_on(ledger, outline, rows.preferences)
+        outline = move_on(ledger, self._with_attributes(rows, is_first), rows.preferences)
         recounted = revise_people(ledger, rows, touched, before["public"], outline, is_first)
 
         arrays, items = ledger.arrays, np.union1d(recounted, touched.items)
@@ -113,8 +122,23 @@ class Revisions:
             has_private_likes=outline.has_private_likes or bool(has_private_likes),
         )
 
+    def _with_attributes(self, rows: Dataset, is_first: bool) -> Outline:
+        ledger, types = self._ledger, self._outline.attribute_types | rows.attribute_types
+        places = make_room(ledger, self._outline.attribute_places, types, rows.item_count)
+        if places and rows.items:
+            described = [orjson.loads(item.attributes or "{}") for item in rows.items]
+            if is_first:
+                ledger.arrays["value_hashes"] = first_hashes(described)
+                self._lineage = self._lineage._replace(value_keys=ValueKeys(ledger.arrays["value_hashes"]))
+            items = np.array([item.key for item in rows.items], np.int32)
+            put_attributes(ledger, places, items, described, self._lineage.value_keys)
+        if not types:
+            return self._outline
+        count = len(self._lineage.value_keys)
+        return replace(self._outline, attribute_types=types, attribute_places=places, value_count=count)
 
-def _postings(arrays: Arrays, chart: Chart, users: Keys, items: Keys, tag_count: int) -> Arrays:
+
+def _postings(arrays: Arrays, chart: Chart, users: Keys, items: Keys) -> Arrays:
     by_listeners = np.lexsort((arrays["tie_order"][items], -fames(items, chart.audience))).astype(np.int32)
     likes, tags = Rows.from_arrays(arrays, "preferences", "pooled_like"), Rows.from_arrays(arrays, "taggings", "unit")
     votes, owners = arrays["preferences.pooled_vote"], np.repeat(users, likes.lengths()[users])
@@ -123,8 +147,6 @@ def _postings(arrays: Arrays, chart: Chart, users: Keys, items: Keys, tag_count:
     # Each item's keenest fans come first, because a search over a long list reads only its start.
     keenness = (likes.values[at] * 255).astype(np.uint8)
     at = at[np.argsort(likes.keys[at].astype(np.int64) << 8 | 255 - keenness, stable=True)]
-    tag_at = tags.entries(by_listeners)
-    tag_order = np.argsort(tags.keys[tag_at], stable=True)
     return {
         "by_listeners": by_listeners,
         "fans.spans": spans_of(np.bincount(likes.keys[at], minlength=len(items))),
@@ -132,7 +154,5 @@ def _postings(arrays: Arrays, chart: Chart, users: Keys, items: Keys, tag_count:
         "fans.like": likes.values[at],
         "fans.vote": votes[at],
         "fans.interest": arrays["preferences.weight"][at],
-        "tagged.spans": spans_of(np.bincount(tags.keys[tag_at], minlength=tag_count)),
-        "tagged.keys": np.repeat(by_listeners, tags.lengths()[by_listeners])[tag_order],
-        "tagged.values": tags.values[tag_at[tag_order]],
+        **tags.transposed(by_listeners).to_arrays("tagged"),
     }

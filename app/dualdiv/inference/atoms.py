@@ -4,7 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from dualdiv.inference.grounding import frontiers, truths_of
+from dualdiv.inference.grounding import truths_of
+from dualdiv.inference.paths import frontiers
 from dualdiv.inference.plan import Plan
 from dualdiv.predicates.base import Link, Predicate, Query, Signal, Trait
 from dualdiv.predicates.preferences import PREFERS
@@ -36,15 +37,14 @@ def reader_key(query: Query) -> int:
 def _row_owners(
     plan: Plan, query: Query, items: Keys, links: list[Link], people: list[Keys]
 ) -> dict[Predicate, list[Keys]]:
-    """Whose rows each link needs: those of the candidates, of the reader's items and people, and along native paths."""
+    """Whose atoms each predicate needs: the candidates', the reader's items' and people's, and along native paths."""
     owners: dict[Predicate, list[Keys]] = defaultdict(list)
     for link in links:
         owners[link] += people if link.sorts[0] == "user" else [items, query.profile.items]
     for path in (path for rule in plan.rules for path in rule.paths):
-        for link, reached in zip(
-            path.links[1 : len(path.links) - path.ends_backwards], frontiers(path, query), strict=False
-        ):
-            owners[link].append(reached.keys)
+        for place, reached in enumerate(frontiers(path, query)):
+            for predicate in (*path.forward[place + 1 : place + 2], *(signal for signal, _ in path.guards[place])):
+                owners[predicate].append(reached.keys)
     return owners
 
 
@@ -54,6 +54,8 @@ def _atoms(predicate: Predicate, query: Query, items: Keys, owners: list[Keys]) 
         return [[reader, 1]] if predicate.holds(query) else []
     if isinstance(predicate, Signal):
         subject = [reader] if "user" in predicate.sorts else []
+        if not predicate.soft:
+            items = np.unique(np.concatenate([items, query.profile.items, *owners]))
         truths = truths_of(predicate, query, items)
         return [[*subject, item, truth] for item, truth in zip(items.tolist(), truths.tolist(), strict=True) if truth]
     if not isinstance(predicate, Link):

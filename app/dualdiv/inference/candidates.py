@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.facts.dataset import BROWSED
-from dualdiv.inference.grounding import LiveRules, frontiers, step
-from dualdiv.inference.plan import NativeRule
+from dualdiv.facts.filtering import LEADERS, Flags, Selection
+from dualdiv.inference.grounding import LiveRules
+from dualdiv.inference.paths import Path, count_paths, frontiers, step
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.friends import friends
 from dualdiv.predicates.popularity import first_new_item
 from dualdiv.predicates.repeats import repeatable
+from dualdiv.predicates.same_value import CARRIERS
 from dualdiv.predicates.shared_tags import tag_match
-from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys, Values
+from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys, Scores, Values
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.nearest import best
 from dualdiv.sparse.rows import Rows, bounds, span
@@ -24,14 +26,22 @@ _POPULAR_PLACES = 10
 _NEW_PLACES = 20
 _NEWEST_ITEMS = 2000
 _REPEAT_ROOM = 8
+# When a filter or a boost takes in no more items than this many shortlists hold, all of them are scored.
+_ALL_OF = 2
 
 
 class Filters(NamedTuple):
-    """`tags` is None when any tag will do, and empty when none of the wanted tags exists."""
+    """Each of the `boosts` is a factor, and the items whose scores it multiplies."""
 
     excluded: Keys = NO_KEYS
-    tags: Keys | None = None
-    without_tags: Keys = NO_KEYS
+    allowed: Selection | None = None
+    boosts: tuple[tuple[float, Selection], ...] = ()
+
+    def factors(self, items: Keys) -> Scores:
+        factors = np.ones(len(items))
+        for factor, boosted in self.boosts:
+            factors[boosted.meets.take(items)] *= factor
+        return factors
 
 
 NO_FILTERS = Filters()
@@ -53,25 +63,31 @@ def shortlist(query: Query, rules: LiveRules, filters: Filters, size: int) -> Ke
     """The items that the sparse signals suggest most, a few popular and new ones, and then any others up to `size`."""
     facts = query.facts
     suggestions = [(reach(query.seen_by(signal)), signal.reach_weight) for reach, signal in rules.reaches.items()]
-    suggestions += [(_path_reach(query, rule), 1) for rule in rules.path_rules]
-    ranked = _merge(query, suggestions, filters, size)
-    groups = [ranked, facts.chart[: _POPULAR_PLACES + len(query.profile.items) // 4]]
+    suggestions += [(_path_reach(query, path), 1) for path in rules.suggesting_paths]
+    popular = _POPULAR_PLACES + len(query.profile.items) // 4
+    groups = [_merge(query, suggestions, filters, size)]
+    groups.append(_best_known(filters.allowed, popular, size) if filters.allowed else facts.chart[:popular])
+    for factor, boosted in filters.boosts:
+        if factor > 1:
+            offered = admitted(query, boosted.leaders, filters, _ALL_OF * size + 1)
+            groups.append(offered if len(offered) <= _ALL_OF * size else offered[:popular])
     if facts.item_count > first_new_item(query):
-        groups.append(_new_items(query, filters))
+        groups.append(_new_items(query, rules, filters))
     chosen = admitted(query, np.concatenate(groups), filters)
     return chosen if len(chosen) >= size else _topped_up(query, chosen, filters, size)
+
+
+def _best_known(selection: Selection, count: int, size: int) -> Keys:
+    return selection.leaders if len(selection.leaders) <= _ALL_OF * size else selection.leaders[:count]
 
 
 def admitted(query: Query, items: Keys, filters: Filters, limit: int = NO_LIMIT) -> Keys:
     """The first `limit` distinct items that may be recommended, in order."""
     if query.profile.wants_repeats:
         items = items[np.isin(items, repeatable(query).keys)]
-    wanted = NO_KEYS if filters.tags is None else filters.tags
-    if filters.tags is not None and not len(wanted):
-        return NO_KEYS
-    if len(wanted) or len(filters.without_tags):
-        items = _with_tags(items, query.facts.tags, wanted, filters.without_tags, query.scratch)
-    return _unseen(items, _spent(query), filters.excluded, query.facts.available, limit, query.scratch)
+    available = query.facts.available
+    allowed = filters.allowed.meets if filters.allowed else available
+    return _unseen(items, _spent(query), filters.excluded, available, allowed, limit, query.scratch)
 
 
 def _spent(query: Query) -> Keys:
@@ -90,7 +106,12 @@ def _merge(query: Query, suggestions: list[tuple[Sparse, float]], filters: Filte
     keys, values = map(np.concatenate, zip(*vectors, strict=True))
     lengths = np.array([len(each.keys) for each in vectors])
     merged = Sparse(*_add_up(lengths, keys, values, np.array(weights, np.float32), _spent(query), query.scratch))
-    return _best_of(admitted(query, merged.keys, filters), merged, size, query.scratch)
+    items = admitted(query, merged.keys, filters)
+    if filters.boosts:
+        return best(Sparse(items, values_at(items, merged, query.scratch) * filters.factors(items).astype("f4")), size)[
+            0
+        ]
+    return _best_of(items, merged, size, query.scratch)
 
 
 @kernel
@@ -121,43 +142,40 @@ def _add_up(
     return push(Sparse(order, factors), rows, NO_LIMIT, False, scratch)
 
 
-def _path_reach(query: Query, rule: NativeRule) -> Sparse:
-    """Where a rule's first path leads. Similarity is nearly symmetric, so a backward step is tried forwards."""
-    path = rule.paths[0]
+def _path_reach(query: Query, path: Path) -> Sparse:
+    """Where a path leads. Similarity is nearly symmetric, so without postings a backward step is tried forwards."""
     *_, reached = frontiers(path, query)
     if not path.ends_backwards:
         return reached
     last = path.links[-1]
-    if last.sorts[1] == "tag":
-        return Sparse(*push(reached, query.facts.tagged, last.limit, True, query.scratch))
+    if last.postings:
+        return Sparse(*push(reached, last.postings(query), min(last.limit, CARRIERS), True, query.scratch))
     return step(last, reached, query)
 
 
-def _new_items(query: Query, filters: Filters) -> Keys:
-    """New items are in few learned lists or none, so they are matched by their tags."""
+def _new_items(query: Query, rules: LiveRules, filters: Filters) -> Keys:
+    """New items are in few learned lists or none, so they are matched by their tags and attributes."""
     first = max(first_new_item(query), query.facts.item_count - _NEWEST_ITEMS)
     items = admitted(query, np.arange(first, query.facts.item_count, dtype=np.int32), filters)
-    return best(Sparse(items, tag_match(query, items)), _NEW_PLACES)[0]
+    matches = [tag_match(query, items), *(signal.values(query, items) for signal in rules.knowing_new_items)]
+    matches += [count_paths(path, query, items) for path in rules.suggesting_paths if path.links[-1].postings]
+    return np.concatenate([best(Sparse(items, match), _NEW_PLACES)[0] for match in matches])
 
 
 def _topped_up(query: Query, chosen: Keys, filters: Filters, size: int) -> Keys:
-    facts = query.facts
-    if filters.tags is None:
-        stocks = [facts.by_listeners]
-    else:
-        stocks = [facts.tagged.keys[facts.tagged.row(tag)] for tag in filters.tags.tolist()]
+    facts, allowed = query.facts, filters.allowed
     # The start of each list is nearly always enough, and keeps the cost independent of the catalogue.
-    for depth in (2 * size + len(query.profile.items), NO_LIMIT):
-        offered = np.concatenate((chosen, *(stock[:depth] for stock in stocks), facts.changed_items[:depth]))
-        filled = admitted(query, offered, filters, size)
-        if len(filled) == size:
-            break
-    return filled
+    depth = 2 * size + len(query.profile.items)
+    stocks = allowed.leaders if allowed else facts.by_listeners, facts.changed_items
+    filled = admitted(query, np.concatenate((chosen, *(stock[:depth] for stock in stocks))), filters, size)
+    if len(filled) == size or len(stocks[0]) < min(depth, LEADERS if allowed else 0):
+        return filled
+    return admitted(query, np.concatenate((filled, facts.by_listeners, facts.changed_items)), filters, size)
 
 
 @kernel
 def _unseen(
-    items: Keys, known: Keys, excluded: Keys, available: NDArray[np.bool_], limit: int, scratch: Values
+    items: Keys, known: Keys, excluded: Keys, available: Flags, allowed: Flags, limit: int, scratch: Values
 ) -> Keys:
     for item in known:
         scratch[item] = 1
@@ -165,30 +183,10 @@ def _unseen(
         scratch[item] = 1
     kept, count = np.empty(min(limit, len(items)), np.int32), 0
     for item in items:
-        if count < len(kept) and available[item] and scratch[item] == 0:
+        if count < len(kept) and allowed[item] and available[item] and scratch[item] == 0:
             kept[count], scratch[item] = item, 1
             count += 1
     clear(known, scratch)
     clear(excluded, scratch)
     clear(kept[:count], scratch)
-    return kept[:count]
-
-
-@kernel
-def _with_tags(items: Keys, tags: Rows, wanted: Keys, unwanted: Keys, scratch: Values) -> Keys:
-    for tag in wanted:
-        scratch[tag] = 1
-    for tag in unwanted:
-        scratch[tag] = -1
-    kept, count = np.empty(len(items), np.int32), 0
-    for item in items:
-        start, end = bounds(tags, item, NO_LIMIT)
-        has_wanted, has_unwanted = len(wanted) == 0, False
-        for tag in tags.keys[start:end]:
-            has_wanted |= scratch[tag] > 0
-            has_unwanted |= scratch[tag] < 0
-        kept[count] = item
-        count += has_wanted and not has_unwanted
-    clear(wanted, scratch)
-    clear(unwanted, scratch)
     return kept[:count]

@@ -1,17 +1,17 @@
 """Ground the native rules for one reader's candidates, counting groundings and never listing them."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.inference.plan import NativeRule, Path, Plan
-from dualdiv.predicates.base import Link, Query, Scope, Signal
+from dualdiv.inference.paths import count_paths, start
+from dualdiv.inference.plan import NativeRule, Plan
+from dualdiv.predicates.base import Query, Scope, Signal
 from dualdiv.sparse.arrays import Keys, Scores, Values
 from dualdiv.sparse.compiling import kernel
-from dualdiv.sparse.vectors import EMPTY, Sparse, pull, push, values_at
+from dualdiv.sparse.vectors import EMPTY
 
 
 class Groundings(NamedTuple):
@@ -27,12 +27,15 @@ class LiveRules:
     def __init__(self, plan: Plan, rules: list[tuple[int, NativeRule]]) -> None:
         self.is_live = np.isin(np.arange(len(plan.rules)), [row for row, _ in rules])
         self.paths = [(row, path) for row, rule in rules for path in rule.paths]
-        self.path_rules = [rule for _, rule in rules if rule.paths and not rule.against]
+        leading = ([path for path in rule.paths if not path.dangles][:1] for _, rule in rules if not rule.against)
+        self.suggesting_paths = [path for paths in leading for path in paths]
         literals = [(row, signal, negated) for row, rule in rules for signal, negated in rule.signals]
         self.names = [signal.name for _, signal, _ in literals]
         # Signals that work out their values, or their reach, in the same way are asked only once.
         self.signals = list({signal.values: signal for _, signal, _ in literals}.values())
-        self.reaches = {signal.reach: signal for _, signal, negated in literals if signal.reach and not negated}
+        toward = [signal for row, signal, negated in literals if not (negated or plan.rules[row].against)]
+        self.reaches = {signal.reach: signal for signal in toward if signal.reach}
+        self.knowing_new_items = [signal for signal in dict.fromkeys(toward) if signal.knows_new_items]
         places = {signal.values: place for place, signal in enumerate(self.signals)}
         atoms = [(row, places[signal.values], signal.power, negated) for row, signal, negated in literals]
         self.atoms = np.array(atoms, np.int32).reshape(-1, 4)
@@ -40,7 +43,7 @@ class LiveRules:
 
 def live_rules(plan: Plan, query: Query) -> LiveRules:
     holding = tuple([trait.holds(query) for trait in plan.traits])
-    return _live_rules(plan, query.scopes, holding, tuple([len(_start(link, query).keys) > 0 for link in plan.starts]))
+    return _live_rules(plan, query.scopes, holding, tuple([len(start(link, query).keys) > 0 for link in plan.starts]))
 
 
 @lru_cache(maxsize=256)
@@ -65,7 +68,7 @@ def ground(rules: LiveRules, query: Query, items: Keys) -> Groundings:
     scales = np.array([query.learned.scales.get(name, 1.0) for name in rules.names], np.float64)
     counts, truths = _conjoin(rules.is_live, len(items), raw, rules.atoms, scales)
     for row, path in rules.paths:
-        counts[row] *= _count_paths(path, query, items)
+        counts[row] *= count_paths(path, query, items)
     return Groundings(counts, truths)
 
 
@@ -73,40 +76,6 @@ def truths_of(signal: Signal, query: Query, items: Keys) -> Values:
     atom, scale = np.array([[0, 0, signal.power, False]], np.int32), query.learned.scales.get(signal.name, 1.0)
     _, truths = _conjoin(np.ones(1, np.bool_), len(items), query.values(signal, items), atom, np.array([scale]))
     return truths[0]  # type: ignore[no-any-return]
-
-
-def frontiers(path: Path, query: Query) -> Iterator[Sparse]:
-    """After each forward step: where the path has got to, and in how many ways."""
-    frontier = _start(path.links[0], query)
-    yield frontier
-    for link in path.links[1 : len(path.links) - path.ends_backwards]:
-        frontier = step(link, frontier, query)
-        yield frontier
-
-
-def step(link: Link, frontier: Sparse, query: Query) -> Sparse:
-    assert link.rows is not None
-    sources = query.through(_screened(link, frontier, query), link.rows(query))
-    return _screened(link, Sparse(*push(*sources, link.limit, True, query.scratch)), query)
-
-
-def _screened(link: Link, items: Sparse, query: Query) -> Sparse:
-    return Sparse(items.keys, query.screened(link, *items))
-
-
-def _start(first: Link, query: Query) -> Sparse:
-    assert first.of_reader is not None
-    return first.of_reader(query.seen_by(first))
-
-
-def _count_paths(path: Path, query: Query, items: Keys) -> Values:
-    *_, frontier = frontiers(path, query)
-    if not path.ends_backwards:
-        return values_at(items, frontier, query.scratch)
-    last = path.links[-1]
-    assert last.rows is not None
-    counts = pull(items, _screened(last, frontier, query), last.rows(query), last.limit, True, query.scratch)
-    return query.screened(last, items, counts)
 
 
 @kernel

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from dualdiv.core.attributes import Schema
 from dualdiv.inference.plan import NativeRule, Plan
 from dualdiv.inference.program import Program, parse_program
 from dualdiv.predicates.base import Hyperparameters, Learned
@@ -50,9 +51,11 @@ class Model:
         return self.learned.rows["item_neighbours"]
 
     def to_notes(self) -> dict[str, Any]:
+        schema = self.program.schema
         return {
             "name": self.program.name,
             "source": self.program.source,
+            "schema": [dict(schema.types), sorted(schema.shown), dict(schema.conditions)],
             "weights": [rule.weight for rule in self.program.rules],
             "hyperparameters": self.learned.hyperparameters._asdict(),
             "scales": self.learned.scales,
@@ -62,6 +65,8 @@ class Model:
 
     @classmethod
     def from_notes(cls, arrays: Arrays, notes: dict[str, Any]) -> "Model":
-        program = parse_program(notes["source"], notes["name"]).with_weights(notes["weights"])
+        types, shown, conditions = notes["schema"]
+        schema = Schema(types, frozenset(shown), conditions)
+        program = parse_program(notes["source"], notes["name"], schema=schema).with_weights(notes["weights"])
         learned = Learned(arrays, Hyperparameters(**notes["hyperparameters"]), notes["scales"], *notes["items"])
         return cls(program, learned, notes["validation"])

@@ -1,30 +1,23 @@
 """Decide which rules the native engine can solve, and turn each into the steps that ground it.
 
 A native rule is squared and has `Wants(U, A)` or its negation as its whole head, and nowhere else. Its body is a
-conjunction of traits of U, signals of (U, A), and paths of links that lead from U to A without branching.
+conjunction of traits of U, signals of (U, A), and paths of links that lead from U without branching.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dualdiv.inference.program import Literal, Program, Rule
+from dualdiv.core.attributes import OF_USER, name_of_heading
+from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.vocabulary import OF_A_RULE
+from dualdiv.inference.paths import Path
+from dualdiv.inference.program import Program
+from dualdiv.inference.saying import said_by
+from dualdiv.inference.syntax import Literal, Rule
 from dualdiv.predicates.base import Link, Predicate, Scope, Signal, Trait
-from dualdiv.predicates.registry import CANDIDATE, WANTS
+from dualdiv.predicates.registry import CANDIDATE, WANTS, built_in_predicates, styles_of
 from dualdiv.predicates.style import Style
-
-
-class Path(NamedTuple):
-    """The first link starts at the reader. Only the last may be followed backwards, from the candidate's own row."""
-
-    links: tuple[Link, ...]
-    ends_backwards: bool
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        *first, last = (link.name for link in self.links)
-        return (*first, "<" * self.ends_backwards + last)
 
 
 @dataclass(frozen=True)
@@ -59,16 +52,35 @@ class Plan:
         self.obstacles: list[str] = []
         for index, rule in enumerate(program.rules):
             try:
-                self.rules.append(_native_rule(index, rule))
+                native = _native_rule(index, rule)
+                self.rules.append(native if rule.say is None else self._saying(native, rule))
+            except (InvalidInputError, ValueError) as error:
+                raise InvalidInputError(f"{program.name}, line {rule.line}: {error}") from None
             except _NotNativeError as obstacle:
+                if rule.say is not None:
+                    cause = f"say needs a rule that the native engine solves, and {obstacle}."
+                    raise InvalidInputError(f"{program.name}, line {rule.line}: {cause}") from None
                 self.obstacles.append(f"{program.name}, line {rule.line}: {obstacle}")
         if not any(rule.is_prior and rule.weight > 0 for rule in self.rules):
             self.obstacles.append(f"{program.name}: without the prior `w: !Wants(U, A) ^2` no answer is unique")
+        suppliers = [rule.explained_by for rule in self.rules if rule.explained_by]
+        self.styles = styles_of((*built_in_predicates(), *program.extra, *suppliers))
         self.is_paper = all(predicate.in_paper for predicate in program.predicates)
         self.signed_weights = np.array([-rule.weight if rule.against else rule.weight for rule in self.rules])
         self.is_recent = np.array(["recent" in rule.scopes for rule in self.rules], np.bool_)
         self.traits = list(dict.fromkeys(trait for rule in self.rules for trait, _ in rule.traits))
         self.starts = list(dict.fromkeys(path.links[0] for rule in self.rules for path in rule.paths))
+
+    def _saying(self, native: NativeRule, rule: Rule) -> NativeRule:
+        """The style is named after the first attribute or condition in the rule, or else after its first predicate."""
+        if native.against or not rule.say:
+            raise InvalidInputError("say takes a sentence, for a rule that speaks for an item and not against it.")
+        named = [each.about.removeprefix(OF_USER) for each, _, _ in rule.body if each.about]
+        named += [name_of_heading(each.name.partition("_")[0]) for each, _, _ in rule.body if each is not CANDIDATE]
+        stem, taken = OF_A_RULE + next(iter(named), "any"), {each.style.name for each in self.rules if each.style}
+        name = next(each for each in (stem, *(f"{stem}_{number}" for number in range(2, 99))) if each not in taken)
+        signals = [signal for signal, negated in native.signals if not negated]
+        return replace(native, explained_by=said_by(name, rule.say, native.paths, signals, self.program.schema))
 
 
 class _NotNativeError(Exception):
@@ -79,7 +91,7 @@ def _native_rule(index: int, rule: Rule) -> NativeRule:
     user, item = _target_of(rule)
     assert rule.weight is not None
     against = rule.head[0].negated
-    traits, signals, links = [], [], []
+    traits, signals, links, guards = [], [], [], []
     for literal in dict.fromkeys(rule.body):
         predicate, variables, negated = literal
         on_target = variables in ((user, item), (item,), (user,))
@@ -89,12 +101,14 @@ def _native_rule(index: int, rule: Rule) -> NativeRule:
             traits.append((predicate, negated))
         elif isinstance(predicate, Signal) and on_target:
             signals.append((predicate, negated))
+        elif isinstance(predicate, Signal) and not predicate.soft and variables[:-1] in ((), (user,)):
+            guards.append(literal)
         elif not (predicate is CANDIDATE and on_target and not negated):
             atom = f"{'!' * negated}{rule.name_of(predicate)}({', '.join(variables)})"
             raise _NotNativeError(f"it has {atom} in its body")
     if against and any(signal.soft for signal, _ in signals):
         raise _NotNativeError("it has a soft body and a negated head")
-    paths = _paths(links, user, item)
+    paths = _paths(links, guards, user, item)
     styled: list[Predicate] = [link for path in paths for link in path.links if link.path == path.names]
     styled += [signal for signal, negated in signals if signal.style and not negated]
     explained_by = styled[0] if styled and not against else None
@@ -116,7 +130,7 @@ def _target_of(rule: Rule) -> tuple[str, ...]:
     return rule.head[0].variables
 
 
-def _paths(links: list[Literal], user: str, item: str) -> tuple[Path, ...]:
+def _paths(links: list[Literal], guards: list[Literal], user: str, item: str) -> tuple[Path, ...]:
     starts = [literal for literal in links if literal.variables[0] == user]
     unused = [literal for literal in links if literal not in starts]
     visited = {user}
@@ -125,15 +139,19 @@ def _paths(links: list[Literal], user: str, item: str) -> tuple[Path, ...]:
         steps, here, backwards = [start], start.variables[1], False
         while here != item:
             onward = [literal for literal in unused if here in literal.variables]
-            if len(onward) != 1 or here in visited or backwards:
+            if len(onward) > 1 or here in visited or backwards:
                 raise _NotNativeError(f"its links do not form simple paths from {user} to {item}")
             visited.add(here)
+            if not onward:
+                break
             unused.remove(onward[0])
             steps.append(onward[0])
             backwards = onward[0].variables[0] != here
             here = onward[0].variables[0 if backwards else 1]
         chain = tuple(step.predicate for step in steps if isinstance(step.predicate, Link))
-        paths.append(Path(chain, backwards))
-    if unused:
+        after = [[each for each in guards if each.variables[-1] == step.variables[1]] for step in steps]
+        met = tuple(tuple((each, negated) for each, _, negated in some if isinstance(each, Signal)) for some in after)
+        paths.append(Path(chain, backwards, met, here != item))
+    if unused or any(each.variables[-1] not in visited for each in guards):
         raise _NotNativeError(f"its links do not form simple paths from {user} to {item}")
     return tuple(paths)

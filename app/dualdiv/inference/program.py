@@ -1,82 +1,32 @@
-"""A PSL program: its rules, parsed from the text of a `.psl` file."""
+"""A PSL program: the rules of a `.psl` file, with what its comments say of them."""
 
-import difflib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-
+from dualdiv.core.attributes import NO_SCHEMA, Schema
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.predicates.base import Link, Predicate
-from dualdiv.predicates.registry import CANDIDATE, WANTS, built_in_predicates, styles_of
-from dualdiv.predicates.style import Style
+from dualdiv.inference.syntax import QUOTED, Known, Rule, parse_rule
+from dualdiv.predicates.base import Predicate
+from dualdiv.predicates.of_data import default_rules, predicates_of
+from dualdiv.predicates.registry import built_in_predicates
 
-_MAX_WEIGHT = 1e9
-_COMMENT = re.compile(r"#|//")
-_FRAME = re.compile(r"(?:(?P<weight>[^:(]*):)?(?P<formula>.*?)(?:\^\s*(?P<power>\S*)|(?P<stop>\.))?")
-_ATOM = re.compile(r"(?P<negations>[!~\s]*)(?P<name>[A-Za-z]\w*)\s*\((?P<terms>[^()]*)\)\s*")
-_COMPARISON = re.compile(r"\s*\(?\s*[A-Za-z]\w*\s*(!=|~=|==|-|%)\s*[A-Za-z]\w*\s*\)?\s*")
-_PREDICATE_NAME = re.compile(r"[A-Za-z]\w*(?=\s*\()")
-_VARIABLE = re.compile(r"[A-Za-z]\w*")
-
-
-class Literal(NamedTuple):
-    predicate: Predicate
-    variables: tuple[str, ...]
-    negated: bool
-
-
-@dataclass(frozen=True)
-class Rule:
-    """A hard constraint has no weight. An arithmetic rule has no head, and its atoms are all in `body`."""
-
-    line: int
-    description: str
-    weight: float | None
-    formula: str
-    squared: bool
-    body: tuple[Literal, ...]
-    head: tuple[Literal, ...]
-    compares_variables: bool = False
-
-    @property
-    def text(self) -> str:
-        if self.weight is None:
-            return f"{self.formula} ."
-        return f"{np.format_float_positional(self.weight, trim='0')}: {self.formula}{' ^2' * self.squared}"
-
-    def name_of(self, predicate: Predicate) -> str:
-        """The one of its names that this rule uses."""
-        written = _PREDICATE_NAME.findall(self.formula.lower())
-        return predicate.alias if predicate.alias and predicate.alias.lower() in written else predicate.name
-
-    @property
-    def for_psl(self) -> "Rule":
-        """With each predicate under its own name, and `Candidate` added for each atom that the rule could infer.
-
-        PSL knows nothing of aliases, and refuses to infer an atom that is not a target.
-        """
-        names = {each.alias.lower(): each.name for each, _, _ in (*self.body, *self.head) if each.alias}
-        formula = _PREDICATE_NAME.sub(lambda name: names.get(name[0].lower(), name[0]), self.formula)
-        inferred = [each.variables for each in self.head if each.predicate is WANTS and not each.negated]
-        guards = [f"Candidate({', '.join(each)})" for each in inferred if (CANDIDATE, each, False) not in self.body]
-        if guards and self.body:
-            formula = " & ".join([formula, *guards] if "<-" in formula or "<<" in formula else [*guards, formula])
-        return replace(self, formula=formula)
+_LINE = re.compile(rf"(?P<rule>(?:{QUOTED}|.)*?)(?:(?:#|//)(?P<remark>.*))?")
+_DIRECTIVE = re.compile(r"(say|include):\s*(.*)")
+_OF_ATTRIBUTES = "attributes"
 
 
 @dataclass(frozen=True)
 class Program:
-    """`styles` are those of all the predicates that it could have used."""
+    """`extra` are the predicates that it could have used, besides the built-in ones and those of the `schema`."""
 
     name: str
     source: str
     rules: tuple[Rule, ...]
-    styles: tuple[Style, ...]
+    schema: Schema
+    extra: tuple[Predicate, ...]
 
     @property
     def predicates(self) -> list[Predicate]:
@@ -87,123 +37,64 @@ class Program:
         return replace(self, rules=tuple(replace(rule, weight=weight) for rule, weight in rules))
 
 
-def load_program(model: str) -> Program:
-    """One of the programs that ship with dualdiv, by name, or else a file."""
-    shipped = {entry.name: entry for entry in files("dualdiv.psl_models").iterdir() if entry.name.endswith(".psl")}
-    file = shipped.get(f"{model}.psl", Path(model))
-    if not file.is_file():
-        names = ", ".join(sorted(name.removesuffix(".psl") for name in shipped))
-        raise InvalidInputError(f"There is no model {model!r}. Give the path of a .psl file, or one of: {names}.")
+def load_program(model: str, schema: Schema = NO_SCHEMA) -> Program:
+    return parse_program(read_source(model), model, schema=schema)
+
+
+def read_source(model: str) -> str:
+    """Of one of the programs that ship with dualdiv, by name, or else of a file."""
+    if model in (shipped := _shipped()):
+        return shipped[model]
+    if not Path(model).is_file():
+        raise InvalidInputError(
+            f"There is no model {model!r}. Give the path of a .psl file, or one of: {', '.join(shipped)}."
+        )
     try:
-        return parse_program(file.read_text(encoding="utf-8-sig"), model)
+        return Path(model).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InvalidInputError(f"{model} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from error
 
 
-def parse_program(source: str, name: str, predicates: Sequence[Predicate] = ()) -> Program:
-    """One rule to a line. The comment just above a rule describes it. `predicates` add to the built-in ones."""
-    offered = (*built_in_predicates(), *predicates)
-    # As in PSL, case does not matter.
-    known = {name.lower(): each for each in offered for name in (each.name, each.alias) if name}
-    rules, comment = [], list[str]()
-    for number, line in enumerate(source.splitlines(), 1):
-        text, *remark = (part.strip() for part in _COMMENT.split(line, maxsplit=1))
-        if text:
-            try:
-                rules.append(_parse_rule(text, number, " ".join(comment or remark), known))
-            except InvalidInputError as error:
-                raise InvalidInputError(f"{name}, line {number}: {error}") from None
-        comment = comment + remark if remark and not text else []
-    if not rules:
+def parse_program(source: str, name: str, predicates: Sequence[Predicate] = (), schema: Schema = NO_SCHEMA) -> Program:
+    known = Known((*built_in_predicates(), *predicates_of(schema), *predicates), schema)
+    if not (rules := tuple(_rules(source, name, known, schema))):
         raise InvalidInputError(f"{name} holds no rules.")
-    return Program(name, source, tuple(rules), styles_of(offered))
+    return Program(name, source, rules, schema, tuple(predicates))
 
 
-def _parse_rule(text: str, line: int, description: str, known: Mapping[str, Predicate]) -> Rule:
-    frame = _FRAME.fullmatch(text)
-    assert frame is not None
-    weight = None if frame["weight"] is None else _parse_weight(frame["weight"].strip())
-    if (weight is None) != bool(frame["stop"]):
-        raise InvalidInputError("a rule either starts with a weight, as in `1.0:`, or ends with ` .` to be hard.")
-    if frame["power"] not in (None, "1", "2"):
-        raise InvalidInputError(f"the exponent must be ^1 or ^2, not ^{frame['power']}.")
-    formula = frame["formula"].strip()
-    if formula.count("(") != formula.count(")"):
-        raise InvalidInputError("its brackets do not match.")
-    rule = Rule(line, description, weight, formula, frame["power"] == "2", *_parse_formula(formula, known))
-    _check_variables(rule)
-    _check_people(rule)
-    return rule
+def _rules(source: str, name: str, known: Known, schema: Schema) -> Iterator[Rule]:
+    """One rule to a line. The comment just above a rule describes it, and its `say:` line speaks for it."""
+    comment, say = list[str](), None
+    for number, line in enumerate(source.splitlines(), 1):
+        parts = _LINE.fullmatch(line)
+        assert parts is not None
+        text, remark = parts["rule"].strip(), (parts["remark"] or "").strip()
+        directive = _DIRECTIVE.fullmatch(remark)
+        try:
+            if directive and directive[1] == "include":
+                yield from _rules(_included(directive[2], schema), directive[2], known, schema)
+            elif directive:
+                say = directive[2]
+            elif remark and not (text and comment):
+                comment.append(remark)
+            if text:
+                yield replace(parse_rule(text, number, known), description=" ".join(comment), say=say)
+                say = None
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{name}, line {number}: {error}") from None
+        if text or not remark or (directive and directive[1] == "include"):
+            comment = []
+    if say is not None:
+        raise InvalidInputError(f"{name} ends with a `say:` comment. Put it above its rule.")
 
 
-def _parse_weight(text: str) -> float:
-    if not re.fullmatch(r"\d+(\.\d+)?([eE][-+]?\d+)?", text) or float(text) > _MAX_WEIGHT:
-        raise InvalidInputError(f"the weight must be a number from 0 to {_MAX_WEIGHT:,.0f}, not {text!r}.")
-    return float(text)
+def _included(name: str, schema: Schema) -> str:
+    sources = _shipped() | {_OF_ATTRIBUTES: default_rules(schema)}
+    if name not in sources:
+        raise InvalidInputError(f"include takes one of {', '.join(sources)}, and not {name!r}.")
+    return sources[name]
 
 
-def _parse_formula(
-    formula: str, known: Mapping[str, Predicate]
-) -> tuple[tuple[Literal, ...], tuple[Literal, ...], bool]:
-    sides = re.split(r"(->|>>|<-|<<)", formula)
-    if len(sides) > 3:
-        raise InvalidInputError("it has more than one arrow.")
-    if len(sides) == 1 and re.search(r"<=|>=|(?<![!~=])=(?![=>])", formula):
-        return tuple(_parse_literal(atom[0].replace("+", ""), known) for atom in _ATOM.finditer(formula)), (), False
-    body, arrow, head = sides if len(sides) == 3 else (None, "->", formula)
-    if arrow.startswith("<"):
-        body, head = head, str(body)
-    conjuncts = [] if body is None else re.split(r"&&?", body)
-    atoms = [text for text in conjuncts if not _COMPARISON.fullmatch(text)]
-    disjuncts = re.split(r"\|\|?", head)
-    premises, conclusions = (tuple(_parse_literal(text, known) for text in side) for side in (atoms, disjuncts))
-    return premises, conclusions, len(atoms) < len(conjuncts)
-
-
-def _parse_literal(text: str, known: Mapping[str, Predicate]) -> Literal:
-    atom = _ATOM.fullmatch(text)
-    if atom is None:
-        found = repr(text.strip()) if text.strip() else "nothing"
-        raise InvalidInputError(f"expected one atom, such as Prefers(U, A), but found {found}.")
-    predicate = known.get(atom["name"].lower())
-    if predicate is None:
-        close = difflib.get_close_matches(atom["name"].lower(), known, 1)
-        names = dict.fromkeys(known[name].name for name in close or known)
-        raise InvalidInputError(f"there is no predicate {atom['name']}. Did you mean {' or '.join(names)}?")
-    terms = [term.strip() for term in atom["terms"].split(",")]
-    if len(terms) != len(predicate.sorts):
-        raise InvalidInputError(f"{predicate.name} takes ({', '.join(predicate.sorts)}), not ({atom['terms']}).")
-    if not all(map(_VARIABLE.fullmatch, terms)):
-        raise InvalidInputError(f"the arguments of {predicate.name} must be variables, not ({atom['terms']}).")
-    negated = len("".join(atom["negations"].split())) % 2 == 1
-    return Literal(predicate, tuple(terms), negated)
-
-
-def _check_variables(rule: Rule) -> None:
-    literals = (*rule.body, *rule.head)
-    if not any(literal.predicate is WANTS for literal in literals):
-        raise InvalidInputError("it does not mention Wants (or Listens), the only predicate that is inferred.")
-    sorts: dict[str, str] = {}
-    for literal in literals:
-        for variable, sort in zip(literal.variables, literal.predicate.sorts, strict=True):
-            if sorts.setdefault(variable, sort) != sort:
-                raise InvalidInputError(f"{variable} stands for both {sorts[variable]}s and {sort}s.")
-    binders = [each for each in rule.body if not each.negated] + [each for each in rule.head if each.negated]
-    if unbound := sorted(set(sorts).difference(*(literal.variables for literal in binders))):
-        raise InvalidInputError(f"nothing in the body binds {unbound[0]}. Start the body with Candidate(U, A).")
-
-
-def _check_people(rule: Rule) -> None:
-    """A request knows all about its reader, but only the likes of their friends and neighbours."""
-    literals = (*rule.head, *rule.body)
-    reader = next(literal.variables[0] for literal in literals if literal.predicate is WANTS)
-    known = {each.variables[1] for each in rule.body if each.predicate.sorts == ("user", "user") and not each.negated}
-    for predicate, (first, *_), _ in literals:
-        if predicate.sorts[0] != "user" or first == reader:
-            continue
-        if not (predicate in (WANTS, CANDIDATE) or (isinstance(predicate, Link) and predicate.rows)):
-            raise InvalidInputError(f"{predicate.name} is known only for the reader, {reader}, and not for {first}.")
-        if first not in known:
-            raise InvalidInputError(
-                f"{first} must come from SimFriends({reader}, {first}) or SimUsersCF({reader}, {first})."
-            )
+def _shipped() -> dict[str, str]:
+    entries = sorted(files("dualdiv.psl_models").iterdir(), key=lambda entry: entry.name)
+    return {each.name[:-4]: each.read_text(encoding="utf-8") for each in entries if each.name.endswith(".psl")}

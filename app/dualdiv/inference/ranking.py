@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dualdiv.inference.candidates import SHORTLIST, Filters, paper_candidates, repeat_candidates, shortlist
 from dualdiv.inference.grounding import Groundings, ground, live_rules
@@ -20,7 +21,10 @@ Solver = Callable[[Plan, Query, Keys, Groundings], Scores]
 
 
 class Ranking(NamedTuple):
-    """One reader's candidates, best first. `columns` says where each lies in `groundings`."""
+    """One reader's candidates, best first. `columns` says where each lies in `groundings`.
+
+    With boosts, `scores` have been multiplied by `factors`.
+    """
 
     query: Query
     items: Keys
@@ -28,6 +32,11 @@ class Ranking(NamedTuple):
     relevance: Scores
     columns: Keys
     groundings: Groundings
+    factors: Scores | None = None
+
+    def only(self, kept: NDArray[np.bool_]) -> "Ranking":
+        aligned = self.items[kept], self.scores[kept], self.relevance[kept], self.columns[kept]
+        return Ranking(self.query, *aligned, self.groundings, None if self.factors is None else self.factors[kept])
 
 
 def solve_natively(plan: Plan, query: Query, items: Keys, groundings: Groundings) -> Scores:
@@ -53,7 +62,14 @@ def rank(
     items = np.union1d(items, include).astype(np.int32) if len(include) else items
     items = items.take(query.facts.tie_order.take(items).argsort())
     groundings = ground(rules, query, items)
-    return Ranking(query, *_sort(items, solver(plan, query, items, groundings)), groundings)
+    scores = solver(plan, query, items, groundings)
+    if not filters.boosts:
+        return Ranking(query, *_sort(items, scores), groundings)
+    factors = filters.factors(items)
+    order = np.argsort(-scores * factors, stable=True).astype(np.int32)
+    # A boosted score can pass 1, where it has no odds.
+    scores = (scores * factors)[order]
+    return Ranking(query, items[order], scores, scores / scores.max(initial=1e-300), order, groundings, factors[order])
 
 
 @kernel

@@ -33,6 +33,8 @@ def balanced(plan: Plan, ranking: Ranking, picks: NDArray[Any], served: Keys) ->
     chosen, kept = picks.tolist(), set[int]()
     for places, rules in ((_LASTING_PLACES, ~plan.is_recent), (_RECENT_PLACES, plan.is_recent)):
         odds = ((np.maximum(weights, 0) * rules) @ amounts / opposition)[ranking.columns]
+        if ranking.factors is not None:
+            odds *= ranking.factors
         if len(served):
             odds[np.isin(ranking.items, served)] = 0
         order = np.argsort(-odds, stable=True)[: _PAGES_DEEP * len(chosen)]

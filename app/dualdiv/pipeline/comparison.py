@@ -21,6 +21,7 @@ class ComparedList(TypedDict):
 
     name: Name
     diversify: Method
+    diversity: float
     styles: StyleSelection
     aild: float | None
     eild: float | None
@@ -38,16 +39,26 @@ def compare(
 ) -> list[ComparedList]:
     """ItemDiv and DualDiv follow the options, except where that would make one of them the list before it."""
     facts = recommender.facts
+    features = facts.rows_of(options.vary) if options.vary else facts.tags
 
     def listed(name: Name, method: Method, styles: StyleSelection) -> ComparedList:
         page = recommender.page(profile, options.model_copy(update={"diversify": method, "styles": styles}), excluded)
-        measured = variety(page.items[None], page.styles[None], facts.tags, facts.scratch())
+        measured = variety(page.items[None], page.styles[None], features, facts.scratch())
         aild, eild, weild = (_or_none(measured[metric].item()) for metric in ("AILD", "EILD", "WEILD"))
         return ComparedList(
-            name=name, diversify=method, styles=styles, aild=aild, eild=eild, weild=weild, items=page.replies
+            name=name,
+            diversify=method,
+            diversity=page.diversity,
+            styles=styles,
+            aild=aild,
+            eild=eild,
+            weild=weild,
+            items=page.replies,
         )
 
-    method = options.diversify if options.diversify and options.diversify != "none" else default_method(facts)
+    method = (
+        options.diversify if options.diversify and options.diversify != "none" else default_method(facts, options.vary)
+    )
     styles = options.styles if options.styles in ("dualdiv", "dualdiv_sets") else "dualdiv_sets"
     return [
         listed("NonDiv", "none", "persuasive"),

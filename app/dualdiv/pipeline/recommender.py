@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.core.domains import BUILT_IN, GENERAL, Words
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.core.names import normal_tag
 from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import RecommendedItem
+from dualdiv.core.terms import NO_TERMS, Terms, terms_of
 from dualdiv.diversify.methods import diversify
-from dualdiv.explain.evidence import attribution_of
+from dualdiv.explain.evidence import attribution_of, disclose_boosts
 from dualdiv.explain.selection import Masks, choose_styles
 from dualdiv.explain.sentences import Viewpoint, Writer
 from dualdiv.explain.wording import Wording
@@ -24,22 +24,36 @@ from dualdiv.inference.model import Model
 from dualdiv.inference.ranking import Ranking, Solver, rank, solve_natively
 from dualdiv.inference.solver import pulls
 from dualdiv.pipeline.balance import balanced
+from dualdiv.pipeline.constraints import caps_for, filters_for, holds_caps, without_the_capped
 from dualdiv.pipeline.cursor import MAX_DEPTH, NOTHING_SERVED, Served, decode_cursor, encode_cursor
 from dualdiv.predicates.base import Query
+from dualdiv.predicates.promoted import STYLE as PROMOTED
 from dualdiv.sparse.arrays import NO_KEYS, Keys
 
 # How many of the best candidates diversification chooses among.
 POOL = 100
 
 
+class Choice(NamedTuple):
+    """The `positions` in a ranking of a page's items, what earlier pages `served`, and the diversity that was used."""
+
+    ranking: Ranking
+    positions: NDArray[Any]
+    served: Served = NOTHING_SERVED
+    diversity: float = 0.0
+
+
 class Page(NamedTuple):
     items: Keys
     styles: Masks
     replies: list[RecommendedItem]
-    next_cursor: str | None = None
+    next_cursor: str | None
+    diversity: float
 
 
 class Recommender:
+    """One that `is_narrow` has only a few of the model's rules, and lists only the items that those speak for."""
+
     def __init__(
         self,
         facts: Facts,
@@ -47,9 +61,10 @@ class Recommender:
         wording: Wording | None = None,
         solver: Solver = solve_natively,
         viewpoint: Viewpoint = "reader",
+        is_narrow: bool = False,
     ) -> None:
-        self.facts, self.model, self._solver = facts, model, solver
-        self.styles = model.program.styles
+        self.facts, self.model, self._solver, self._is_narrow = facts, model, solver, is_narrow
+        self.styles = model.plan.styles
         self.wording = wording or Wording(Words(**BUILT_IN.get(facts.domain, BUILT_IN[GENERAL])), self.styles)
         self.writer = Writer(facts, self.wording, self.styles, viewpoint)
         self._attribution = attribution_of(model.plan)
@@ -60,35 +75,19 @@ class Recommender:
 
     def page(self, profile: ReaderProfile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
         recommender, profile = self.for_options(profile, options)
-        ranking, served = recommender.resume(profile, options, excluded)
-        return recommender.page_from(ranking, options, served)
-
-    def resume(self, profile: ReaderProfile, options: ListOptions, excluded: Keys) -> tuple[Ranking, Served]:
-        """The ranking that the next page is drawn from, and what the cursor says has been served."""
-        served = decode_cursor(options.cursor, self.facts)
-        return self.rank(profile, self.filters(options, excluded), served.items, SHORTLIST + len(served.items)), served
+        return recommender.explain(recommender.choose(profile, options, excluded), options)
 
     def similar(self, profile: ReaderProfile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
         """The list for a profile that likes only one item, from the rules that relate one item to another."""
-        return self._narrow_page(self.model.about_items, "similar", profile, options, excluded)
+        refuse_repeats(options)
+        about = Recommender(self.facts, self.model.about_items, self.wording, viewpoint="similar", is_narrow=True)
+        return about.page(profile, options, excluded)
 
     def trending(self, profile: ReaderProfile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
         _require_rules(self.model.about_trends, "Trending items need", "Rising(A)")
-        return self._narrow_page(self.model.about_trends, "reader", profile, options, excluded)
-
-    def _narrow_page(
-        self, model: Model, viewpoint: Viewpoint, profile: ReaderProfile, options: ListOptions, excluded: Keys
-    ) -> Page:
-        """Only the items that these few rules speak for, and not diversified unless that is asked for."""
         refuse_repeats(options)
-        about = Recommender(self.facts, model, self.wording, viewpoint=viewpoint)
-        ranking, served = about.resume(profile, options, excluded)
-        related = (ranking.scores > 0) | np.isin(ranking.items, served.items)
-        kept: dict[str, Any] = {
-            name: getattr(ranking, name)[related] for name in ("items", "scores", "relevance", "columns")
-        }
-        plain = options if options.diversify else options.model_copy(update={"diversify": "none"})
-        return about.page_from(ranking._replace(**kept), plain, served)
+        about = Recommender(self.facts, self.model.about_trends, self.wording, is_narrow=True)
+        return about.page(profile, options, excluded)
 
     def for_options(self, profile: ReaderProfile, options: ListOptions) -> tuple["Recommender", ReaderProfile]:
         """Repeats have rules of their own."""
@@ -97,69 +96,85 @@ class Recommender:
         _require_rules(self.model.about_repeats, "repeats=true needs", "HadOften(U, A)")
         return Recommender(self.facts, self.model.about_repeats, self.wording), replace(profile, wants_repeats=True)
 
+    def filters(self, profile: ReaderProfile, options: ListOptions, excluded: Keys) -> Filters:
+        return filters_for(terms_of(options, self.facts.schema), self.facts, profile.asker, excluded)
+
     def rank(
         self, profile: ReaderProfile, filters: Filters = NO_FILTERS, include: Keys = NO_KEYS, size: int = SHORTLIST
     ) -> Ranking:
         """`include` are scored whether or not they are candidates. With `size` 0, they alone are."""
         query = Query(self.facts, self.model.learned, profile)
-        return rank(self.model.plan, query, filters, include, size, self._solver)
+        ranking = rank(self.model.plan, query, filters, include, size, self._solver)
+        return ranking.only((ranking.scores > 0) | np.isin(ranking.items, include)) if self._is_narrow else ranking
 
-    def page_from(self, ranking: Ranking, options: ListOptions, served: Served = NOTHING_SERVED) -> Page:
-        """The served items must be among the ranking's."""
+    def choose(self, profile: ReaderProfile, options: ListOptions, excluded: Keys = NO_KEYS) -> Choice:
+        """The next page's items. If caps leave it short, the values that are used up are filtered out for more."""
+        facts, terms = self.facts, terms_of(options, self.facts.schema)
+        served, filters = decode_cursor(options.cursor, facts), filters_for(terms, facts, profile.asker, excluded)
         depth = len(served.items)
         if depth + options.n > MAX_DEPTH:
             options = options.model_copy(update={"n": MAX_DEPTH - depth})
-        page = self.explain(ranking, self.pick(ranking, options, served), options, served)
-        if depth + len(page.items) < min(MAX_DEPTH, len(ranking.items)):
-            return Page(
-                page.items,
-                page.styles,
-                page.replies,
-                encode_cursor(served, Served(page.items, page.styles), self.facts),
+        ranking = self.rank(profile, filters, served.items, SHORTLIST + depth)
+        positions, diversity = self.pick(ranking, options, served.items, terms)
+        while terms.caps and len(positions) < options.n:
+            picked = ranking.items[positions]
+            listed = np.concatenate((served.items, picked))
+            ranking = self.rank(
+                profile, without_the_capped(filters, terms, facts, listed), listed, SHORTLIST + len(listed)
             )
-        return page
+            more, _ = self.pick(ranking, options.model_copy(update={"n": options.n - len(picked)}), listed, terms)
+            positions = np.concatenate((positions_of(picked, ranking.items), more))
+            if not len(more):
+                break
+        return Choice(ranking, positions, served, diversity)
 
-    def pick(self, ranking: Ranking, options: ListOptions, served: Served = NOTHING_SERVED) -> NDArray[Any]:
-        """The positions in the ranking of the next page's items."""
-        pool: Any = slice(POOL)
-        earlier = NO_KEYS
-        if len(served.items):
-            is_served = np.isin(ranking.items, served.items)
-            pool = np.flatnonzero(is_served | (np.cumsum(~is_served) <= POOL))
-            by_key = np.argsort(ranking.items[pool]).astype(np.int32)
-            earlier = by_key[np.searchsorted(ranking.items[pool], served.items, sorter=by_key)]
+    def pick(
+        self, ranking: Ranking, options: ListOptions, listed: Keys = NO_KEYS, terms: Terms = NO_TERMS
+    ) -> tuple[NDArray[Any], float]:
+        """Positions in the ranking, which must hold the items already `listed`; and the diversity that was used."""
+        facts, pool, earlier = self.facts, cast(Any, slice(POOL)), NO_KEYS
+        if len(listed):
+            is_listed = np.isin(ranking.items, listed)
+            pool = np.flatnonzero(is_listed | (np.cumsum(~is_listed) <= POOL))
+            earlier = positions_of(listed, ranking.items[pool])
         items, relevance = ranking.items[pool], ranking.relevance[pool]
-        if options.repeats and options.diversify is None:
+        if (options.repeats or self._is_narrow) and not (options.diversify or options.vary):
             options = options.model_copy(update={"diversify": "none"})
-        picks = diversify(
-            self.facts, self.model.item_neighbours, ranking.query.profile, items, relevance, earlier, options
+        profile, caps = ranking.query.profile, caps_for(terms, facts, items)
+        picks, diversity = diversify(
+            facts, self.model.item_neighbours, profile, items, relevance, earlier, options, caps
         )
-        return balanced(self.model.plan, ranking, pool[picks] if len(served.items) else picks, served.items)
+        picks = pool[picks] if len(listed) else picks
+        even = balanced(self.model.plan, ranking, picks, listed)
+        if terms.caps and even is not picks and not holds_caps(terms, facts, np.append(listed, ranking.items[even])):
+            return picks, diversity
+        return even, diversity
 
-    def explain(
-        self, ranking: Ranking, positions: NDArray[Any], options: ListOptions, served: Served = NOTHING_SERVED
-    ) -> Page:
+    def explain(self, choice: Choice, options: ListOptions) -> Page:
+        ranking, positions, served, diversity = choice
         query, items, scores = ranking.query, ranking.items[positions], ranking.scores[positions]
-        terms = pulls(*ranking.groundings, self.model.plan.signed_weights, ranking.columns[positions], scores)
+        factors = None if ranking.factors is None else ranking.factors[positions]
+        inferred = scores if factors is None else scores / factors
+        terms = pulls(*ranking.groundings, self.model.plan.signed_weights, ranking.columns[positions], inferred)
         reasons = self._attribution.reasons(query, items, terms, options.explanations > 0)
         styles = choose_styles(self.facts, items, reasons.offered, len(self.styles), served, options)
-        return Page(items, styles, self.writer.write(items, scores, ranking.relevance[positions], reasons, styles))
-
-    def filters(self, options: ListOptions, excluded: Keys) -> Filters:
-        if not (options.tag or options.exclude_tag or len(excluded)):
-            return NO_FILTERS
-        return Filters(
-            excluded, self._tag_keys(options.tag) if options.tag else None, self._tag_keys(options.exclude_tag)
-        )
-
-    def _tag_keys(self, tags: tuple[str, ...]) -> Keys:
-        keys = (self.facts.tag_key(normal_tag(tag)) for tag in tags)
-        return np.array([key for key in keys if key is not None], np.int32)
+        if factors is not None:
+            limit = 0 if PROMOTED.name in query.profile.muted else options.explanations
+            disclose_boosts(reasons.shares, styles, factors, self.styles.index(PROMOTED), limit)
+        replies = self.writer.write(items, scores, ranking.relevance[positions], reasons, styles)
+        has_more = len(items) == options.n and len(served.items) + len(items) < min(MAX_DEPTH, len(ranking.items))
+        cursor = encode_cursor(served, Served(items, styles), self.facts) if has_more else None
+        return Page(items, styles, replies, cursor, diversity)
 
     @cached_property
     def native(self) -> "Recommender":
         """The same model on the native engine, whichever engine this one uses."""
         return Recommender(self.facts, self.model, self.wording)
+
+
+def positions_of(wanted: Keys, items: Keys) -> Keys:
+    by_key = np.argsort(items).astype(np.int32)
+    return by_key[np.searchsorted(items, wanted, sorter=by_key)]
 
 
 def refuse_repeats(options: ListOptions) -> None:

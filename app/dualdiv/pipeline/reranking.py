@@ -6,12 +6,14 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from typing_extensions import TypedDict
 
-from dualdiv.core.options import MAX_ANONYMOUS_IDS, Id, ListOptions, at_most
+from dualdiv.core.options import MAX_ANONYMOUS_IDS, Id, ListOptions, bounded
 from dualdiv.core.replies import RecommendedItem
+from dualdiv.core.terms import terms_of
 from dualdiv.diversify.methods import diversify
 from dualdiv.facts.profile import ReaderProfile
 from dualdiv.inference.candidates import admitted
-from dualdiv.pipeline.recommender import Recommender
+from dualdiv.pipeline.constraints import caps_for
+from dualdiv.pipeline.recommender import Choice, Recommender, positions_of
 from dualdiv.predicates.base import Query
 from dualdiv.sparse.arrays import NO_KEYS, Keys, Scores
 
@@ -26,10 +28,10 @@ class Candidate(BaseModel):
 
 
 class RerankRequest(ListOptions):
-    candidates: tuple[Candidate, ...] = at_most(MAX_CANDIDATES)
+    candidates: tuple[Candidate, ...] = bounded(MAX_CANDIDATES)
     user_id: Id | None = Field(None, description="A stored user. For anyone else, send `likes` and `dislikes`.")
-    likes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
-    dislikes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
+    likes: tuple[Id, ...] = bounded(MAX_ANONYMOUS_IDS, default=())
+    dislikes: tuple[Id, ...] = bounded(MAX_ANONYMOUS_IDS, default=())
     n: int = Field(100, ge=1, le=100, description="How many items to return.")
     cursor: None = Field(None, description="There is only one page.")
 
@@ -56,7 +58,7 @@ class Reranked(TypedDict):
 
 
 def rerank(
-    request: RerankRequest, known: dict[str, int], excluded: Keys, recommender: Recommender, profile: ReaderProfile
+    known: dict[str, int], request: RerankRequest, excluded: Keys, recommender: Recommender, profile: ReaderProfile
 ) -> tuple[list[RerankedItem], list[str]]:
     """The list, and the ids left out. Equal scores keep the caller's order, and a repeated id its highest score."""
     facts, model = recommender.facts, recommender.model
@@ -66,14 +68,18 @@ def rerank(
         if candidate.id in known:
             offers.setdefault(known[candidate.id], candidate)
     query = Query(facts, model.learned, profile)
-    items = admitted(query, np.fromiter(offers, np.int32), recommender.filters(request, excluded))
+    filters = recommender.filters(profile, request, excluded)
+    items = admitted(query, np.fromiter(offers, np.int32), filters)
     scores = np.array([offers.pop(item).score for item in items.tolist()], np.float64)
-    relevance = _rescaled(scores)
-    picks = diversify(facts, model.item_neighbours, profile, items, relevance, NO_KEYS, request)
+    # The caller's scale may have no true zero, so a boost multiplies relevance.
+    relevance = _rescaled(scores) * filters.factors(items)
+    order = np.argsort(-relevance, stable=True)
+    items, scores, relevance = items[order], scores[order], relevance[order] / relevance.max(initial=1e-300)
+    caps = caps_for(terms_of(request, facts.schema), facts, items)
+    picks, _ = diversify(facts, model.item_neighbours, profile, items, relevance, NO_KEYS, request, caps)
 
-    ranking = recommender.rank(profile, include=items[picks], size=0)
-    place_of = {item: place for place, item in enumerate(ranking.items.tolist())}
-    page = recommender.explain(ranking, np.array([place_of[item] for item in items[picks].tolist()], "i4"), request)
+    ranking = recommender.rank(profile, filters, items[picks], size=0)
+    page = recommender.explain(Choice(ranking, positions_of(items[picks], ranking.items)), request)
     reranked: list[RerankedItem] = [
         {**reply, "score": scores.item(pick), "relevance": relevance.item(pick), "model_score": reply["score"]}
         for reply, pick in zip(page.replies, picks, strict=True)

@@ -46,7 +46,7 @@ def shelves_of(options: TasteOptions, excluded: Keys, recommender: Recommender, 
     found = by_items(likes, recommender.model.item_neighbours, DEFAULT_NEIGHBOURHOODS.item_neighbours, facts.scratch())
     tastes = _main_tastes(cluster_likes(found, facts.tag_vectors), facts, profile)[: options.shelves]
     readers = [_narrowed(profile, taste) for taste in tastes]
-    filters = recommender.filters(options, excluded)
+    filters = recommender.filters(profile, options, excluded)
     claims = _claims([recommender.rank(reader, filters).items[: options.n] for reader in readers])
     shelves: list[Shelf] = []
     for index, (taste, reader) in enumerate(zip(tastes, readers, strict=True)):

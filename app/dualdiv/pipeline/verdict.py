@@ -10,7 +10,7 @@ from dualdiv.facts.levels import DISLIKE, IGNORED, LIKE
 from dualdiv.facts.profile import ReaderProfile
 from dualdiv.inference.candidates import admitted
 from dualdiv.inference.ranking import Ranking
-from dualdiv.pipeline.recommender import Recommender
+from dualdiv.pipeline.recommender import Choice, Recommender
 from dualdiv.predicates.repeats import repeatable
 from dualdiv.predicates.style import Sort, Style
 from dualdiv.sparse.arrays import Keys
@@ -29,9 +29,9 @@ def judge(
     recommender: Recommender, user_id: str, profile: ReaderProfile, item: int, options: ListOptions, excluded: Keys
 ) -> Verdict:
     recommender, profile = recommender.for_options(profile, options)
-    filters, only = recommender.filters(options, excluded), np.array([item], np.int32)
-    usual, served = recommender.resume(profile, options, excluded)
-    listed = [*served.items.tolist(), *usual.items[recommender.pick(usual, options, served)].tolist()]
+    filters, only = recommender.filters(profile, options, excluded), np.array([item], np.int32)
+    usual, positions, served, _ = recommender.choose(profile, options, excluded)
+    listed = [*served.items.tolist(), *usual.items[positions].tolist()]
     is_allowed = len(admitted(usual.query, only, filters)) > 0
 
     # A liked item would explain itself, so it is scored as if it were not yet liked.
@@ -39,7 +39,7 @@ def judge(
     wide = recommender.rank(reader, filters, np.append(usual.items, only), RANKED)
     place = np.flatnonzero(wide.items == item)
     every_style = options.model_copy(update={"explanations": MAX_STYLES})
-    reply = recommender.explain(wide, place, every_style).replies[0]
+    reply = recommender.explain(Choice(wide, place), every_style).replies[0]
 
     position = listed.index(item) + 1 if is_allowed and item in listed else None
     rank = int(place[0]) + 1 if is_allowed else None

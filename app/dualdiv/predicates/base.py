@@ -164,6 +164,8 @@ class Predicate:
     # Another name that rules may use: the paper's, or one like it, which speaks of music.
     alias: str | None = None
     collaborative: bool = True
+    # The attribute or the condition that it comes from.
+    about: str | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -172,10 +174,12 @@ class Link(Predicate):
 
     `of_reader` lists the reader's own atoms, and `rows` anyone's, each row cut at `limit`. The link's style belongs to
     the one `path` that its sentence describes; a `<` marks a step taken from the second argument to the first.
+    `postings` are the rows transposed, as they were at the build.
     """
 
     of_reader: Callable[[Query], Sparse] | None = None
     rows: Callable[[Query], Rows] | None = None
+    postings: Callable[[Query], Rows] | None = None
     limit: int = NO_LIMIT
     path: tuple[str, ...] = ()
 
@@ -184,7 +188,8 @@ class Link(Predicate):
 class Signal(Predicate):
     """One truth for each of the reader's candidates: 0 or 1, or if `soft`, (raw value / scale) ** power, at most 1.
 
-    `reach` is roughly where the signal is high, for those that can say so cheaply; they suggest the candidates.
+    `reach` is roughly where the signal is high, for those that can say so cheaply; they suggest the candidates. One
+    that `knows_new_items` needs nothing that a build learned of the item, and so can suggest those too.
     """
 
     values: Callable[[Query, Keys], Values]
@@ -192,6 +197,7 @@ class Signal(Predicate):
     power: int = 1
     reach: Callable[[Query], Sparse] | None = None
     reach_weight: float = 1
+    knows_new_items: bool = False
     scope: Scope | None = None
 
 

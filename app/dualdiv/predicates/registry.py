@@ -9,6 +9,7 @@ from dualdiv import predicates
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.vocabulary import MAX_STYLES
 from dualdiv.predicates.base import Predicate
+from dualdiv.predicates.promoted import STYLE as PROMOTED
 from dualdiv.predicates.style import Style
 
 WANTS = Predicate(name="Wants", alias="Listens", sorts=("user", "item"), in_paper=True)
@@ -25,7 +26,9 @@ def built_in_predicates() -> tuple[Predicate, ...]:
 
 def styles_of(offered: Iterable[Predicate]) -> tuple[Style, ...]:
     """The most persuasive first. A style's place here is its bit in a mask."""
-    styles = sorted({each.style for each in offered if each.style}, key=lambda style: (style.rank, style.name))
+    styles = sorted(
+        {PROMOTED, *(each.style for each in offered if each.style)}, key=lambda style: (style.rank, style.name)
+    )
     if len(styles) > MAX_STYLES:
         raise InvalidInputError(f"There are {len(styles)} explanation styles, and at most {MAX_STYLES} are allowed.")
     return tuple(styles)

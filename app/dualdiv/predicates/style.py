@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from string import Formatter
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from dualdiv.sparse.compiling import helper, kernel
 if TYPE_CHECKING:
     from dualdiv.predicates.base import Query
 
-Sort = Literal["user", "item", "tag"]
+Sort = Literal["user", "item", "tag", "value"]
 
 MAX_NAMES = 3
 # What one sentence names is a row of integers: how many keys, a detail for the style's own use, and then the keys.
@@ -61,6 +62,15 @@ def _name_any(sources: Keys, parts: Values, named: Keys) -> None:
 def always_true(query: "Query", items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
     """The check for evidence that comes straight from the current facts."""
     _name_any(sources, parts, named)
+
+
+def blanks_of(template: str) -> set[str]:
+    """A blank with a conversion or a format is kept whole, so that it matches no allowed name."""
+    return {
+        field + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
+        for _, field, spec, conversion in Formatter().parse(template)
+        if field is not None
+    }
 
 
 def by_count(facts: Facts, verbs: Mapping[str, str], item: int, count: int, detail: int) -> tuple[str, dict[str, Any]]:

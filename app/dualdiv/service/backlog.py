@@ -101,8 +101,8 @@ class Watch:
 
     def __init__(self, facts: Facts) -> None:
         self.facts = copy(facts)
-        self.users = self.facts.user_labels = _NotedLabels(facts.user_labels, ("", None))
-        self.items = self.facts.item_labels = _NotedLabels(facts.item_labels, ("", ""))
+        self.users = self.facts.user_labels = _NotedLabels(facts.user_labels, ("", None, None))
+        self.items = self.facts.item_labels = _NotedLabels(facts.item_labels, ("", "", None))
 
 
 class _NotedLabels(dict[int, Any]):

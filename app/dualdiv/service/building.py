@@ -16,12 +16,16 @@ from dualdiv.core.machine import available_memory
 from dualdiv.core.replies import ModelSummary
 from dualdiv.core.settings import Settings
 from dualdiv.facts.revisions import facts_of, room_for_revisions
+from dualdiv.inference.plan import Plan
 from dualdiv.inference.program import parse_program
+from dualdiv.pipeline.recommender import Recommender
+from dualdiv.pipeline.usage import rule_usage, sample_readers
 from dualdiv.predicates.base import Hyperparameters
 from dualdiv.service.recipe import DEFAULT_MODEL, Recipe, Tuning, is_empty, last_recipe
 from dualdiv.service.summary import summarise
 from dualdiv.sparse.blocks import BlockRunner, run_in_threads
 from dualdiv.store import tables
+from dualdiv.store.attributes import read_types
 from dualdiv.store.builds import first_items_added, record_build, record_recipe
 from dualdiv.store.database import Database
 from dualdiv.store.events import fold_events
@@ -87,12 +91,15 @@ def _build(
             raise NotReadyError(NOTHING_IMPORTED)
         _check_memory(connection)
         config.words_of(config.domain_of(read_state(connection).domain))
+        schema = config.schema_of(read_types(connection))
     recipe = recipe or previous or Recipe.of(DEFAULT_MODEL)
+    # A mistake in the rules should come before anything is changed, and before any long wait.
+    program = Plan(parse_program(recipe.source, recipe.name, schema=schema)).program
     if config.keep_event_days:
         fold_events(database, config.keep_event_days)
-    program, build_id = parse_program(recipe.source, recipe.name), record_build(database)
+    build_id = record_build(database)
     with database.read() as connection:
-        state, dataset = read_state(connection), load_dataset(connection, settings.crowd)
+        state, dataset = read_state(connection), load_dataset(connection, settings.crowd, config)
         added_from, young_from = first_items_added(connection)
     rows = len(dataset.preferences)
     tuned = previous.tuned if previous and not retune else None
@@ -128,6 +135,7 @@ def _build(
         "build_seconds": round(time.monotonic() - started, 1),
         "facts": asdict(facts.outline),
         "model": trained.to_notes(),
+        "usage": rule_usage(Recommender(facts, trained), sample_readers(facts)),
     }
     snapshots.publish({"facts": facts.arrays, "model": trained.learned.arrays}, notes, room_for_revisions(facts))
     with suppress(BusyError):  # An import is running. The next build will do both.

@@ -18,9 +18,11 @@ from sqlalchemy import select
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.options import ListOptions
 from dualdiv.core.settings import Settings
+from dualdiv.core.terms import terms_of
 from dualdiv.core.vocabulary import Engine
 from dualdiv.facts.profile import ReaderProfile
 from dualdiv.pipeline.recommender import Recommender
+from dualdiv.service.callers import OPERATOR
 from dualdiv.service.lists import reply_for
 from dualdiv.service.service import Service
 from dualdiv.sparse.arrays import Keys
@@ -67,20 +69,23 @@ def save(chunks: Iterable[bytes], path: Path) -> None:
 
 
 @lru_cache(maxsize=1)
-def _open(job: _Job) -> tuple[Recommender, Keys]:
+def _open(job: _Job) -> tuple[Recommender, ListOptions, Keys]:
     with closing(Service(job.settings, job.engine)) as service:
-        excluded = service.reader.keys_of(job.options.exclude)
+        options = service.lists.scenarios.apply(OPERATOR, job.options)
+        excluded = service.reader.keys_of(options.exclude)
         service.warm_up()
-        return service.recommender(), excluded
+        recommender = service.recommender()
+        terms_of(options, recommender.facts.schema)
+        return recommender, options, excluded
 
 
 def _lines_block(job: _Job, users: list[int]) -> bytes:
-    recommender, excluded = _open(job)
+    recommender, options, excluded = _open(job)
     facts, lines = recommender.facts, []
     for user in users:
         # A user who was erased after the job began has no label, and is left out.
         if label := facts.user_labels[user]:
-            reply = reply_for(label[0], job.options, excluded, recommender, ReaderProfile.of_user(facts, user))
+            reply = reply_for(label[0], options, excluded, recommender, ReaderProfile.of_user(facts, user))
             lines.append(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE))
     return b"".join(lines)
 

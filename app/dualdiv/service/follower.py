@@ -48,7 +48,9 @@ class Follower:
         self.notes, self.size = snapshot.notes, snapshot.size
         self.has_withdrawals = False
         self._database, self._serve, self._lock = database, serve, threading.RLock()
-        self._revisions: Revisions | None = Revisions(snapshot.arrays["facts"], Outline(**self.notes["facts"]))
+        self._revisions: Revisions | None = Revisions(
+            snapshot.arrays["facts"], Outline(**self.notes["facts"]), database.config
+        )
         self._is_new = True
         model = Model.from_notes(snapshot.arrays["model"], self.notes["model"])
         built_at = Position(self.notes["version"], self.notes["mark"])

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from dualdiv.core.edits import ItemEdit
 from dualdiv.core.errors import NotReadyError
-from dualdiv.core.records import Item, ItemPage
+from dualdiv.core.records import Item, ItemPage, ListedItem
 from dualdiv.facts.facts import Facts
 from dualdiv.service.callers import STRANGER, Caller
 from dualdiv.service.writing import Writer
@@ -13,12 +14,18 @@ from dualdiv.store import catalogue, items
 from dualdiv.store.database import Database
 from dualdiv.store.search import search_items
 
+_Item = TypeVar("_Item", bound=ListedItem)
+
 
 class Items:
     def __init__(self, database: Database, writer: Writer, current_facts: Callable[[], Facts]) -> None:
         self._database, self._writer, self._current_facts = database, writer, current_facts
 
     def find(self, caller: Caller, text: str, cursor: str, limit: int, include_hidden: bool = False) -> ItemPage:
+        page = self._find(caller, text, cursor, limit, include_hidden)
+        return {**page, "items": [self._as_seen_by(caller, item) for item in page["items"]]}
+
+    def _find(self, caller: Caller, text: str, cursor: str, limit: int, include_hidden: bool) -> ItemPage:
         if text.strip():
             start = catalogue.position_in(cursor)
             return search_items(self._database, text, start, limit, include_hidden, self._listener_counts)
@@ -28,9 +35,9 @@ class Items:
             # The order in which items were added would show which of them came from one person's upload.
             return catalogue.list_items_by_id(connection, cursor, limit, include_hidden)
 
-    def read(self, item_id: str) -> Item:
+    def read(self, caller: Caller, item_id: str) -> Item:
         with self._database.read() as connection:
-            return catalogue.read_item(connection, item_id)
+            return self._as_seen_by(caller, catalogue.read_item(connection, item_id))
 
     def put(self, caller: Caller, item_id: str, edit: ItemEdit) -> Item:
         with self._writer.for_everyone(caller) as transaction:
@@ -49,6 +56,12 @@ class Items:
             if len(popular) == count:
                 return popular
         return [item["id"] for item in self.find(STRANGER, "", "", count)["items"]]
+
+    def _as_seen_by(self, caller: Caller, item: _Item) -> _Item:
+        if not caller.is_trusted:
+            is_shown = self._database.config.is_shown
+            item["attributes"] = {name: each for name, each in item["attributes"].items() if is_shown(name)}
+        return item
 
     def _listener_counts(self, keys: list[int]) -> list[int]:
         try:

@@ -1,8 +1,9 @@
 """Every kind of list and explanation: ids in, replies out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,38 +14,48 @@ from dualdiv.core.replies import Recommendations, SimilarItems, Verdict
 from dualdiv.facts.dataset import BROWSED
 from dualdiv.facts.profile import ANONYMOUS, ReaderProfile
 from dualdiv.pipeline.comparison import Comparison, compare
-from dualdiv.pipeline.recommender import Recommender, refuse_repeats
+from dualdiv.pipeline.recommender import Page, Recommender, refuse_repeats
 from dualdiv.pipeline.reranking import Reranked, RerankRequest, rerank
 from dualdiv.pipeline.tastes import TasteOptions, Tastes, shelves_of
 from dualdiv.pipeline.verdict import judge
 from dualdiv.service.callers import Caller
 from dualdiv.service.reading import Reader, found
+from dualdiv.service.scenarios import Options, Scenarios, check_for_token
 from dualdiv.sparse.arrays import NO_KEYS, Keys
 
 # Up to these sizes a list takes about a millisecond, which is less than handing it to a thread is worth.
 _QUICK_PROFILE = 400
 _QUICK_N = 30
+# Characters, which bound the comparisons that a new condition must make on every item.
+_QUICK_CONDITIONS = 150
+
+
+T = TypeVar("T")
+# What makes a reply, from the options with their scenario applied and the keys of the excluded items.
+Work = Callable[[Options, Keys, Recommender, ReaderProfile], T]
 
 
 class Lists:
     """`can_be_quick` says that neither the engine nor the database makes a list wait."""
 
-    def __init__(self, reader: Reader, can_be_quick: bool) -> None:
-        self._reader, self._can_be_quick = reader, can_be_quick
+    def __init__(self, reader: Reader, scenarios: Scenarios, can_be_quick: bool) -> None:
+        self._reader, self.scenarios, self._can_be_quick = reader, scenarios, can_be_quick
 
     def recommend(self, caller: Caller, user_id: str, options: ListOptions) -> Recommendations:
-        excluded = self._begin(caller, user_id, options)
-        return self._reader.answer(user_id, partial(reply_for, user_id, options, excluded), excluded)
+        return self._answer(caller, user_id, options, partial(reply_for, user_id))
 
-    def recommend_if_quick(self, caller: Caller, user_id: str, options: ListOptions) -> Recommendations | None:
+    def recommend_if_quick(self, caller: Caller, user_id: str, asked: ListOptions) -> Recommendations | None:
         """None if answering might hold up an event loop."""
-        is_light = options.n <= _QUICK_N and options.diversify in (None, "tags", "none") and not options.exclude
-        if not (is_light and self._can_be_quick):
-            return None
         caller.require_access(user_id)
+        options = self.scenarios.apply(caller, asked)
+        is_light = options.n <= _QUICK_N and options.diversify in (None, "tags", "none") and not options.exclude
+        if not (is_light and self._can_be_quick and sum(map(len, options.where + options.boost)) <= _QUICK_CONDITIONS):
+            return None
         level = self._reader.if_level(user_id)
         if level is None or len(level[1].items) + len(level[1].friends) > _QUICK_PROFILE:
             return None
+        if not caller.is_trusted:
+            check_for_token(asked, options, level[0].facts.schema)
         return reply_for(user_id, options, NO_KEYS, *level)
 
     def recommend_for(
@@ -58,85 +69,92 @@ class Lists:
         """A list for someone who is not stored."""
         refuse_repeats(options)
         given = [*likes, *dislikes, *recent]
-        known, excluded = self._reader.item_keys(given), self._reader.keys_of(options.exclude)
+        known = self._reader.item_keys(given)
         profile = _anonymous_profile(known, likes, dislikes, self._reader.asker_key(caller.own_id), recent)
-        reply = self._reader.answer(profile, partial(reply_for, None, options, excluded), excluded)
+        reply = self._answer(caller, profile, options, partial(reply_for, None))
         reply["unknown"] = [each for each in dict.fromkeys(given) if each not in known]
         return reply
 
-    def trending(self, caller: Caller, options: ListOptions) -> Recommendations:
-        excluded = self._reader.keys_of(options.exclude)
-
-        def listed(recommender: Recommender, profile: ReaderProfile) -> Recommendations:
-            page = recommender.trending(profile, options, excluded)
-            return {"user_id": None, "next_cursor": page.next_cursor, "items": page.replies}
+    def trending(self, caller: Caller, asked: ListOptions) -> Recommendations:
+        def listed(options: ListOptions, excluded: Keys, recommender: Recommender, profile: ReaderProfile) -> Page:
+            return recommender.trending(profile, options, excluded)
 
         nobody = _anonymous_profile({}, (), (), self._reader.asker_key(caller.own_id))
-        return self._reader.answer(nobody, listed, excluded)
+        return _as_reply(None, self._answer(caller, nobody, asked, listed))
 
-    def explain(self, caller: Caller, user_id: str, item_id: str, options: ListOptions) -> Verdict:
-        excluded, items = self._begin(caller, user_id, options), self._reader.keys_of([item_id])
+    def explain(self, caller: Caller, user_id: str, item_id: str, asked: ListOptions) -> Verdict:
+        items = self._reader.keys_of([item_id])
 
-        def verdict(recommender: Recommender, profile: ReaderProfile) -> Verdict:
+        def verdict(options: ListOptions, excluded: Keys, recommender: Recommender, profile: ReaderProfile) -> Verdict:
             item = found(next(iter(items.tolist()), None), "item", item_id)
             return judge(recommender, user_id, profile, item, options, excluded)
 
-        return self._reader.answer(user_id, verdict, np.concatenate((items, excluded)))
+        return self._answer(caller, user_id, asked, verdict, items)
 
-    def similar(self, caller: Caller, item_id: str, options: ListOptions, user_id: str | None = None) -> SimilarItems:
+    def similar(self, caller: Caller, item_id: str, asked: ListOptions, user_id: str | None = None) -> SimilarItems:
         """For a user, it leaves out what they have had."""
-        if user_id is not None:
-            caller.require_access(user_id)
-        known, excluded = self._reader.item_keys([item_id]), self._reader.keys_of(options.exclude)
+        known = self._reader.item_keys([item_id])
         about = _anonymous_profile(known, [item_id], (), self._reader.asker_key(user_id or caller.own_id))
 
-        def listed(recommender: Recommender, reader: ReaderProfile) -> SimilarItems:
+        def listed(options: ListOptions, excluded: Keys, recommender: Recommender, reader: ReaderProfile) -> Page:
             found(known.get(item_id), "item", item_id)
             had = np.concatenate((excluded, reader.items[reader.kinds != BROWSED]))
-            page = recommender.similar(replace(about, muted=reader.muted), options, had)
-            return {"item_id": item_id, "next_cursor": page.next_cursor, "items": page.replies}
+            return recommender.similar(replace(about, muted=reader.muted), options, had)
 
-        return self._reader.answer(user_id or about, listed, np.concatenate((excluded, about.items)))
+        page = self._answer(caller, user_id or about, asked, listed, about.items)
+        return {"item_id": item_id, "next_cursor": page.next_cursor, "items": page.replies}
 
     def tastes(self, caller: Caller, user_id: str, options: TasteOptions) -> Tastes:
-        if options.cursor is not None:
-            raise InvalidInputError("cursor: shelves have only one page. Ask for more with `n`.")
-        refuse_repeats(options)
-        excluded = self._begin(caller, user_id, options)
-        shelves = self._reader.answer(user_id, partial(shelves_of, options, excluded), excluded)
-        return {"user_id": user_id, "tastes": shelves}
+        _refuse_more_pages(options, "shelves have only one page. Ask for more with `n`.")
+        return {"user_id": user_id, "tastes": self._answer(caller, user_id, options, shelves_of)}
 
     def compare(self, caller: Caller, user_id: str, options: ListOptions) -> Comparison:
-        if options.cursor is not None:
-            raise InvalidInputError("cursor: a comparison has only one page.")
-        refuse_repeats(options)
-        excluded = self._begin(caller, user_id, options)
-        lists = self._reader.answer(user_id, partial(compare, options, excluded), excluded)
-        return {"user_id": user_id, "lists": lists}
+        _refuse_more_pages(options, "a comparison has only one page.")
+        return {"user_id": user_id, "lists": self._answer(caller, user_id, options, compare)}
 
     def rerank(self, caller: Caller, request: RerankRequest) -> Reranked:
         refuse_repeats(request)
         user_id, likes, dislikes = request.user_id, request.likes, request.dislikes
-        excluded = self._begin(caller, user_id or "", request)
+        caller.require_access(user_id or "")
         given = [*(candidate.id for candidate in request.candidates), *likes, *dislikes]
         known = self._reader.item_keys(given)
         reader = _anonymous_profile(known, likes, dislikes) if user_id is None else user_id
-        used = np.concatenate((excluded, np.fromiter(known.values(), np.int32)))
-        items, left_out = self._reader.answer(reader, partial(rerank, request, known, excluded), used)
+        used = np.fromiter(known.values(), np.int32)
+        items, left_out = self._answer(caller, reader, request, partial(rerank, known), used)
         unknown = [each for each in dict.fromkeys(given) if each not in known]
         return {"user_id": user_id, "items": items, "unknown": unknown, "left_out": left_out}
 
-    def _begin(self, caller: Caller, user_id: str, options: ListOptions) -> Keys:
-        """Check that the caller may read this user, and give the keys of the excluded items."""
-        caller.require_access(user_id)
-        return self._reader.keys_of(options.exclude)
+    def _answer(
+        self, caller: Caller, reader: str | ReaderProfile, asked: Options, work: Work[Options, T], used: Keys = NO_KEYS
+    ) -> T:
+        """Every list comes through here, or through `recommend_if_quick`. `used` are other items that it reads."""
+        if isinstance(reader, str):
+            caller.require_access(reader)
+        options = self.scenarios.apply(caller, asked)
+        excluded = self._reader.keys_of(options.exclude)
+
+        def checked(recommender: Recommender, profile: ReaderProfile) -> T:
+            if not caller.is_trusted:
+                check_for_token(asked, options, recommender.facts.schema)
+            return work(options, excluded, recommender, profile)
+
+        return self._reader.answer(reader, checked, np.concatenate((excluded, used)))
 
 
 def reply_for(
     user_id: str | None, options: ListOptions, excluded: Keys, recommender: Recommender, profile: ReaderProfile
 ) -> Recommendations:
-    page = recommender.page(profile, options, excluded)
-    return {"user_id": user_id, "next_cursor": page.next_cursor, "items": page.replies}
+    return _as_reply(user_id, recommender.page(profile, options, excluded))
+
+
+def _as_reply(user_id: str | None, page: Page) -> Recommendations:
+    return {"user_id": user_id, "next_cursor": page.next_cursor, "diversity": page.diversity, "items": page.replies}
+
+
+def _refuse_more_pages(options: ListOptions, cause: str) -> None:
+    if options.cursor is not None:
+        raise InvalidInputError(f"cursor: {cause}")
+    refuse_repeats(options)
 
 
 def _anonymous_profile(

@@ -13,6 +13,7 @@ from dualdiv.facts.facts import Facts
 from dualdiv.inference.model import Model
 from dualdiv.inference.ranking import Solver
 from dualdiv.pipeline.recommender import Recommender
+from dualdiv.predicates.registry import built_in_styles
 from dualdiv.predicates.style import Style
 from dualdiv.service.building import NOTHING_IMPORTED, replace_snapshot
 from dualdiv.service.follower import NOTHING, Current, Follower
@@ -43,6 +44,11 @@ class Live:
         # The snapshot that was last tried, in a tuple since a stamp may itself be None.
         self._tried: tuple[Stamp] | None = None
         self.needs_build, self.pace = False, Pace()
+
+    @property
+    def styles(self) -> tuple[Style, ...]:
+        """Those of the model that is open, if one is."""
+        return follower.current.recommender.styles if (follower := self._follower) else built_in_styles()
 
     def if_level(self, mark: int) -> Current | None:
         """None if there is anything to do first."""
@@ -128,7 +134,7 @@ class Live:
         return follower.current
 
     def _recommender(self, facts: Facts, model: Model) -> Recommender:
-        return Recommender(facts, model, self._wording(facts.domain, model.program.styles), self._solver)
+        return Recommender(facts, model, self._wording(facts.domain, model.plan.styles), self._solver)
 
 
 def _wording(settings: Settings, config: Config, stored_domain: str, styles: tuple[Style, ...]) -> Wording:

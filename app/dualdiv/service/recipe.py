@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
-from dualdiv.inference.program import load_program
+from dualdiv.inference.program import read_source
 from dualdiv.predicates.base import Hyperparameters
 from dualdiv.store import tables
 from dualdiv.store.builds import has_builds, stored_recipe
@@ -35,15 +35,14 @@ class Recipe(BaseModel):
 
     @classmethod
     def of(cls, model: str, keep_weights: bool = False) -> "Recipe":
-        program = load_program(model)
-        return cls(name=program.name, source=program.source, keep_weights=keep_weights)
+        return cls(name=model, source=read_source(model), keep_weights=keep_weights)
 
 
 def last_recipe(connection: Connection, snapshots: Snapshots) -> Recipe | None:
     """None if this database has never been built. The default model is the one of this version."""
     recipe = _recorded(connection, snapshots)
     if recipe and recipe.name == DEFAULT_MODEL:
-        recipe.source = load_program(DEFAULT_MODEL).source
+        recipe.source = read_source(DEFAULT_MODEL)
     return recipe
 
 

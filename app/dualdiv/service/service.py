@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from dualdiv.core.config import load_config
+from dualdiv.core.attributes import OF_USER, Schema
 from dualdiv.core.errors import DualDivError, NotReadyError
 from dualdiv.core.events import clock
 from dualdiv.core.options import ListOptions
@@ -18,17 +18,18 @@ from dualdiv.inference.plan import Plan
 from dualdiv.inference.ranking import Solver, solve_natively
 from dualdiv.pipeline.recommender import Recommender
 from dualdiv.predicates.base import Query
-from dualdiv.predicates.registry import built_in_styles
 from dualdiv.predicates.trending import RISING
 from dualdiv.service.feedback import Feedback
 from dualdiv.service.items import Items
 from dualdiv.service.lists import Lists
 from dualdiv.service.live import Live
 from dualdiv.service.reading import Reader
+from dualdiv.service.scenarios import Scenarios
 from dualdiv.service.summary import summarise
 from dualdiv.service.users import Users
 from dualdiv.service.writing import Writer
 from dualdiv.sparse.arrays import NO_KEYS, Keys, Scores
+from dualdiv.store.attributes import read_types
 from dualdiv.store.database import Database
 from dualdiv.store.loading import read_state
 
@@ -46,13 +47,15 @@ class Service:
     """With `is_tended`, the owner calls `tend` in the background, and builds whenever `needs_build` is true."""
 
     def __init__(self, settings: Settings, engine: Engine = "native", is_tended: bool = False) -> None:
-        self._config, self._engine = load_config(settings), engine
         self.database = Database(settings)
+        self._config, self._engine = self.database.config, engine
         self._live = Live(settings, self._config, self.database, _solver(engine), is_tended)
         self.reader = Reader(self.database, self._live)
         writer = Writer(self.database, self._read_large_write)
-        self.lists = Lists(self.reader, can_be_quick=engine == "native" and self.database.is_sqlite)
-        self.users = Users(self.database, writer, settings.data_dir)
+        self.lists = Lists(
+            self.reader, Scenarios(self._config), can_be_quick=engine == "native" and self.database.is_sqlite
+        )
+        self.users = Users(self.database, writer, settings.data_dir, lambda: self.reader.serving().styles)
         self.items = Items(self.database, writer, lambda: self.reader.serving().facts)
         self.feedback = Feedback(writer)
         self._is_warm = False
@@ -61,15 +64,22 @@ class Service:
         """It needs no model."""
         with self.database.read() as connection:
             domain = self._config.domain_of(read_state(connection).domain)
-        words = self._config.words_of(domain)
+        words, shown = self._config.words_of(domain), self.schema().only_shown.types
         return {
             "domain": domain,
+            "attributes": {name: kind for name, kind in shown.items() if kind and not name.startswith(OF_USER)},
+            "picture_hosts": self._config.picture_hosts,
             "words": words.model_dump(),
             "styles": [
                 {"name": style.name, "label": words.fill(style.label), "icon": style.icon, "colours": style.colours}
-                for style in built_in_styles()
+                for style in self._live.styles
             ],
         }
+
+    def schema(self) -> Schema:
+        """It needs no model."""
+        with self.database.read() as connection:
+            return self._config.schema_of(read_types(connection))
 
     def summary(self) -> ModelSummary:
         follower = self.reader.tend()
@@ -107,7 +117,8 @@ class Service:
             recommender, facts = live.native, live.facts
             busiest = ReaderProfile.of_user(facts, int(facts.like_counts.argmax()))
             cursor = recommender.page(busiest.without_like(-1), ListOptions()).next_cursor
-            filtered = ListOptions(styles="dualdiv", cursor=cursor, exclude_tag=tuple(facts.tag_names[:1]))
+            terms: Any = {"where": "not tag = ''", "boost": "2:tag is null", "at_most": "tag:9"}
+            filtered = ListOptions(styles="dualdiv", cursor=cursor, **terms)
             recommender.page(ReaderProfile.anonymous(facts.chart[:1]), filtered)
             # The list after the first event needs kernels that no other list does.
             visitor = ReaderProfile.anonymous(NO_KEYS, recent=facts.by_listeners[:2], now=clock())

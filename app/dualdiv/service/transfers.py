@@ -13,6 +13,7 @@ from dualdiv.sources.exporting import export_tables
 from dualdiv.sources.reading import read_paths
 from dualdiv.sources.report import ImportReport
 from dualdiv.sources.writing import Written, write_batches
+from dualdiv.store.attributes import read_types
 from dualdiv.store.database import Database
 
 # Told the name of a stage, how much more of it is done, and how much of it there is in all.
@@ -22,13 +23,12 @@ Progress = Callable[[str, int, int], None]
 def import_files(
     settings: Settings, paths: Sequence[Path], options: ImportOptions, same_ids: bool, progress: Progress
 ) -> tuple[ImportReport, Written]:
-    config = load_config(settings)
     if options.domain is not None:
-        config.words_of(options.domain)
+        load_config(settings).words_of(options.domain)
     with closing(Database(settings)) as database:
-        batches, report = read_paths(
-            paths, replace(options, own_kinds=tuple(config.kinds)), partial(progress, "Reading")
-        )
+        with database.read() as connection:
+            options = replace(options, config=database.config, attribute_types=read_types(connection))
+        batches, report = read_paths(paths, options, partial(progress, "Reading"))
         total = sum(len(rows) for batch in batches for rows in batch.frames().values())
         written = write_batches(
             database, batches, same_ids=same_ids, advance=lambda rows: progress("Storing", rows, total)

@@ -1,11 +1,16 @@
 """Users: their profiles, their muted styles, their friends, and their erasure."""
 
 import hashlib
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
+from dualdiv.core.attributes import OF_USER
 from dualdiv.core.edits import UserEdit
 from dualdiv.core.errors import ForbiddenError
 from dualdiv.core.records import PersonalData, Profile, UserPage
+from dualdiv.core.vocabulary import OF_A_RULE, OF_AN_ATTRIBUTE
+from dualdiv.predicates.style import Style
 from dualdiv.service.callers import Caller
 from dualdiv.service.writing import Writer
 from dualdiv.sources.sync.resume import forget_synced_user
@@ -13,10 +18,16 @@ from dualdiv.store import friends, profiles, users
 from dualdiv.store.database import Database
 from dualdiv.store.identity import read_life, require_life
 from dualdiv.store.loading import read_state
+from dualdiv.store.mutes import require_among
+
+_Profile = TypeVar("_Profile", bound=Profile)
 
 
 class Users:
-    def __init__(self, database: Database, writer: Writer, data_dir: Path) -> None:
+    def __init__(
+        self, database: Database, writer: Writer, data_dir: Path, styles: Callable[[], Sequence[Style]]
+    ) -> None:
+        self._served_styles = styles
         self._database, self._writer, self._data_dir = database, writer, data_dir
 
     def find(self, caller: Caller, text: str, start: int, limit: int, include_guests: bool = False) -> UserPage:
@@ -30,15 +41,17 @@ class Users:
         caller.require_access(user_id)
         with self._database.read() as connection:
             caller.confirm(connection)
-            return profiles.read_profile(connection, user_id, private_links=caller.is_trusted)
+            return self._as_seen_by(caller, profiles.read_profile(connection, user_id, private_links=caller.is_trusted))
 
     def personal_data(self, caller: Caller, user_id: str) -> PersonalData:
         caller.require_access(user_id)
         with self._database.read() as connection:
             caller.confirm(connection)
-            return profiles.read_personal_data(connection, user_id, private_links=caller.is_trusted)
+            return self._as_seen_by(caller, profiles.read_personal_data(connection, user_id, caller.is_trusted))
 
     def put(self, caller: Caller, user_id: str, edit: UserEdit) -> Profile:
+        if "attributes" in edit and not caller.is_trusted:
+            raise ForbiddenError("A user's token cannot set attributes, since filters may rest on them.")
         with self._writer.for_user(caller, user_id) as transaction:
             users.start_user(transaction, {"id": user_id, **edit})
         # Read apart from the write, so that other writers do not wait for a long profile.
@@ -52,6 +65,8 @@ class Users:
         forget_synced_user(self._data_dir, user_id)
 
     def mute(self, caller: Caller, user_id: str, style: str) -> None:
+        if style.startswith((OF_AN_ATTRIBUTE, OF_A_RULE)):
+            require_among([style], [each.name for each in self._served_styles()])
         with self._writer.for_user(caller, user_id, add_if_missing=True) as transaction:
             users.mute_style(transaction, user_id, style, muted=True)
 
@@ -87,3 +102,11 @@ class Users:
         with self._database.read() as connection:
             parts = read_state(connection).database_id, require_life(connection, user_id)
         return hashlib.sha256(repr(parts).encode()).digest()
+
+    def _as_seen_by(self, caller: Caller, profile: _Profile) -> _Profile:
+        if not caller.is_trusted:
+            is_shown = self._database.config.is_shown
+            profile["attributes"] = {
+                name: each for name, each in profile["attributes"].items() if is_shown(OF_USER + name)
+            }
+        return profile

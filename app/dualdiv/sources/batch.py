@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from dualdiv.core.attributes import Type
 from dualdiv.core.events import Meaning
 from dualdiv.store.identity import OWN
 
@@ -14,9 +15,7 @@ ID = pl.Categorical()
 _TEXT, _COUNT, _NUMBER, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
 
 SCHEMAS: dict[str, dict[str, pl.DataType]] = {
-    # `attributes` is a JSON object.
-    "users": {"user": ID, "name": _TEXT, "public": _FLAG, "opt_out": pl.Int8()}
-    | dict.fromkeys(("muted", "source", "attributes"), _TEXT),
+    "users": {"user": ID, "name": _TEXT, "public": _FLAG, "muted": _TEXT, "source": _TEXT, "opt_out": pl.Int8()},
     "items": {
         "item": ID,
         "name": _TEXT,
@@ -25,7 +24,6 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
         "provider": _TEXT,
         "listeners": _COUNT,
         "plays": _COUNT,
-        "attributes": _TEXT,
         # The user whose own data this item came with. If it is new, it goes when they are erased.
         "added_by": ID,
         # This row only names an item that other rows mention, and is not from a table of items.
@@ -41,6 +39,9 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
     "tags": {"item": ID, "tag": ID, "weight": _NUMBER},
     "friends": {"user": ID, "friend": ID},
     "similarities": {"item": ID, "other": ID, "provider": ID, "score": _NUMBER},
+    # JSON objects, which change only the attributes that they name.
+    "item_attributes": {"item": ID, "attributes": _TEXT},
+    "user_attributes": {"user": ID, "attributes": _TEXT},
     "receipts": {"user": ID, "event_id": _TEXT, "received_at": _COUNT},
     "erasures": {"hash_key": _TEXT, "id_hash": _TEXT},
 }
@@ -67,6 +68,8 @@ class ImportBatch:
     tags: pl.DataFrame = field(default_factory=pl.DataFrame)
     friends: pl.DataFrame = field(default_factory=pl.DataFrame)
     similarities: pl.DataFrame = field(default_factory=pl.DataFrame)
+    item_attributes: pl.DataFrame = field(default_factory=pl.DataFrame)
+    user_attributes: pl.DataFrame = field(default_factory=pl.DataFrame)
     receipts: pl.DataFrame = field(default_factory=pl.DataFrame)
     erasures: pl.DataFrame = field(default_factory=pl.DataFrame)
     domain: str | None = None
@@ -86,6 +89,8 @@ class ImportBatch:
     research: bool = False
     # The kinds of event that an export's own database had defined.
     meanings: Mapping[str, Meaning] = field(default_factory=dict)
+    # For an attribute that is not named here, its first value decides.
+    attribute_types: Mapping[str, Type] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for table, schema in SCHEMAS.items():

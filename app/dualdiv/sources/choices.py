@@ -4,6 +4,8 @@ import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from dualdiv.core.attributes import Type
+from dualdiv.core.config import NO_CONFIG, Config
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.names import MAX_ID_LENGTH, printable
 from dualdiv.sources.formats.columns import HEADINGS
@@ -24,9 +26,11 @@ class ImportOptions:
     mutual_friends: bool = False
     provider: str = "our catalogue"
     top_rating: float | None = None
-    # What the names in a column of kinds mean, and the kinds that `dualdiv.toml` adds.
+    # What the names in a column of kinds mean.
     kinds: Mapping[str, str] = field(default_factory=dict)
-    own_kinds: tuple[str, ...] = ()
+    config: Config = NO_CONFIG
+    # The types of the attributes that are stored.
+    attribute_types: Mapping[str, Type] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for flag, text in (("--user", self.user), ("--provider", self.provider)):

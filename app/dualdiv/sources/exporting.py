@@ -10,6 +10,7 @@ import polars as pl
 from pydantic import BaseModel
 from sqlalchemy import Connection, Table, exists, select
 
+from dualdiv.core.attributes import Type
 from dualdiv.core.domains import DomainName
 from dualdiv.core.errors import InvalidInputError, NotReadyError
 from dualdiv.core.events import Meaning
@@ -19,6 +20,7 @@ from dualdiv.sources.formats.files import File
 from dualdiv.sources.spreadsheet import as_text
 from dualdiv.sources.tallying import KIND_SEPARATOR
 from dualdiv.store import tables
+from dualdiv.store.attributes import read_types
 from dualdiv.store.bulk import read_rows, read_slices, schema_of
 from dualdiv.store.database import Database
 from dualdiv.store.identity import OptOut
@@ -41,7 +43,10 @@ _READABLE = {
     "time": pl.col("time").replace(0, None).cast(pl.Datetime("ms")).dt.strftime("%Y-%m-%dT%H:%M:%S%.3fZ"),
     "received_at": pl.col("received_at").alias("time"),
     # Under headings that no one's own table has, so that an import never takes another column for them.
-    **{name: pl.col(name).alias(f"dualdiv_{name}") for name in ("source", "hash_key", "id_hash", *OF_EXPORTS)},
+    **{
+        name: pl.col(name).alias(f"dualdiv_{name}")
+        for name in ("source", "hash_key", "id_hash", "attributes", *OF_EXPORTS)
+    },
     "opt_out": pl.col("opt_out")
     .replace_strict({each.value: each.name.lower() for each in OptOut}, return_dtype=pl.String)
     .alias("dualdiv_opt_out"),
@@ -49,9 +54,10 @@ _READABLE = {
 
 
 class Manifest(BaseModel):
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     domain: str | None
     kinds: dict[DomainName, Meaning] = {}
+    attributes: dict[str, Type] = {}
 
 
 def export_tables(database: Database, folder: Path) -> dict[str, int]:
@@ -77,9 +83,10 @@ def export_tables(database: Database, folder: Path) -> dict[str, int]:
                             stream, include_header=False
                         )
                         counts[name] += rows.height
-            Path(scratch, MANIFEST).write_bytes(
-                Manifest(format=2, domain=domain, kinds=stored_meanings(connection)).model_dump_json().encode()
+            manifest = Manifest(
+                format=3, domain=domain, kinds=stored_meanings(connection), attributes=read_types(connection)
             )
+            Path(scratch, MANIFEST).write_bytes(manifest.model_dump_json().encode())
             for name in (MANIFEST, *_FILES):
                 Path(scratch, name).replace(folder / name)
             # An export of the first format had this table.

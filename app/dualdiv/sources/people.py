@@ -29,7 +29,7 @@ def merged_users(users: pl.DataFrame, stored: pl.DataFrame, batch: ImportBatch) 
         "key",
         "id",
         pl.coalesce("name", "name_stored"),
-        pl.coalesce("attributes", "attributes_stored"),
+        pl.col("attributes_stored").alias("attributes"),
         pl.coalesce("muted", "muted_stored", pl.lit("")),
         life=pl.coalesce("life_stored", "life"),
         source=pl.coalesce(recorded, "source"),

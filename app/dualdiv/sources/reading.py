@@ -15,6 +15,7 @@ from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, ImportBatch, with_
 from dualdiv.sources.choices import LEAVE_OUT, ImportOptions
 from dualdiv.sources.exporting import MANIFEST
 from dualdiv.sources.formats import research
+from dualdiv.sources.formats.attributes import years_in_titles
 from dualdiv.sources.formats.columns import plain
 from dualdiv.sources.formats.files import File, files_under
 from dualdiv.sources.formats.histories import read_histories
@@ -35,6 +36,7 @@ def read_paths(
         tracked = partial(replace, encoding=choices.encoding, advance=lambda size: progress(size, total))
         found = recognise(map(tracked, files.values()), choices, report)
         _refuse_misfits(found, choices, list(files.values()))
+        choices = replace(choices, attribute_types={**found.attribute_types, **choices.attribute_types})
         batches = [_as_chosen(batch, choices) for batch in found.sets + read_tables(found.tables, choices, report)]
         batches += read_histories(found.histories, choices.user or "", report)
     report.refuse_if_empty(
@@ -49,10 +51,20 @@ def read_paths(
         raise InvalidInputError(f"This import mixes {' and '.join(named)}, and a database holds only one domain.")
     suggested = {table.suggested_domain for table in found.tables} - {None}
     domain, suggestion = next(iter(named), None), suggested.pop() if len(suggested) == 1 else None
+    if domain == "films" and choices.config.schema_of(choices.attribute_types).types.get("year") in (None, "number"):
+        batches = list(map(_with_years, batches))
     return [
         replace(batch, publish=choices.public, domain=domain, suggested_domain=suggestion, meanings=found.meanings)
         for batch in batches
     ], report
+
+
+def _with_years(batch: ImportBatch) -> ImportBatch:
+    """A column of years comes later, and so overrules a title."""
+    if batch.exported or batch.attribute_types.get("year", "number") != "number":
+        return batch
+    years = years_in_titles(batch.items.filter(pl.col("added_by").is_null()))
+    return replace(batch, item_attributes=pl.concat([years, batch.item_attributes]))
 
 
 def _stands_alone(file: File) -> bool:
@@ -77,7 +89,7 @@ def _refuse_misfits(found: Found, choices: ImportOptions, files: list[File]) -> 
         raise InvalidInputError(
             "--kind is for a column of kinds, and no table has one. Name it with --column kind=HEADING."
         )
-    known = [*MEANINGS, *OPINIONS, *choices.own_kinds, LEAVE_OUT]
+    known = [*MEANINGS, *OPINIONS, *choices.config.kinds, LEAVE_OUT]
     for name, meaning in choices.kinds.items():
         if meaning not in known:
             raise InvalidInputError(f"--kind {name}={meaning}: a meaning is one of {', '.join(known)}.")

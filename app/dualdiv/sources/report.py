@@ -44,6 +44,13 @@ class FileReport:
         self.skip(reason, rows[LINE].filter(unwanted), is_fault)
         return rows.filter(~unwanted)
 
+    def leave_out_values(self, reason: str, lines: pl.Series) -> None:
+        """The rest of each of those rows is kept."""
+        if len(lines):
+            self.note(
+                f"{len(lines):,} left out, where {reason} ({self._places(len(lines), list(lines[:_LINES_SHOWN]))})"
+            )
+
     def note(self, remark: str) -> None:
         if remark not in self.notes:
             self.notes.append(remark)
@@ -57,11 +64,13 @@ class FileReport:
             )
 
     def reasons(self) -> list[str]:
-        described = []
-        for reason, entry in self.skipped.items():
-            lines = ", ".join(map(str, entry.lines)) + (", ..." if entry.count > len(entry.lines) else "")
-            described.append(f"{entry.count:,} skipped, {reason} ({self.unit}{'s' * (entry.count > 1)} {lines})")
-        return described
+        return [
+            f"{entry.count:,} skipped, {reason} ({self._places(entry.count, entry.lines)})"
+            for reason, entry in self.skipped.items()
+        ]
+
+    def _places(self, count: int, lines: list[int]) -> str:
+        return f"{self.unit}{'s' * (count > 1)} {', '.join(map(str, lines))}{', ...' * (count > len(lines))}"
 
 
 @dataclass

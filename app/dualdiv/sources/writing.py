@@ -14,6 +14,7 @@ from dualdiv.core.events import RATING
 from dualdiv.core.names import normal_tag, search_name
 from dualdiv.facts.dataset import pair_keys
 from dualdiv.sources import matching, merging
+from dualdiv.sources.attributing import IncomingAttributes
 from dualdiv.sources.batch import ITEM_COLUMNS, USER_COLUMNS, ImportBatch
 from dualdiv.sources.erased import remember_erasures, without_erased
 from dualdiv.sources.limits import count_imported
@@ -118,6 +119,7 @@ class _BatchWriter:
 
     def _write_users(self) -> None:
         users = self._described(self.batch.users.rename({"user": "id"}), USER_COLUMNS)
+        attributes = self._attributes(tables.users, self.batch.user_attributes)
         stored = self._read(tables.users, users["id"])
         users = users.join(stored.select("id", "key"), on="id", how="left", maintain_order="left")
         users = users.with_columns(pl.col("source").fill_null(self.batch.source))
@@ -128,12 +130,14 @@ class _BatchWriter:
             stored.filter(pl.col("key") < self.first_new_user).select("key", "public").iter_rows()
         )
         users = self._with_new_keys(users, self.transaction.new_user_keys, USER_COLUMNS)
-        rows = merged_users(users, stored, self.batch)
+        rows = attributes.over(
+            merged_users(users, stored, self.batch), self._keyed(self.batch.user_attributes)["user_key"]
+        )
         self.written.kept_private.update(rows.filter("kept_private")["key"])
         self._merge(tables.users, rows, stored)
 
     def _write_items(self) -> None:
-        items = self._incoming_items()
+        items, attributes = self._incoming_items(), self._attributes(tables.items, self.batch.item_attributes)
         stored = self._read(tables.items)
         if self.batch.by_name:
             items = matching.match_by_name(items, stored)
@@ -158,11 +162,16 @@ class _BatchWriter:
         items = items.sort(pl.when(~pl.col("listed")).then("id"), maintain_order=True)
         items = items.with_columns(added_by_key=pl.when(pl.col("key").is_null()).then("added_by_key"))
         items = self._with_new_keys(items, self.transaction.new_item_keys, ITEM_COLUMNS)
-        rows = merging.overlay(merging.latest(items, ["key"]), stored, name=pl.col("id"), hidden=pl.lit(False))
+        rows = merging.latest(items, ["key"]).with_columns(attributes=pl.lit(None, pl.String))
+        rows = merging.overlay(rows, stored, name=pl.col("id"), hidden=pl.lit(False))
+        rows = attributes.over(rows, self._keyed(self.batch.item_attributes)["item_key"])
         is_catalogued = pl.col("key").is_in(items.filter("catalogued")["key"].implode())
         rows = rows.with_columns(added_by_key=pl.when(~is_catalogued).then("added_by_key"))
         searchable = pl.Series([search_name(name) for name in rows["name"]], dtype=pl.String)
         self._merge(tables.items, rows.with_columns(search_name=searchable), stored)
+
+    def _attributes(self, table: Table, rows: pl.DataFrame) -> IncomingAttributes:
+        return IncomingAttributes(self.transaction, table, rows, self.batch.attribute_types)
 
     def _incoming_items(self) -> pl.DataFrame:
         """Those `listed` are in a table of items. Those `catalogued` are more than one person's data."""

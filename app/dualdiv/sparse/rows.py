@@ -35,6 +35,21 @@ class Rows(NamedTuple):
         """The positions of all the entries of these rows, row after row."""
         return entries_of(self.spans[rows])
 
+    def transposed(self, rows: Keys) -> "Rows":
+        """For each key, those of `rows` that hold it, in the order given."""
+        at = self.entries(rows)
+        order = np.argsort(self.keys[at], stable=True)
+        owners = np.repeat(rows, self.lengths()[rows])
+        return Rows(spans_of(np.bincount(self.keys[at])), owners[order], self.values[at[order]])
+
+    def picked(self, rows: Keys, limit: int = NO_LIMIT) -> "Rows":
+        """These rows, each cut at `limit`, numbered from 0."""
+        return Rows(_picked(self, rows, limit), self.keys, self.values)
+
+    def listed(self, rows: Keys) -> tuple[NDArray[np.int64], Keys]:
+        """The key of each entry of these rows, and the position among them of its row."""
+        return _listed(self, rows)
+
     def to_csr(self, shape: tuple[int, int]) -> Any:
         from scipy.sparse import csr_matrix
 
@@ -83,6 +98,27 @@ def bounds(rows: Rows, row: int, limit: int) -> tuple[int, int]:
     packed = rows.spans[row] if 0 <= row < len(rows.spans) else 0
     start = packed >> _LENGTH_BITS
     return start, start + min(packed & _LENGTH_MASK, limit)
+
+
+@kernel
+def _picked(rows: Rows, chosen: Keys, limit: int) -> NDArray[np.int64]:
+    spans = np.empty(len(chosen), np.int64)
+    for index, row in enumerate(chosen):
+        start, end = bounds(rows, row, limit)
+        spans[index] = span(start, end - start)
+    return spans
+
+
+@kernel
+def _listed(rows: Rows, chosen: Keys) -> tuple[NDArray[np.int64], Keys]:
+    room = (_picked(rows, chosen, NO_LIMIT) & _LENGTH_MASK).sum()
+    positions, keys, count = np.empty(room, np.int64), np.empty(room, np.int32), 0
+    for position, row in enumerate(chosen):
+        start, end = bounds(rows, row, NO_LIMIT)
+        for at in range(start, end):
+            positions[count], keys[count] = position, rows.keys[at]
+            count += rows.values[at] > 0
+    return positions[:count], keys[:count]
 
 
 @helper

@@ -22,7 +22,7 @@ def record_build(database: Database) -> str:
     with database.write(wait=30) as transaction:
         row = {"id": build_id, "started_at": int(time.time()), "next_item_key": transaction.new_item_keys(0).start}
         transaction.connection.execute(insert(tables.builds), row)
-        store_meanings(transaction.connection, transaction.configured_kinds)
+        store_meanings(transaction.connection, transaction.config.kinds)
         oldest_kept = select(_builds.started_at).order_by(_builds.started_at.desc()).offset(_KEPT).limit(1)
         transaction.connection.execute(
             delete(tables.builds).where(_builds.started_at < oldest_kept.scalar_subquery(), _builds.recipe.is_(None))

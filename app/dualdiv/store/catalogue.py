@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Select, select
 
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.records import Item, ItemPage, ListedItem
+from dualdiv.store.attributes import decoded
 from dualdiv.store.rows import among, require_key
 from dualdiv.store.tables import item_tags, items, similarities
 
@@ -33,6 +34,7 @@ def read_item(connection: Connection, item_id: str) -> Item:
         "id": item.id,
         "name": item.name,
         "tags": list(tags),
+        "attributes": decoded(item.attributes),
         "hidden": item.hidden,
         "tag_weights": tags,
         "mbid": item.mbid,
@@ -83,7 +85,13 @@ def item_keys(include_hidden: bool) -> Select[int]:
 def listed_items(connection: Connection, keys: Sequence[int]) -> list[ListedItem]:
     tags = _tags(connection, keys)
     by_key: dict[int, ListedItem] = {
-        row.key: {"id": row.id, "name": row.name, "tags": list(tags[row.key]), "hidden": row.hidden}
+        row.key: {
+            "id": row.id,
+            "name": row.name,
+            "tags": list(tags[row.key]),
+            "attributes": decoded(row.attributes),
+            "hidden": row.hidden,
+        }
         for row in connection.execute(select(items).where(among(items.c.key, keys)))
     }
     return [by_key[key] for key in keys if key in by_key]

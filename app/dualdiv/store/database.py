@@ -30,7 +30,7 @@ class Database:
 
     def __init__(self, settings: Settings, migrate: bool = True) -> None:
         self.is_sqlite = settings.database_url is None
-        self._configured_kinds = load_config(settings).kinds
+        self.config = load_config(settings)
         self.backend = _backend(settings)
         self.engine = self.backend.engine
         self.breaker = Breaker(self._check)
@@ -64,7 +64,7 @@ class Database:
         """An all-or-nothing write. Writers take turns, so versions commit in order; `wait` is in seconds."""
         with self.breaker.enter(lambda: self._pinned(self._writing(wait))) as connection:
             self.backend.limit_waits(connection, wait)
-            transaction = Transaction(connection, self._configured_kinds)
+            transaction = Transaction(connection, self.config)
             yield transaction
             transaction.log_changes()
 

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Table, bindparam, delete, func, insert, or_, 
 from dualdiv.core.edits import ItemRow
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.names import MAX_TAG_LENGTH, normal_tag, search_name
+from dualdiv.store.attributes import edited_rows
 from dualdiv.store.counts import count_removed
 from dualdiv.store.rows import RowValues, among, assign_keys, only, require_keys, upsert
 from dualdiv.store.tables import events, item_tags, items, preference_counts, preferences, similarities
@@ -25,6 +26,7 @@ def put_items(transaction: Transaction, edits: Sequence[ItemRow]) -> int:
     for edit in edits:
         row = {"key": keys[edit["id"]], **only(edit, "id", "hidden", "mbid", "provider", "listeners", "plays")}
         rows.append(row | _named(edit["name"]) if "name" in edit else row)
+    rows += edited_rows(transaction, items, keys, edits)
     changed = {key for (key,) in upsert(connection, items, rows, lambda row: _named(row["id"]))}
     changed |= _replace_tags(connection, {keys[edit["id"]]: edit["tags"] for edit in edits if "tags" in edit}).keys()
     pairs = _replace_similarities(connection, [edit for edit in edits if "similar" in edit])

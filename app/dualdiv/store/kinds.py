@@ -38,9 +38,9 @@ def store_meanings(connection: Connection, meanings: Mapping[str, Meaning]) -> N
 def kind_keys(transaction: Transaction, names: Collection[str]) -> dict[str, int]:
     """A kind that is configured is stored on its first use. After that, a build stores any change to its meaning."""
     keys = {name: KINDS.index(name) for name in (*MEANINGS, *OPINIONS)}
-    if not all(name in keys and name not in transaction.configured_kinds for name in names):
+    if not all(name in keys and name not in transaction.config.kinds for name in names):
         connection = transaction.connection
-        store_meanings(connection, {**transaction.configured_kinds, **stored_meanings(connection)})
+        store_meanings(connection, {**transaction.config.kinds, **stored_meanings(connection)})
         keys |= {name: key for key, name in kind_names(connection).items() if key >= FIRST_CUSTOM}
     if unknown := set(names).difference(keys):
         raise InvalidInputError(

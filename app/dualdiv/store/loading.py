@@ -9,6 +9,7 @@ import orjson
 from numpy.typing import NDArray
 from sqlalchemy import ARRAY, BigInteger, Connection, Select, bindparam, func, literal_column, or_, select, tuple_
 
+from dualdiv.core.config import NO_CONFIG, Config
 from dualdiv.core.domains import GENERAL
 from dualdiv.core.events import COUNTED, KIND_BITS, KINDS, MEANINGS, SKIP
 from dualdiv.core.vocabulary import LEAST_CROWD, Kind
@@ -30,6 +31,7 @@ from dualdiv.facts.dataset import (
 from dualdiv.facts.history import with_events
 from dualdiv.sparse.arrays import Keys
 from dualdiv.store import tables
+from dualdiv.store.attributes import read_types
 from dualdiv.store.kinds import meanings_by_key
 from dualdiv.store.mutes import split_mutes
 
@@ -59,7 +61,7 @@ def read_state(connection: Connection) -> Any:
     return connection.execute(_STATE).one()
 
 
-def load_dataset(connection: Connection, crowd: int = LEAST_CROWD) -> Dataset:
+def load_dataset(connection: Connection, crowd: int = LEAST_CROWD, config: Config = NO_CONFIG) -> Dataset:
     state = read_state(connection)
     # In blocks, because psycopg holds a whole result in memory.
     starts = range(0, state.next_user_key + 1, _USERS_PER_QUERY)
@@ -80,6 +82,8 @@ def load_dataset(connection: Connection, crowd: int = LEAST_CROWD) -> Dataset:
         _records(connection, _SIMILARITIES, Similarity),
         state.domain or GENERAL,
         crowd,
+        attribute_types=read_types(connection),
+        config=config,
     )
     return with_events(dataset, np.concatenate(events))
 
@@ -99,16 +103,18 @@ def load_touched(connection: Connection, state: Any, touched: Touched) -> Datase
         others = preferences[~np.isin(preferences["user"], touched.profiles)]
         preferences = np.concatenate((others, read("profiles", touched.profiles, _array, _STORED)))
         preferences = preferences[np.argsort(preferences["user"], stable=True)]
+    users, items = read("users", touched.users, _records, User), read("items", touched.items, _records, Item)
     return Dataset(
         state.next_user_key,
         state.next_item_key,
-        _with_mutes(read("users", touched.users, _records, User)),
-        read("items", touched.items, _records, Item),
+        _with_mutes(users),
+        items,
         _weighed(connection, preferences),
         read("friends", touched.users, _array, FRIENDSHIP),
         read("tags", touched.items, _records, Tagging),
         read("similarities", touched.items, _records, Similarity),
         state.domain or GENERAL,
+        attribute_types=read_types(connection) if any(each.attributes for each in (*users, *items)) else {},
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.vocabulary import OF_A_RULE, OF_AN_ATTRIBUTE
 
 _SEPARATOR = "|"
 
@@ -18,8 +19,13 @@ def join_mutes(names: Collection[str]) -> str:
 
 
 def require_styles(names: Collection[str]) -> None:
-    if unknown := set(names).difference(_style_names()):
-        raise InvalidInputError(f"There is no style {min(unknown)!r}. The styles are {', '.join(_style_names())}.")
+    """Those of a model's own rules are known by their start, since the next build may add or drop one."""
+    require_among([name for name in names if not name.startswith((OF_AN_ATTRIBUTE, OF_A_RULE))], _style_names())
+
+
+def require_among(names: Collection[str], styles: Collection[str]) -> None:
+    if unknown := set(names).difference(styles):
+        raise InvalidInputError(f"There is no style {min(unknown)!r}. The styles are {', '.join(styles)}.")
 
 
 def _style_names() -> list[str]:

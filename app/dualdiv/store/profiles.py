@@ -13,6 +13,7 @@ from dualdiv.core.events import COUNTED, DAY, PLAY
 from dualdiv.core.names import search_name
 from dualdiv.core.records import DailyPlays, Friend, PersonalData, Preference, Profile, UserPage
 from dualdiv.core.vocabulary import Kind
+from dualdiv.store.attributes import decoded
 from dualdiv.store.friends import is_open_to
 from dualdiv.store.identity import is_guest
 from dualdiv.store.kinds import kind_names
@@ -34,6 +35,7 @@ def read_profile(connection: Connection, user_id: str, private_links: bool) -> P
         "name": user.name,
         "public": user.public,
         "muted_styles": split_mutes(user.muted),
+        "attributes": decoded(user.attributes),
         "friends": _friends(connection, key, private_links),
         "preferences": _preferences(connection, preferences.c.user_key == key),
     }

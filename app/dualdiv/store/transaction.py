@@ -1,23 +1,22 @@
 """One write, and the record of what it changed, from which every worker catches up."""
 
 import secrets
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import Connection, insert, select, update
 
+from dualdiv.core.config import Config
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.core.events import Meaning
 from dualdiv.facts.dataset import pair_keys
 from dualdiv.store import tables
 from dualdiv.store.changes import KEY_TYPE, Subject
 
 
 class Transaction:
-    def __init__(self, connection: Connection, configured_kinds: Mapping[str, Meaning]) -> None:
-        self.connection, self.configured_kinds = connection, configured_kinds
+    def __init__(self, connection: Connection, config: Config) -> None:
+        self.connection, self.config = connection, config
         self._stored = connection.execute(select(tables.state).with_for_update()).one()._asdict()
         self._state = dict(self._stored)
         self._entries: list[dict[str, Any]] = []

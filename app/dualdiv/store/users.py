@@ -6,6 +6,7 @@ from sqlalchemy import Connection, delete, select, update
 
 from dualdiv.core.edits import UserRow
 from dualdiv.store import tables
+from dualdiv.store.attributes import edited_rows
 from dualdiv.store.erasures import forget_erasure, refuse_erased, remember_erasure
 from dualdiv.store.friends import end_links, grant_requests
 from dualdiv.store.identity import OWN, UNRECORDED, OptOut, new_life, read_life
@@ -35,6 +36,7 @@ def put_users(transaction: Transaction, edits: Sequence[UserRow]) -> int:
             require_styles(edit["muted_styles"])
             row["muted"] = join_mutes(edit["muted_styles"])
         rows.append(row)
+    rows += edited_rows(transaction, users, keys, edits)
     changed = transaction.changed_users(upsert(connection, users, rows, _new_user))
     grant_requests(transaction, [row["key"] for row in rows if row.get("public")])
     return changed

@@ -34,8 +34,8 @@ def list_items(
 
 
 @router.get("/v1/items/{item}", response_model=Item)
-def read_item(item: ItemId, service: ServiceDep) -> Response:
-    return json_reply(service.items.read(item))
+def read_item(item: ItemId, service: ServiceDep, caller: CallerDep) -> Response:
+    return json_reply(service.items.read(caller, item))
 
 
 @router.put("/v1/items/{item}", response_model=Item)

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 
 from dualdiv.api.dependencies import CallerDep, ItemId, OptionsBody, OptionsQuery, ServiceDep, UserId, json_reply
 from dualdiv.api.stand_ins import ITEMS
-from dualdiv.core.options import MAX_ANONYMOUS_IDS, MAX_RECENT_IDS, Id, ListOptions, at_most
+from dualdiv.core.options import MAX_ANONYMOUS_IDS, MAX_RECENT_IDS, Id, ListOptions, bounded
 from dualdiv.core.replies import Recommendations, SimilarItems, Verdict
 
 LIST_PATH = "/v1/users/{user}/recommendations"
@@ -20,9 +20,9 @@ class AnonymousProfile(OptionsBody):
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"likes": list(ITEMS[:2]), "n": 5}]})
 
-    likes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
-    dislikes: tuple[Id, ...] = at_most(MAX_ANONYMOUS_IDS, default=())
-    recent: tuple[Id, ...] = at_most(MAX_RECENT_IDS, default=(), description="This visit's items, oldest first.")
+    likes: tuple[Id, ...] = bounded(MAX_ANONYMOUS_IDS, default=())
+    dislikes: tuple[Id, ...] = bounded(MAX_ANONYMOUS_IDS, default=())
+    recent: tuple[Id, ...] = bounded(MAX_RECENT_IDS, default=(), description="This visit's items, oldest first.")
 
 
 class SimilarOptions(ListOptions):

@@ -1,5 +1,7 @@
 """The catalogue and its simulated listeners, as tables to write."""
 
+import json
+
 import polars as pl
 
 from dualdiv.core.events import DAY
@@ -18,6 +20,9 @@ def demo_batch(now: int) -> ImportBatch:
         source="the demo",
         users=pl.DataFrame({"user": each.id, "name": each.name, "public": True} for each in listeners),
         items=pl.DataFrame({"item": item, "name": name} for name, item in ids.items()),
+        item_attributes=pl.DataFrame(
+            {"item": ids[each.name], "attributes": json.dumps(each.attributes)} for each in artists
+        ),
         preferences=pl.DataFrame(
             {"user": each.id, "item": ids[name], "plays": plays}
             for each in listeners

@@ -20,7 +20,7 @@ _GROUPED = r"^[1-9]\d{0,2}([,\s'’]\d{3})+(\.\d+)?$"
 FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
 _TIME_FORMATS = ["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d"]
 _TIME_FORMATS += [f"{day}{time}" for day in ("%d %b %Y", "%Y/%m/%d") for time in (" %H:%M", " %H:%M:%S", "")]
-_NOT_GIVEN = ["na", "n/a", "nan", "null", "none", "-", r"\n"]
+NOT_GIVEN = ["na", "n/a", "nan", "null", "none", "-", r"\n"]
 A_TIME = "a Unix time or a date like 2024-09-19"
 
 
@@ -48,12 +48,20 @@ def milliseconds(cells: pl.Series) -> pl.Series:
         values = cells.str.to_date("%Y%m%d", strict=False).dt.epoch("ms").zip_with(compact, values)
     if values.null_count() == cells.null_count():
         return values
-    dates = cells.str.replace(r"^(\d{4}-\d\d-\d\d) ", "${1}T").str.replace_all(",| UTC$", "")
+    values = values.fill_null(dates(cells).dt.epoch("ms"))
+    return _only(values, values >= LEAST_SECONDS * 1000)
+
+
+def dates(cells: pl.Series) -> pl.Series:
+    """Those that read only one way."""
+    tidied = cells.str.replace(r"^(\d{4}-\d\d-\d\d) ", "${1}T").str.replace_all(",| UTC$", "")
+    values = pl.Series(cells.name, dtype=pl.Datetime("us", "UTC")).extend_constant(None, len(cells))
     for time_format in _TIME_FORMATS:
         if values.null_count() > cells.null_count():
-            times = dates.str.to_datetime(time_format, time_zone="UTC", strict=False)
-            values = values.fill_null(times.dt.epoch("ms"))
-    return _only(values, values >= LEAST_SECONDS * 1000)
+            values = values.fill_null(
+                tidied.str.to_datetime(time_format, time_unit="us", time_zone="UTC", strict=False)
+            )
+    return values
 
 
 def without_the_future(rows: pl.DataFrame, name: str, report: FileReport) -> pl.DataFrame:
@@ -105,6 +113,7 @@ _LONGEST = dict.fromkeys(["name", "item_name", "other_name"], MAX_NAME_LENGTH) |
     "tag": MAX_TAG_LENGTH,
     "tags": 2**16,
     "kinds": 2**16,
+    "attributes": 2**17,
 }
 
 
@@ -145,7 +154,7 @@ def _with_values(rows: pl.DataFrame, name: str, report: FileReport, required: bo
         _refuse_doubtful_numbers(rows, name, report)
     rows = rows.with_columns(value=read(cells))
     if rows["value"].null_count() > cells.null_count():
-        given = pl.col(name).is_not_null() if required else ~pl.col(name).str.to_lowercase().is_in(_NOT_GIVEN)
+        given = pl.col(name).is_not_null() if required else ~pl.col(name).str.to_lowercase().is_in(NOT_GIVEN)
         rows = report.without(rows, given & pl.col("value").is_null(), f"{name} is not {expected}")
     return rows.with_columns(pl.col("value").alias(name)).drop("value")
 

@@ -1,7 +1,7 @@
 """Find a table's header, the role of each column, and from those what the table holds."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from dualdiv.sources.formats.delimited import Layout, split_line
@@ -49,7 +49,7 @@ HEADINGS = {
 OF_EXPORTS = ("opinion", "opinion_time", "total", "summary", "summary_time", "kinds", "last_kind", "recorder")
 _OWN_HEADINGS = {
     role: [f"dualdiv{role.replace('_', '')}"]
-    for role in ("source", "opt_out", "added_by", "hash_key", "id_hash", *OF_EXPORTS)
+    for role in ("source", "opt_out", "added_by", "hash_key", "id_hash", "attributes", *OF_EXPORTS)
 }
 # These are the item only where no artist or film is named.
 _IDS_OF_OTHER_THINGS = ("songid", "trackid", "productid", "bookid", "isbn", "sku")
@@ -60,8 +60,8 @@ ROLES = {
     "similarities": (*_ITEM, "other", "other_name", "score", "provider"),
     "preferences": ("user", *_ITEM, "plays", "rating", "kind", "ignored", "time", "day", *OF_EXPORTS),
     "tags": ("user", *_ITEM, "tag", "tags", "weight"),
-    "items": (*_ITEM, "tags", "hidden", "provider", "listeners", "plays", "added_by"),
-    "users": ("user", "name", "public", "muted", "source", "opt_out"),
+    "items": (*_ITEM, "tags", "hidden", "provider", "listeners", "plays", "added_by", "attributes"),
+    "users": ("user", "name", "public", "muted", "source", "opt_out", "attributes"),
     "receipts": ("user", "event_id", "time"),
     "erasures": ("hash_key", "id_hash"),
 }
@@ -111,9 +111,12 @@ def find_roles(cells: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int
 
 
 def classify(
-    cells: Sequence[str], chosen: Mapping[str, str], file_name: str, has_owner: bool
+    cells: Sequence[str], chosen: Mapping[str, str], file_name: str, has_owner: bool, declared: Collection[str] = ()
 ) -> tuple[str, dict[str, int]] | None:
-    """What a table holds, and the columns to read. With `has_owner`, plays need no user column."""
+    """What a table holds, and the columns to read. With `has_owner`, plays need no user column.
+
+    `declared` names attributes, one of which is enough to make a table of users.
+    """
     roles = find_roles(cells, chosen)
     if roles.get("name") == roles.get("user"):
         roles.pop("name", None)
@@ -137,13 +140,34 @@ def classify(
     if "liked" in cells and "kind" not in chosen and roles.keys().isdisjoint(("plays", "rating", "kind")):
         # Left unread, it would let the rows that say no count as plays.
         roles["kind"] = cells.index("liked")
-    content = _content(set(roles), has_owner)
+    content = _content(set(roles), has_owner) or _of_attributes(roles, cells, declared)
     if content is None:
         return None
+    if content == "items" and "item_name" not in chosen:
+        _name_by_title(roles, cells)
     columns = {role: roles[role] for role in ROLES[content] if role in roles}
     if content == "similarities" and "item" not in columns and "other" in columns:
         columns.setdefault("other_name", columns.pop("other"))
     return content, columns
+
+
+def _of_attributes(roles: Mapping[str, int], cells: Sequence[str], declared: Collection[str]) -> str | None:
+    """A table of nothing but ids and attributes, such as a list of prices."""
+    if roles.keys() & {"plays", "rating", "kind", "time"} or len(cells) < 2:
+        return None
+    if "user" in roles:
+        return None if {plain(name) for name in declared}.isdisjoint(cells) else "users"
+    # Without a heading that names the item outright, any table with an `id` would do, and so would a title line.
+    is_named = any(cells[roles[role]] in (*HEADINGS[role], *_IDS_OF_OTHER_THINGS) for role in _ITEM if role in roles)
+    is_declared = "item" in roles and not {plain(name) for name in declared}.isdisjoint(cells)
+    return "items" if is_named or is_declared else None
+
+
+def _name_by_title(roles: dict[str, int], cells: Sequence[str]) -> None:
+    """In a catalogue of records or songs, the artist describes the item and does not name it."""
+    titles = [position for position, cell in enumerate(cells) if cell in (*_NAMES_OF_ANYTHING, "name")]
+    if titles and roles.keys() >= {"item", "item_name"} and "artist" not in cells[roles["item"]]:
+        roles["item_name"] = titles[0] if cells[roles["item_name"]] == "artist" else roles["item_name"]
 
 
 def _has_feedback(roles: Mapping[str, int]) -> bool:

@@ -69,7 +69,7 @@ def _are_events(rows: pl.DataFrame, headings: set[str]) -> bool:
 
 
 def _with_known_kinds(rows: pl.DataFrame, choices: ImportOptions, report: FileReport) -> pl.DataFrame:
-    known = [*MEANINGS, *OPINIONS, *choices.own_kinds]
+    known = [*MEANINGS, *OPINIONS, *choices.config.kinds]
     meanings = {word: "like" if is_liked else "seen" for word, is_liked in FLAGS.items()}
     meanings |= {name: name for name in known} | dict(choices.kinds)
     if "rating" in rows:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
+from dualdiv.core.attributes import Type
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.events import Meaning
 from dualdiv.sources.batch import ImportBatch
@@ -28,6 +29,7 @@ class Found:
     tables: list[Table] = field(default_factory=list)
     histories: list[History] = field(default_factory=list)
     meanings: dict[str, Meaning] = field(default_factory=dict)
+    attribute_types: dict[str, Type] = field(default_factory=dict)
 
 
 def recognise(files: Iterable[File], choices: ImportOptions, report: ImportReport) -> Found:
@@ -57,6 +59,7 @@ def _recognise_folder(files: list[File], choices: ImportOptions, found: Found, r
     if exact:
         manifest = read_manifest(folder[MANIFEST])
         found.meanings |= manifest.kinds
+        found.attribute_types |= manifest.attributes
         tables = [replace(table, domain=manifest.domain, suggested_domain=None) for table in tables]
     # Anyone's own ratings may have MovieLens's headings, and those people are not public.
     if any(_marks_movielens(file) for file in folder.values()):

@@ -65,6 +65,18 @@ def parquet_headings(file: File) -> list[str]:
         return table.collect_schema().names()
 
 
+def flat_headings(file: File, headings: list[str]) -> list[str]:
+    """Those of a Parquet table's columns that can be read as text."""
+
+    def is_flat(dtype: Any) -> bool:
+        kinds = pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Date, pl.Datetime
+        return bool(dtype.is_numeric() or isinstance(dtype, kinds))
+
+    with _parquet(file) as table:
+        schema = table.collect_schema()
+    return [name for name in headings if is_flat(getattr(schema[name], "inner", schema[name]))]
+
+
 def read_parquet(file: File, report: FileReport, headings: Mapping[str, str]) -> Iterator[pl.DataFrame]:
     report.unit = "row"
     with _parquet(file) as table:

@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 import polars as pl
 
+from dualdiv.core.attributes import OF_USER, Type
+from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.names import MAX_TAG_LENGTH
 from dualdiv.sources.batch import ID, SCHEMAS, ImportBatch, conform, with_frames
 from dualdiv.sources.choices import ImportOptions
+from dualdiv.sources.formats.attributes import MARK, read_attributes, read_exported
 from dualdiv.sources.formats.cells import check, milliseconds, without_the_future
 from dualdiv.sources.formats.feedback import Frames, read_feedback
 from dualdiv.sources.formats.first_exports import completed
@@ -32,8 +35,9 @@ class _Group(NamedTuple):
 def read_tables(tables: Sequence[Table], choices: ImportOptions, report: ImportReport) -> list[ImportBatch]:
     """Tables that refer to items in the same way share a batch, so that the parts of one table add up."""
     groups: defaultdict[_Group, list[Frames]] = defaultdict(list)
+    types = dict(choices.attribute_types)
     for table in sorted(tables, key=lambda each: list(SCHEMAS).index(each.content)):
-        frames = _read(table, choices, report.start(table.file.label, table.content))
+        frames = _read(table, choices, types, report.start(table.file.label, table.content))
         folder = PurePosixPath(table.file.label).parent if table.research else None
         groups[_Group(table.by_name, table.exact, table.research, folder)].append(frames)
     batches = []
@@ -48,13 +52,15 @@ def read_tables(tables: Sequence[Table], choices: ImportOptions, report: ImportR
             exported=group.exact,
             research=group.research is not None,
             source=group.research or OWN,
+            attribute_types=types,
         )
         batch = with_frames(empty, joined)
         batches.append(completed(batch) if group.exact else batch)
     return batches
 
 
-def _read(table: Table, choices: ImportOptions, report: FileReport) -> Frames:
+def _read(table: Table, choices: ImportOptions, types: dict[str, Type], report: FileReport) -> Frames:
+    """`types` gains those of the table's attributes."""
     blocks, named = [], []
     for block in table.read(report):
         rows = _labelled(_checked(block, table, choices, report), table, report)
@@ -71,6 +77,8 @@ def _read(table: Table, choices: ImportOptions, report: FileReport) -> Frames:
         blocks.clear()
         shape = {"preferences": read_feedback, "similarities": _similarities, "tags": _tags, "items": _items}
         frames = shape.get(table.content, _as_it_is)(rows, table, choices, report)
+        if table.content in ("items", "users"):
+            frames |= _attributes(frames[table.content], table, choices, types, report)
     is_personal = table.content == "preferences" and "user" not in table.roles
     if is_personal and not named:
         named = [rows.select("item") for rows in frames.values()]
@@ -83,15 +91,39 @@ def _read(table: Table, choices: ImportOptions, report: FileReport) -> Frames:
     return frames
 
 
+def _attributes(
+    rows: pl.DataFrame, table: Table, choices: ImportOptions, types: dict[str, Type], report: FileReport
+) -> Frames:
+    owner, prefix = ("item", "") if table.content == "items" else ("user", OF_USER)
+    if "attributes" in rows:
+        return {f"{owner}_attributes": read_exported(rows, owner, report)}
+    names = [name.removeprefix(MARK) for name in rows.columns if name.startswith(MARK)]
+    # Several rows for most items are things that people did, under a heading for the user that we do not know.
+    if names and 3 * rows.select(pl.exclude(LINE)).n_unique() > 4 * rows[owner].n_unique():
+        if len(table.roles) == 1:
+            raise InvalidInputError(
+                f"{table.file.label} has several rows for each {owner}, so it is no table of {table.content}. Name its "
+                "headings with --column, as in --column user=customer --column item=sku, and add --user ID if the rows "
+                "are all one person's."
+            )
+        report.note(f"columns not read, since {table.content} repeat with other values: {', '.join(names)}")
+        return {}
+    declared = {name: each.type for name, each in choices.config.attributes.items() if each.type}
+    known = {name: types[prefix + name] for name in names if prefix + name in types}
+    frame, found = read_attributes(rows, owner, known, declared, report)
+    types |= {prefix + name: kind for name, kind in found.items()}
+    return {f"{owner}_attributes": frame}
+
+
 def _checked(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: FileReport) -> pl.DataFrame:
-    # An unreadable time need not cost a row, so it is set aside here and judged with the whole column.
+    # An unreadable time or attribute need not cost a row, so it is set aside here and judged with its whole column.
+    aside = rows.select(name for name in rows.columns if name == "time" or name.startswith(MARK))
+    kept = check(rows.drop(aside.columns), report, _REQUIRED, table.exact)
+    if aside.width and kept.height < rows.height:
+        aside = aside.filter(rows[LINE].is_in(kept[LINE].implode()))
+    rows = kept.with_columns(aside.get_columns())
     if "time" in rows:
-        times = rows.select(LINE, time=milliseconds(rows["time"].str.strip_chars()))
-        kept = check(rows.drop("time"), report, _REQUIRED, table.exact)
-        rows = kept.with_columns(times.filter(pl.col(LINE).is_in(kept[LINE].implode()))["time"])
-        rows = without_the_future(rows, "time", report)
-    else:
-        rows = check(rows, report, _REQUIRED, table.exact)
+        rows = without_the_future(rows.with_columns(milliseconds(rows["time"].str.strip_chars())), "time", report)
     if table.content == "preferences" and "user" not in rows:
         rows = rows.with_columns(user=pl.lit(choices.user))
     return rows

@@ -11,6 +11,7 @@ from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.events import OUR_OWN, recorder_of
 from dualdiv.sources.choices import ImportOptions
 from dualdiv.sources.formats import records
+from dualdiv.sources.formats.attributes import MARK, attribute_columns
 from dualdiv.sources.formats.columns import classify, find_header, plain
 from dualdiv.sources.formats.delimited import Layout, read_delimited
 from dualdiv.sources.formats.domains import named_domain, suggested_domain
@@ -48,7 +49,8 @@ class Table:
 
 def recognise_table(file: File, choices: ImportOptions, exact: bool = False) -> Table | None:
     def understood(cells: list[str]) -> tuple[str, dict[str, int]] | None:
-        return classify(cells, choices.columns, file.name, has_owner=choices.user is not None and not exact)
+        has_owner = choices.user is not None and not exact
+        return classify(cells, choices.columns, file.name, has_owner, choices.config.attributes)
 
     header = None
     if records.is_parquet(file):
@@ -64,9 +66,18 @@ def recognise_table(file: File, choices: ImportOptions, exact: bool = False) -> 
         return None
     content, columns = found
     named = {role: headings[position] for role, position in columns.items()}
+    roles, used = frozenset(columns), [cells[position] for position in columns.values()]
+    if content in ("items", "users") and not exact:
+        others = [heading for heading in headings if heading not in named.values()]
+        others = records.flat_headings(file, others) if records.is_parquet(file) else others
+        # Those of people may be personal, so they are read only when they are asked for.
+        for name, heading in attribute_columns(
+            others, None if content == "items" else choices.config.attributes
+        ).items():
+            named[MARK + name], columns[MARK + name] = heading, headings.index(heading)
     read: Reader
     if header:
-        for position in columns.values():
+        for position in (columns[role] for role in roles):
             if cells.count(cells[position]) > 1:
                 raise InvalidInputError(f"{file.label} has two columns headed {headings[position]!r}. Rename one.")
         layout = replace(header.layout(columns), exact=exact, newline="\n" if exact else None)
@@ -75,12 +86,11 @@ def recognise_table(file: File, choices: ImportOptions, exact: bool = False) -> 
         read = partial(records.read_parquet, file, headings=named)
     else:
         read = partial(_read_json, file, named)
-    used = [cells[position] for position in columns.values()]
     unread = [heading for heading in headings if heading and heading not in named.values()]
     return Table(
         file,
         content,
-        frozenset(columns),
+        roles,
         read,
         headings,
         unread,
@@ -101,7 +111,10 @@ def _read_below_header(
 
 
 def _read_json(file: File, keys: Mapping[str, str], report: FileReport) -> Iterator[pl.DataFrame]:
-    return (records.as_frame(block, keys) for block in records.read_json(file, report))
+    for block in records.read_json(file, report):
+        # As the REST API gives them.
+        nested = ((line, row, row.get("attributes")) for line, row in block)
+        yield records.as_frame([(line, more | row if type(more) is dict else row) for line, row, more in nested], keys)
 
 
 def _lastfm_dump(file: File) -> Table | None:
