@@ -21,6 +21,39 @@ def test_search_ranks_exact_then_prefix_then_better_known(api, new_item, new_use
     assert names(api, "mum hidden", include_hidden=True) == ["Mum Hidden"]
 
 
+def test_search_forgives_punctuation_and_the_and_and(api, new_item, new_user):
+    meant = {
+        "Guns N' Roses": ["guns and roses", "guns n’ roses", "guns & roses", "gunsnroses"],
+        "AC/DC": ["acdc", "ac dc", "ac-dc"],
+        "Simon & Garfunkel": ["simon and garfunkel", "garfunkel simon"],
+        "Eagles": ["the eagles"],
+        "R.E.M.": ["rem", "r e m"],
+        "D’Angelo": ["d'angelo", "dangelo"],
+        "The The": ["the the"],
+        "Røyksopp": ["royk"],
+        "!!!": ["!!!"],
+        "C++": ["c++"],
+    }
+    for name in meant:
+        new_item(name=name)
+    new_user(new_item(name="Rema"), new_item(name="Eagles of Death Metal"), public=True)
+    for name, texts in meant.items():
+        assert {text: names(api, text)[:1] for text in texts} == {text: [name] for text in texts}
+
+
+def test_search_allows_a_typo_in_each_word_if_nothing_matches_as_typed(api, new_item):
+    for name in ("Blur", "Blue", "Radiohead", "Red Hot Chili Peppers", "Queen Latifah", "Queen", "Area 1975"):
+        new_item(name=name)
+    new_item(name="Portishead", hidden=True)
+    for text in ("radiohed", "raidohead", "tadiohead", "radiioh"):
+        assert names(api, text) == ["Radiohead"]
+    assert names(api, "red hot chilli pepers") == ["Red Hot Chili Peppers"]
+    assert names(api, "qeen") == ["Queen", "Queen Latifah"]
+    assert names(api, "bulr") == names(api, "blur") == ["Blur"]
+    for text in ("rodiohed", "area 1976", "rad hot", "portished"):
+        assert names(api, text) == []
+
+
 def test_user_search_ignores_case_and_accents(api, new_user):
     user = new_user(name="Éva Ørsted")
     for text in ("éva", "eva ØRSTED", user):

@@ -52,6 +52,47 @@ def test_names_match_despite_case_unicode_form_and_commas(dualdiv, store, write)
     assert (plays["me", "1"], plays["me", "2"], plays["me", "name:Sigur Rós"]) == (4, 1, 2)
 
 
+def history_of(*names):
+    return spotify(*((name, f"2024-01-{day:02} 10:00") for day, name in enumerate(names, 1)))
+
+
+def catalogue_of(*names):
+    return "item_id,name\n" + "".join(f"{number},{name}\n" for number, name in enumerate(names, 1))
+
+
+def test_names_match_however_they_are_punctuated_but_never_on_a_typo(store, load, write):
+    spellings = {
+        "N.W.A": "N.W.A.",
+        "Toots and the Maytals": "Toots & The Maytals",
+        "Guns N' Roses": "Guns N’ Roses",
+        "Florence + the Machine": "Florence and the Machine",
+        "AC/DC": "ACDC",
+        "Eagles": "The Eagles",
+    }
+    others = {"Radiohead": "Radiohed", "!!!": "...", "Area 1.5": "Area 15"}
+    load(write("items.csv", catalogue_of(*spellings, *others)))
+    load(write("me.json", history_of(*spellings.values(), *others.values(), "NWA")), user="me")
+    assert plays_by_name(store) == dict.fromkeys([*spellings, *others.values()], 1) | {"N.W.A": 2}
+
+
+def test_two_artists_of_the_catalogue_stay_apart_and_neither_is_guessed(store, load, write):
+    load(write("items.csv", catalogue_of("The Sweet", "Sweet")))
+    load(write("me.json", history_of("Sweet", "Sweet", "the sweet", "Sweet!")), user="me")
+    assert stored.plays(store) == {("me", "1"): 1, ("me", "2"): 2, ("me", "name:Sweet!"): 1}
+
+
+def test_a_later_catalogue_takes_over_a_near_name_only_if_it_has_no_other_like_it(store, load, write):
+    load(write("me.json", history_of("NWA", "Sweet", "Fun")), user="me")
+    load(write("items.csv", catalogue_of("N.W.A", "The Sweet", "Sweet", "Fun.", "Fun!")))
+    assert stored.plays(store) == {("me", "1"): 1, ("me", "3"): 1, ("me", "name:Fun"): 1}
+
+
+def test_a_second_catalogue_keeps_its_own_near_names_apart(store, load, write):
+    load(write("items.csv", catalogue_of("Sweet", "N.W.A")))
+    load(write("shop.csv", catalogue_of("The Sweet", "Sweet", "NWA")), prefix="shop:")
+    assert sorted(stored.names(store).values()) == ["N.W.A", "Sweet", "The Sweet"]
+
+
 def test_a_catalogue_that_comes_later_takes_over_the_names(store, load, write):
     load(SAMPLES / "lastfmstats.json", user="me")
     load(write("set.zip", zipped(HETREC)))
@@ -104,11 +145,20 @@ def test_an_upload_may_be_kept_from_the_catalogue(store, load, write):
     load(write("set.zip", zipped(HETREC)))
     items = stored.everything(store)["items"]
     summary = import_upload(store, "me", SAMPLES / "lastfm-ghan.csv", add_items=False)
+    left_out = summary.pop("unmatched_names")
     assert summary == {"format": "Last.fm history", "plays": 19, "matched": 2, "new": 0, "unmatched": 7, "skipped": 0}
+    assert len(left_out) == 7 and "Sigur Rós" in left_out and "Björk" not in left_out
     assert stored.everything(store)["items"] == items
     assert {item: plays for (user, item), plays in stored.plays(store).items() if user == "me"} == {"1": 4, "3": 5}
     summary = import_upload(store, "me", SAMPLES / "spotify-account.zip", add_items=True)
     assert (summary["new"], summary["unmatched"], summary["skipped"]) == (7, 0, 3)
+    assert summary["unmatched_names"] == []
+
+
+def test_an_upload_names_the_most_played_first_and_may_be_utf16(store, write):
+    history = "".join(f"{name},,x,1{day} Sep 2024 11:25\n" for day, name in enumerate(["Air", "Múm", "Múm"]))
+    summary = import_upload(store, "me", write("a", history.encode("utf-16")), add_items=False)
+    assert summary["unmatched_names"] == ["Múm", "Air"]
 
 
 def test_an_upload_cannot_write_to_other_users_or_unpack_without_end(store, write, monkeypatch):

@@ -2,13 +2,19 @@
 
 from typing_extensions import TypedDict
 
+MAX_UNMATCHED_NAMES = 1000
+
 
 class UploadSummary(TypedDict):
-    """`matched`, `new` and `unmatched` count artists; `plays` and `skipped` count the file's records."""
+    """`matched`, `new` and `unmatched` count artists; `plays` and `skipped` count the file's records.
+
+    `unmatched_names` are the artists that were left out: the most played first, and 1,000 at most.
+    """
 
     format: str
     plays: int
     matched: int
     new: int
     unmatched: int
+    unmatched_names: list[str]
     skipped: int

@@ -1,13 +1,14 @@
 """Decide which stored item each incoming one is, by id, MusicBrainz id or name."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import count
 
 import polars as pl
 
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.core.names import MAX_ID_LENGTH, match_name
+from dualdiv.core.names import MAX_ID_LENGTH, loose_name, match_name
 from dualdiv.sources.batch import MADE_UP
 
 HOW_TO_SETTLE_IDS = "Add --prefix TEXT to keep the two sources apart, or --same-ids if they do mean the same."
@@ -22,15 +23,19 @@ def match_by_id(incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
         (pl.col("id") == pl.col("name")) & pl.col("id").str.contains(r"\D")
     )
     waiting = stored.filter(named_only).join(incoming, on="id", how="anti", maintain_order="left")
-    if waiting.is_empty():
+    offers = matched.with_row_index().filter(pl.col("key").is_null(), pl.col("name").is_not_null())
+    if waiting.is_empty() or offers.is_empty():
         return matched
     catalogue, keys = _Catalogue(waiting), matched["key"].to_list()
     free = set(waiting["key"])
-    offers = matched.with_row_index().filter(pl.col("key").is_null(), pl.col("name").is_not_null())
-    for by_name in (False, True):
+    shared = _shared_loose_names([*incoming["name"].drop_nulls(), *stored.filter(~named_only)["name"]])
+    for find in (
+        lambda name, mbid: catalogue.by_mbid.get(mbid),
+        catalogue.named,
+        lambda name, mbid: None if loose_name(name) in shared else catalogue.nearly_named(name, mbid),
+    ):
         for position, name, mbid in offers.select("index", "name", "mbid").iter_rows():
-            key = catalogue.named(name, mbid) if by_name else catalogue.by_mbid.get(mbid)
-            if keys[position] is None and key in free:
+            if free and keys[position] is None and (key := find(name, mbid)) in free:
                 keys[position] = key
                 free.remove(key)
     return matched.with_columns(key=pl.Series(keys, dtype=pl.Int32))
@@ -43,7 +48,7 @@ def match_by_name(incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     stored_keys: dict[str, int] = dict(stored.select("id", "key").iter_rows())
     rows = incoming.select("id", "name", "mbid").rows()
     for _, name, mbid in rows:
-        catalogue.learn_mbid(name, mbid)
+        catalogue.learn_mbid(catalogue.named(name, mbid), mbid)
     keys = [catalogue.by_mbid.get(mbid, catalogue.named(name, mbid)) for _, name, mbid in rows]
     # A column headed "artist" may hold ids. One band called 311 does not make it so.
     holds_ids = sum(label in stored_keys for label, _, _ in rows) > sum(key is not None for key in keys)
@@ -52,6 +57,12 @@ def match_by_name(incoming: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
             renamed = keys[position] is None and catalogue.may_be(key, mbid)
             if renamed if label.startswith(MADE_UP) else holds_ids:
                 keys[position] = key
+    # Rows with ids of their own are a catalogue, in which two spellings are two items. In a history they are one.
+    shared = _shared_loose_names(name for label, name, _ in rows if label != name and not label.startswith(MADE_UP))
+    for position, (_, name, mbid) in enumerate(rows):
+        if keys[position] is None and loose_name(name) not in shared:
+            keys[position] = catalogue.by_mbid.get(mbid, catalogue.nearly_named(name, mbid))
+            catalogue.learn_mbid(keys[position], mbid)
 
     stored_ids = {key: item_id for item_id, key in stored_keys.items()}
     new = _NewItems(set(stored_keys))
@@ -94,9 +105,21 @@ class _Catalogue:
     def named(self, name: str, mbid: str | None) -> int | None:
         return next((key for key in self._namesakes.get(_comparable(name), ()) if self.may_be(key, mbid)), None)
 
-    def learn_mbid(self, name: str, mbid: str | None) -> None:
+    def nearly_named(self, name: str, mbid: str | None) -> int | None:
+        """The item that differs only in how its name is written, unless the catalogue has two such names."""
+        spellings = self._spellings.get(loose_name(name), ())
+        return self.named(spellings[0], mbid) if len(spellings) == 1 else None
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings = defaultdict(list)
+        for name in self._namesakes:
+            spellings[loose_name(name)].append(name)
+        return spellings
+
+    def learn_mbid(self, key: int | None, mbid: str | None) -> None:
         """An item without a MusicBrainz id takes the first that comes with its name, and then fits no other."""
-        if mbid is not None and mbid not in self.by_mbid and (key := self.named(name, mbid)) is not None:
+        if key is not None and mbid is not None and mbid not in self.by_mbid:
             self._mbids[key], self.by_mbid[mbid] = mbid, key
 
 
@@ -123,6 +146,11 @@ def _candidate_ids(proposal: str, name: str) -> Iterator[str]:
     for number in count(1):
         suffix = f" ({number})" if number > 1 else ""
         yield (MADE_UP + name)[: MAX_ID_LENGTH - len(suffix)] + suffix
+
+
+def _shared_loose_names(names: Iterable[str]) -> set[str]:
+    spellings = Counter(map(loose_name, set(map(_comparable, names))))
+    return {loose for loose, number in spellings.items() if number > 1}
 
 
 def _comparable(name: str) -> str:

@@ -1,12 +1,15 @@
 """One personal export that was sent to the server."""
 
+import codecs
+from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from dualdiv.core.errors import InvalidInputError
-from dualdiv.core.uploads import UploadSummary
-from dualdiv.sources.formats.files import files_under
+from dualdiv.core.uploads import MAX_UNMATCHED_NAMES, UploadSummary
+from dualdiv.sources.batch import MADE_UP
+from dualdiv.sources.formats.files import File, files_under
 from dualdiv.sources.formats.histories import read_histories, recognise_history
 from dualdiv.sources.report import ImportReport
 from dualdiv.sources.writing import write_within
@@ -15,6 +18,7 @@ from dualdiv.store.transaction import Transaction
 
 MAX_UNPACKED_UPLOAD_BYTES = 512 * 2**20
 MAX_UPLOADED_ARTISTS = 50_000
+_ENCODING_ADVICE = "Send the export as it was downloaded, or save it again as UTF-8."
 
 
 class Upload:
@@ -24,7 +28,9 @@ class Upload:
         self._report = ImportReport()
         with ExitStack() as opened:
             files = files_under(path, "The upload", opened, MAX_UNPACKED_UPLOAD_BYTES)
-            histories = [history for file in files if (history := recognise_history(file))]
+            if all(map(_is_empty, files)):
+                raise InvalidInputError("The upload is empty.")
+            histories = [history for file in map(_as_uploaded, files) if (history := recognise_history(file))]
             if not histories:
                 raise InvalidInputError("The upload is not a listening history from Last.fm, Spotify or ListenBrainz.")
             self._format, self._batches = histories[0].format, read_histories(histories, user_id, self._report)
@@ -37,11 +43,32 @@ class Upload:
         # Like any other write, this one means the stored user, wherever they came from.
         batches = [replace(batch, add_items=add_items, source=UNRECORDED) for batch in self._batches]
         written = write_within(transaction, batches, same_ids=True)
+        left_out = set() if add_items else written.unmatched
         return UploadSummary(
             format=self._format,
             plays=sum(file.kept for file in self._report.files),
             matched=len(written.matched),
             new=written.added["items"],
-            unmatched=0 if add_items else len(written.unmatched),
+            unmatched=len(left_out),
+            unmatched_names=self._most_played(left_out),
             skipped=sum(entry.count for file in self._report.files for entry in file.skipped.values()),
         )
+
+    def _most_played(self, item_ids: set[str]) -> list[str]:
+        plays: Counter[str] = Counter()
+        names: dict[str, str] = {}
+        for batch in self._batches:
+            plays.update(dict(batch.events.select("item", "count").group_by("item").sum().iter_rows()))
+            names.update(batch.items.select("item", "name").iter_rows())
+        ranked = sorted(item_ids, key=lambda item_id: (-plays[item_id], item_id))[:MAX_UNMATCHED_NAMES]
+        return [names.get(item_id, item_id.removeprefix(MADE_UP)) for item_id in ranked]
+
+
+def _is_empty(file: File) -> bool:
+    return file.size == len(file.head) and "".join(file.preview().split()) in ("", "[]", "{}")
+
+
+def _as_uploaded(file: File) -> File:
+    """Someone who uploads has no option with which to name an encoding."""
+    is_utf16 = file.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return replace(file, encoding="utf-16" if is_utf16 else None, encoding_advice=_ENCODING_ADVICE)

@@ -32,6 +32,8 @@ class File:
     advance: Callable[[int], None] = lambda size: None
     # The user named it, as opposed to a folder or an archive that holds it.
     named: bool = False
+    # What whoever gave the file can do if it is in another encoding.
+    encoding_advice: str = "Name its encoding with --encoding, such as cp1252 or utf-16."
 
     @property
     def name(self) -> str:
@@ -64,9 +66,7 @@ class File:
                 raise self.wrong_encoding(encoding) from None
 
     def wrong_encoding(self, tried: str) -> InvalidInputError:
-        return InvalidInputError(
-            f"{self.label} is not {tried} text. Name its encoding with --encoding, such as cp1252 or utf-16."
-        )
+        return InvalidInputError(f"{self.label} is not {tried} text. {self.encoding_advice}")
 
     def _refuse_utf8(self, encoding: str) -> None:
         # Latin-1 and its kin accept any bytes, so without this they would garble UTF-8 in silence.
