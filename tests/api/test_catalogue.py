@@ -29,6 +29,7 @@ def test_search_forgives_punctuation_and_the_and_and(api, new_item, new_user):
         "Eagles": ["the eagles"],
         "R.E.M.": ["rem", "r e m"],
         "D’Angelo": ["d'angelo", "dangelo"],
+        "Thing, The (1982)": ["the thing"],
         "The The": ["the the"],
         "Røyksopp": ["royk"],
         "!!!": ["!!!"],
@@ -36,7 +37,7 @@ def test_search_forgives_punctuation_and_the_and_and(api, new_item, new_user):
     }
     for name in meant:
         new_item(name=name)
-    new_user(new_item(name="Rema"), new_item(name="Eagles of Death Metal"), public=True)
+    new_user(*(new_item(name=name) for name in ("Rema", "Eagles of Death Metal", "Something Wild")), public=True)
     for name, texts in meant.items():
         assert {text: names(api, text)[:1] for text in texts} == {text: [name] for text in texts}
 

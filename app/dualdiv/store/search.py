@@ -102,6 +102,9 @@ def _closeness(words: list[str]) -> ColumnElement[int]:
     bare = case((_NAME.startswith("the "), func.substr(_RUN_TOGETHER, 4, type_=Text)), else_=_RUN_TOGETHER)
     is_exact = or_(_RUN_TOGETHER.in_([typed]), bare.in_(sorted(spellings)))
     is_prefix = or_(*(name.startswith(typed, autoescape=True) for name in (_RUN_TOGETHER, bare)))
+    if rest != words:
+        # Some catalogues write "Rock, The (1996)".
+        is_prefix |= _NAME.startswith(" ".join([*rest, "the"]), autoescape=True)
     return case((is_exact, 0), (is_prefix, 1), (_holds_each(_telling(words)), 2), else_=3)
 
 
