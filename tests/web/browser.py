@@ -1,9 +1,10 @@
 """The Chromium on PATH, and the parts of the page that several tests look at."""
 
 import shutil
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.needs import need
 
@@ -47,6 +48,43 @@ def pick(page, box, text):
 
 def toast(page):
     return page.locator("#toast")
+
+
+def guest_of(page):
+    expect(page.get_by_role("heading", level=1)).to_have_text("Guest")
+    return page.url.rpartition("user=")[2]
+
+
+def delete_guest(page):
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Delete my guest profile")
+    expect(toast(page)).to_contain_text("deleted")
+
+
+@contextmanager
+def holding(page, pattern):
+    """A slow link: the requests that match wait until the block ends. There must be at least one."""
+    held, is_slow = [], True
+    page.route(pattern, lambda route: held.append(route) if is_slow else route.fallback())
+    yield held
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while not held:
+        assert time.monotonic() < deadline, f"nothing asked for {pattern}"
+        page.wait_for_timeout(10)
+    is_slow = False
+    for route in held:
+        with suppress(Error):  # The page may have given the request up.
+            route.continue_()
+
+
+def lose_reply(route):
+    route.fetch()
+    route.abort()
+
+
+def took(failed_requests, cause):
+    assert failed_requests and all(cause in each for each in failed_requests), failed_requests
+    failed_requests.clear()
 
 
 def items_of(api, user, **options):

@@ -11,11 +11,18 @@ from tests.web.browser import PATIENCE_MS, chromium, settled
 
 expect.set_options(timeout=PATIENCE_MS)
 
+EASILY_MISSED = [
+    *("Guns N' Roses", "Simon & Garfunkel", "Eagles", "Howlin' Wolf"),
+    *("Rema", "R.E.M.", "N.W.A", "Toots and the Maytals"),
+]
+
 
 @pytest.fixture(scope="session")
 def music(tmp_path_factory):
     batch = catalogue()
     for item, name in zip(batch["items"], ["Radiohead", "Björk", "AC/DC", "Sigur Rós"], strict=False):
+        item["name"] = name
+    for item, name in zip(batch["items"][200:], EASILY_MISSED, strict=False):
         item["name"] = name
     settings = Settings(data_dir=tmp_path_factory.mktemp("web") / "data")
     fill_and_build(settings, batch)

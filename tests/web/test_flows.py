@@ -8,20 +8,9 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.api.servers import KEY, serving
-from tests.web.browser import expect_list, items_of, open_tab, pick, press, settled, toast
+from tests.web.browser import delete_guest, expect_list, guest_of, items_of, open_tab, pick, press, settled, toast
 
 EXPORT = Path(__file__).parents[1] / "sources/samples/spotify-extended.zip"
-
-
-def guest_of(page):
-    expect(page.get_by_role("heading", level=1)).to_have_text("Guest")
-    return page.url.rpartition("user=")[2]
-
-
-def delete_guest(page):
-    page.once("dialog", lambda dialog: dialog.accept())
-    press(page, "Delete my guest profile")
-    expect(toast(page)).to_contain_text("deleted")
 
 
 def run_copied_curl(page, **variables):
@@ -102,7 +91,7 @@ def test_a_dropped_export_leaves_the_catalogue_as_it_was(visit, api, with_secret
     )
     page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": drag})
     guest = guest_of(page)
-    expect(toast(page)).to_contain_text("This catalogue has 4 of your 9 artists.")
+    expect(page.locator(".upload-report")).to_contain_text("This catalogue has 4 of your 9 artists.")
     expect(page.locator(".preference").first).to_contain_text("Radiohead")
     expect_list(page, items_of(with_secret_of(page), guest))
     assert api.ok("GET", "/v1/items", q="Daft Punk")["items"] == []
@@ -126,7 +115,7 @@ def test_each_kind_of_feedback_changes_the_list_and_can_be_undone(visit, api, re
     page.get_by_role("button", name=f"Like {name}", exact=True).press("Enter")
     assert changed(f"Liked {name}.")[name]["kind"] == "like"
     name = lists[-1][0]["name"]
-    expect(page.get_by_role("button", name=f"Like {name}", exact=True)).to_be_focused()
+    expect(page.locator(".votes").first).to_be_focused()
 
     page.get_by_role("button", name=f"Dislike {name}", exact=True).dblclick(delay=150)
     assert changed(f"Disliked {name}.")[name]["kind"] == "dislike"
@@ -242,7 +231,7 @@ def test_a_server_with_a_key_asks_for_it_or_for_a_token(visit, music, reader):
         settled(page)
         expect(page.get_by_text("Pick a listener")).to_have_count(0)
         pick(page, "Search artists", "ac/dc")
-        press(page, "Show my list")
+        press(page, "Add to my list")
         expect(page.locator(".preference").first).to_have_text("AC/DC")
         expect_list(page, items_of(keyed, reader))
         expect(page.locator(".sentence a[href*='user=u']")).to_have_count(0)

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.api.servers import fill_and_build, serving
-from tests.web.browser import expect_list, items_of, open_tab, press, toast
+from tests.web.browser import expect_list, items_of, lose_reply, open_tab, press, toast, took
 
 
 @pytest.fixture
@@ -13,12 +13,14 @@ def timed(sqlite_settings):
         yield client
 
 
-def test_play_changes_the_list_at_once_and_fills_the_rows(visit, timed):
+def test_play_changes_the_list_and_fills_the_rows_even_if_its_reply_is_lost(visit, timed, failed_requests):
     reader = "u1"
     page = visit(f"/?user={reader}", timed)
     played = items_of(timed, reader)[0]
+    page.route("**/events", lose_reply)
     press(page, f"Play {played['name']}")
     expect(toast(page)).to_contain_text(f"You played {played['name']}.")
+    took(failed_requests, "net::ERR_FAILED")
     items = items_of(timed, reader)
     expect_list(page, items)
     assert played["id"] not in [item["id"] for item in items]

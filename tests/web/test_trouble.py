@@ -9,7 +9,7 @@ from playwright.sync_api import Error, expect
 
 from dualdiv.core.settings import Settings
 from tests.api.servers import KEY, catalogue, fill_and_build, serving
-from tests.web.browser import expect_list, items_of, open_tab, pick, press, settled, toast
+from tests.web.browser import expect_list, items_of, open_tab, pick, press, settled, toast, took
 
 HOSTILE = ["<script>alert(1)</script>", "\"'><img src=x onerror=alert(1)>", "\u202eفيروز (a+[\\ $&", "W" * 500]
 ODD_ID = "a/b?c#d&e='%20 é"
@@ -31,11 +31,6 @@ def hostile_films(tmp_path_factory):
     fill_and_build(settings, batch | {"domain": "films"})
     with serving(settings) as client:
         yield client
-
-
-def took(failed_requests, cause):
-    assert failed_requests and all(cause in each for each in failed_requests), failed_requests
-    failed_requests.clear()
 
 
 def test_names_stay_text_and_inside_the_page_and_films_are_films(visit, hostile_films):

@@ -1,6 +1,7 @@
 // Everything that decides what is on screen lives in the URL's query, so a link or a reload shows the same thing.
 
 import { el } from "./dom.js";
+import { enterStep, leaveStep } from "./memory.js";
 
 export const OPTIONS = ["diversify", "diversity", "styles", "tag"];
 
@@ -24,14 +25,18 @@ export const tagHref = (user, tag) => href({ user, view: null, item: null, tag }
 export const link = (address, ...content) => el("a", { href: address }, content);
 
 export function go(address) {
-  if (address !== location.pathname + location.search) history.pushState(null, "", address);
+  if (address !== location.pathname + location.search) {
+    leaveStep();
+    history.pushState(null, "", address);
+    enterStep();
+  }
   scrollTo(0, 0);
   refresh();
 }
 
 /** Changes options without adding a step to the browser's history. */
 export function adjust(changes) {
-  history.replaceState(null, "", href(changes));
+  history.replaceState(history.state, "", href(changes));
   refresh();
 }
 
@@ -39,7 +44,11 @@ export const refresh = () => listeners.dispatchEvent(new Event("refresh"));
 
 export function onRefresh(draw) {
   listeners.addEventListener("refresh", draw);
-  addEventListener("popstate", draw);
+  addEventListener("popstate", () => {
+    leaveStep();
+    enterStep();
+    draw();
+  });
   addEventListener("click", (event) => {
     const target = event.target.closest("a[href]");
     const wantsNewTab = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;

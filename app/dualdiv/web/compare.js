@@ -21,8 +21,9 @@ const blurbs = (items) => ({
   DualDiv: `Varies the ${items} and the reasons`,
 });
 
-export async function compareView({ user, get }) {
+export async function compareView({ user, get, showDiversity }) {
   const { lists } = await get(path`/v1/users/${user}/comparison`, listOptions());
+  showDiversity(lists.at(-1).diversity);
   if (!lists[0].items.length) return empty("search", "Nothing to compare", "These options leave every list empty.");
   const explained = ({ key, meaning }) => el("div", el("dt", key.toUpperCase()), el("dd", meaning));
   return [
@@ -32,6 +33,7 @@ export async function compareView({ user, get }) {
     ),
     el(
       "div.columns",
+      { "data-strip": "columns", "--rows": Math.max(...lists.map(({ items }) => items.length)) },
       lists.map((list) => column(list, lists, user)),
     ),
     el(
@@ -83,6 +85,7 @@ function line(item, rank, isNew, reader) {
     el(
       "span.title",
       el("b", named(item.name)),
+      " ",
       el("small", isNew && el("em", "new", spoken(" against NonDiv, ")), named(item.tags[0] ?? "")),
     ),
     el("span.matrix", explanationStyles().map(cell)),

@@ -21,6 +21,9 @@ const SELECTIONS = {
   random: "Random",
 };
 
+// Compare's first column already is the list without variety, so the server does not apply these to the other two.
+const NOT_COMPARED = { diversify: ["none"], styles: ["persuasive", "random"] };
+
 export function controls() {
   const method = menu("diversify", METHODS);
   const selection = menu("styles", SELECTIONS);
@@ -29,11 +32,14 @@ export function controls() {
     type: "range",
     min: 0,
     max: 1,
-    step: 0.05,
-    oninput: () => adjust({ diversity: amount.value }),
+    step: 0.01,
+    oninput: setAmount,
+    // A click on the very spot where the thumb waits is no input, but it does choose that amount.
+    onclick: () => "diversity" in listOptions() || setAmount(),
   });
   const reading = el("span", { "aria-hidden": "true" });
   const extras = el("div.row");
+  const note = el("p.hint");
   const field = (control, label, ...rest) =>
     el("div.field", el("label", { for: control.id }, label, rest), control, control.matches("select") && icon("down"));
   const element = el(
@@ -43,27 +49,32 @@ export function controls() {
     field(amount, "Diversity", reading),
     field(selection, "Reasons"),
     extras,
+    note,
   );
+  // Each method has its own default amount, which only the server knows.
+  let used = {};
+
+  function setAmount() {
+    adjust({ diversity: amount.value });
+  }
 
   function drop(...names) {
     method.focus({ preventScroll: true });
     adjust(Object.fromEntries(names.map((name) => [name, null])));
   }
 
-  function sync() {
+  function sync(view) {
     const options = listOptions();
-    method.value = options.diversify ?? "";
-    selection.value = options.styles === "dualdiv_sets" ? "" : (options.styles ?? "");
-    // Each method has its own default, which only the server knows.
-    const isSet = Number.isFinite(Number(options.diversity));
-    amount.value = isSet ? options.diversity : 0.5;
-    amount.disabled = options.diversify === "none";
-    amount.classList.toggle("unset", !isSet);
-    amount.ariaValueText = reading.textContent = amount.disabled
-      ? "off"
-      : isSet
-        ? Number(options.diversity).toFixed(2)
-        : "auto";
+    const withheld = view === "compare" ? NOT_COMPARED : {};
+    const setAside = [
+      choose(method, options.diversify, withheld.diversify),
+      choose(selection, options.styles === "dualdiv_sets" ? "" : options.styles, withheld.styles),
+    ].filter(Boolean);
+    note.hidden = !setAside.length;
+    fill(note, `Compare sets aside “${setAside.join("” and “")}”, since each column adds one kind of variety.`);
+    const source = JSON.stringify([view, options.diversify, options.diversity]);
+    if (source !== used.source) used = { source };
+    syncAmount();
     fill(
       extras,
       options.tag &&
@@ -77,7 +88,35 @@ export function controls() {
     );
   }
 
-  return { element, sync };
+  /** The amount that a reply says it used, if it says. */
+  function showUsed(diversity) {
+    used.diversity = diversity;
+    syncAmount();
+  }
+
+  function syncAmount() {
+    const chosen = Number(listOptions().diversity);
+    const isSet = Number.isFinite(chosen);
+    amount.disabled = method.value === "none";
+    const value = amount.disabled ? 0 : isSet ? chosen : used.diversity;
+    const isKnown = Number.isFinite(value);
+    amount.value = isKnown ? value : 0.5;
+    amount.className = isKnown ? (isSet ? "" : "unset") : "unknown";
+    const parts = amount.disabled ? ["off"] : [!isSet && "auto", isKnown && value.toFixed(2)];
+    amount.ariaValueText = reading.textContent = parts.filter(Boolean).join(" · ");
+  }
+
+  return { element, sync, showUsed };
+}
+
+/** Shows `value`, or the default if it is one of those `withheld`. In that case it returns the value's label. */
+function choose(select, value = "", withheld = []) {
+  for (const option of select.options) option.disabled = option.hidden = withheld.includes(option.value);
+  select.value = value;
+  if (!withheld.includes(value)) return null;
+  const { label } = select.selectedOptions[0];
+  select.value = "";
+  return label;
 }
 
 function menu(name, labels) {

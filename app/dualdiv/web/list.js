@@ -4,14 +4,16 @@ import { adjust, listOptions } from "./address.js";
 import { path } from "./api.js";
 import { card } from "./card.js";
 import { button, el, fill, spoken } from "./dom.js";
+import { memory } from "./memory.js";
 import { empty, problemLine } from "./states.js";
 import { words } from "./words.js";
 
 const PAGE = 10;
 const MAX_PAGE = 100;
 
-/** `memory` lasts while the reader stays in this view, so that a like far down the list does not fold it up. */
-export async function listView({ user, get, signal, memory }) {
+export async function listView({ user, get, signal, showDiversity }) {
+  // Neither a like far down the list nor Back folds it up.
+  const loaded = memory("list");
   const options = listOptions();
   const list = el("div.stack");
   let cursor;
@@ -24,9 +26,10 @@ export async function listView({ user, get, signal, memory }) {
       list.append(card(item, { reader: user, rank, slot: `card${rank}` }));
     }
     cursor = page.next_cursor;
+    showDiversity(page.diversity);
   }
 
-  const wanted = Math.max(memory.length ?? 0, PAGE);
+  const wanted = Math.max(loaded.length ?? 0, PAGE);
   do await addPage(Math.min(wanted - list.childElementCount, MAX_PAGE));
   while (cursor && list.childElementCount < wanted);
   if (!list.childElementCount) return nothingToList(options);
@@ -42,7 +45,7 @@ export async function listView({ user, get, signal, memory }) {
     fill(problem);
     try {
       await addPage(PAGE);
-      memory.length = list.childElementCount;
+      loaded.length = list.childElementCount;
       list.children[shown]?.querySelector("a").focus();
       if (!cursor) more.replaceWith(end());
     } catch (error) {

@@ -2,10 +2,11 @@
 
 import { onRefresh, place } from "./address.js";
 import { connect, newestOnly, server, setCredential } from "./api.js";
+import { clearUndo } from "./changes.js";
 import { el, fill } from "./dom.js";
-import { clearUndo } from "./feedback.js";
 import { icon } from "./icons.js";
 import { keyForm } from "./key.js";
+import { restoreScroll } from "./memory.js";
 import { redraw } from "./redraw.js";
 import { startScreen } from "./start.js";
 import { failure, loading } from "./states.js";
@@ -42,8 +43,11 @@ async function draw() {
       await current.workspace.update(signal);
     } else {
       show(loading());
-      show(await startScreen(signal));
+      const { element, loaded } = await startScreen(signal);
+      show(element);
+      await loaded;
     }
+    if (!signal.aborted) restoreScroll();
   } catch (error) {
     if (signal.aborted) return;
     if (error.code === "unauthorized") return draw();

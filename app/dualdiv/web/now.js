@@ -7,7 +7,7 @@ import { SHELF_LENGTH, shelf } from "./shelf.js";
 import { empty } from "./states.js";
 import { words } from "./words.js";
 
-export async function nowView({ user, get, profile, memory }) {
+export async function nowView({ user, get, profile }) {
   const options = { ...listOptions(), n: SHELF_LENGTH };
   // A model of your own may have no rule for one of the rows.
   const itemsOf = (route, more) =>
@@ -32,7 +32,7 @@ export async function nowView({ user, get, profile, memory }) {
     { key: "trending", title: "Trending", hint: `More ${fans} than usual just now. The same for everyone.`, items: trending },
   ].filter((row) => row?.items.length);
   if (!rows.length) return empty("play", "Nothing has happened yet", `Press ${use_it} on a card, and rows appear here.`);
-  return rows.map((row, place) => shelf(row, place, user, memory));
+  return rows.map((row, place) => shelf(row, place, user));
 }
 
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);

@@ -7,19 +7,28 @@ const MOTION = { duration: 260, easing: "cubic-bezier(0.2, 0, 0, 1)" };
 const SCREENS_DRAWN_FIRST = 1.1;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
-/** Focus goes to the control with the same `data-focus`, or else to the region itself. */
 export function redraw(region, ...content) {
   const focused = region.contains(document.activeElement) ? document.activeElement : null;
   const before = cardBoxes(region);
   fill(region, content);
   postponeUnseen(cardsIn(region), before);
-  if (focused) {
-    const twin = [...region.querySelectorAll("[data-focus]")].find(
-      (each) => each.dataset.focus === focused.dataset.focus,
-    );
-    (twin ?? region).focus({ preventScroll: true });
-  }
+  if (focused) successor(focused, region).focus({ preventScroll: true });
   if (before.length && !stillness.matches) slide(before, cardBoxes(region));
+}
+
+/** The control with the same `data-focus`, or else the region itself. */
+function successor(focused, region) {
+  const twin = [...region.querySelectorAll("[data-focus]")].find(
+    (each) => each.dataset.focus === focused.dataset.focus,
+  );
+  if (!twin) return region;
+  if (!focused.matches(".waiting") && (!focused.ariaLabel || twin.ariaLabel === focused.ariaLabel)) return twin;
+  // It now acts on another item, which a second Enter did not mean. The keyboard waits just before it.
+  const group = twin.parentElement;
+  group.tabIndex = -1;
+  group.dataset.focus = twin.dataset.focus;
+  group.classList.add("waiting");
+  return group;
 }
 
 const cardsIn = (region) => [...region.querySelectorAll("[data-item]")];

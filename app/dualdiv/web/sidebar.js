@@ -1,6 +1,6 @@
-// Whose list this is, and all that it rests on: their likes, their dislikes and the kinds of reason that they see.
+// Whose list this is, and all that it rests on: their preferences, and the kinds of reason that they see.
 
-import { go, itemHref, link } from "./address.js";
+import { itemHref, link } from "./address.js";
 import { server } from "./api.js";
 import { button, el, fill, named } from "./dom.js";
 import { forget, hasHistory, ignore, like, mute } from "./feedback.js";
@@ -9,7 +9,6 @@ import { icon } from "./icons.js";
 import { redraw } from "./redraw.js";
 import { itemSearch } from "./search.js";
 import { badge, explanationStyles, styleLabel } from "./styles.js";
-import { toast } from "./toast.js";
 import { counted, userName, words } from "./words.js";
 
 const FIRST_ROWS = 6;
@@ -28,7 +27,7 @@ export function sidebar(user) {
     groups,
     el(
       "div.storage-note",
-      isGuest(user) ? guestNote() : el("p.hint", "What you change here is saved to this profile."),
+      isGuest(user) ? guestNote(user) : el("p.hint", "What you change here is saved to this profile."),
     ),
   );
   roomBeside.onchange = () => (body.open = roomBeside.matches);
@@ -58,6 +57,7 @@ export function sidebar(user) {
         likes.filter(({ ignored }) => ignored),
         profile,
       ),
+      group(`Already ${words().seen}`, ofKind("seen"), profile),
       group("Dislikes", ofKind("dislike"), profile),
       el(
         "section",
@@ -124,19 +124,9 @@ function styleSwitch(style, profile) {
   return el("li", el("button.switch", attributes, badge(style), el("span", styleLabel(style)), el("i")));
 }
 
-function guestNote() {
-  async function onclick() {
-    if (!confirm("Delete your guest profile and all its likes? This cannot be undone.")) return;
-    try {
-      await deleteGuest();
-      go("/");
-      toast("Your guest profile is deleted.");
-    } catch (error) {
-      toast(["Not deleted. ", error.message]);
-    }
-  }
+function guestNote(user) {
   return [
     el("p.hint", "Your likes are kept on this server, in a private guest profile."),
-    button(".small", { onclick }, "Delete my guest profile"),
+    button(".small", { onclick: () => deleteGuest(user) }, "Delete my guest profile"),
   ];
 }

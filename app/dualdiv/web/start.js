@@ -1,32 +1,31 @@
 // The first screen: three ways to start, beside a real list that follows what the visitor types.
 
-import { go, link, userHref } from "./address.js";
-import { newestOnly, path, request, server } from "./api.js";
-import { card } from "./card.js";
+import { go, userHref } from "./address.js";
+import { request, server } from "./api.js";
 import { button, el, fill, named } from "./dom.js";
-import { saveLikes, storedGuest } from "./guest.js";
+import { deleteGuest, isGuest, ownProfile, saveLikes } from "./guest.js";
 import { icon } from "./icons.js";
-import { redraw } from "./redraw.js";
+import { memory } from "./memory.js";
+import { preview } from "./preview.js";
 import { itemSearch, userSearch } from "./search.js";
-import { empty, failure, loading, problemLine } from "./states.js";
+import { problemLine } from "./states.js";
 import { dropZone } from "./upload.js";
-import { userName, words } from "./words.js";
+import { counted, userName, words } from "./words.js";
 
 const SUGGESTED_USERS = 4;
-const PREVIEWED_ITEMS = 2;
 
+/** `loaded` resolves once the preview is there too. */
 export async function startScreen(signal) {
   const { items, person } = words();
-  const [{ users }, own] = server.user_id
-    ? [{ users: [] }, server.user_id]
-    : await Promise.all([
-        request("GET", "/v1/users", { query: { limit: SUGGESTED_USERS }, signal }),
-        storedGuest(signal),
-      ]);
-  const sample = preview(server.user_id ? { id: server.user_id, name: "you" } : users[0]);
+  const [{ users }, own] = await Promise.all([
+    server.user_id ? { users: [] } : request("GET", "/v1/users", { query: { limit: SUGGESTED_USERS }, signal }),
+    ownProfile(signal),
+  ]);
+  const sample = preview(own, users[0]);
+  const typed = memory("typed");
+  typed.items ??= [];
   const way = (title, ...content) => el("section", el("h2", title), content);
-  sample.show([]);
-  return el(
+  const element = el(
     "div.start",
     el(
       "div.pitch",
@@ -35,15 +34,26 @@ export async function startScreen(signal) {
         "p",
         `DualDiv picks ${items} that suit you without all being alike. Each comes with three true reasons, and those vary too.`,
       ),
-      own && el("a.button", { href: userHref(own) }, "Back to your list", icon("next")),
+      own && welcomeBack(own),
     ),
-    sample.element,
     el(
       "div.ways",
+      way(`Type a few ${items}`, itemPicker(typed, own ? "Add to my list" : "Show my list", sample.show)),
       !server.user_id && way(`Pick a ${person}`, userPicker(users)),
-      way(`Type a few ${items}`, itemPicker(sample.show)),
       server.domain === "music" && way("Drop in an export", dropZone()),
     ),
+    sample.element,
+  );
+  return { element, loaded: sample.show(typed.items) };
+}
+
+function welcomeBack({ id, preferences }) {
+  const likes = counted(preferences.filter(({ kind }) => kind === "like").length, "like");
+  return el(
+    "div.row.welcome",
+    el("a.button", { href: userHref(id) }, "Back to your list", icon("next")),
+    isGuest(id) && button(".quiet", { onclick: () => deleteGuest(id) }, "Delete my guest profile"),
+    el("span.hint", `Your profile has ${likes}. What you add below joins it.`),
   );
 }
 
@@ -58,31 +68,26 @@ function userPicker(users) {
   ];
 }
 
-/** Nothing is stored until the visitor asks for their list. */
-function itemPicker(onChange) {
-  const picked = new Map();
+/** `typed.items` are the names so far. The server stores nothing until the visitor asks for their list. */
+function itemPicker(typed, saveLabel, onChange) {
   const chips = el("div.row");
   const problem = problemLine();
-  const search = itemSearch(`Search ${words().items} you like`, (item) => {
-    picked.set(item.id, item);
-    changed();
-  });
+  const others = (item) => typed.items.filter(({ id }) => id !== item.id);
+  const search = itemSearch(`Search ${words().items} you like`, (item) => setItems([...others(item), item]));
+  const saveText = el("span", saveLabel);
+  const saveButton = button(".small.primary", { onclick: save }, saveText, icon("next"));
+  const showChips = () => fill(chips, typed.items.map(chip), typed.items.length > 0 && saveButton);
 
-  function changed() {
-    const items = [...picked.values()];
-    fill(
-      chips,
-      items.map(chip),
-      items.length > 0 && button(".small.primary", { onclick: save }, "Show my list", icon("next")),
-    );
+  function setItems(items) {
+    typed.items = items;
+    showChips();
     onChange(items);
   }
 
   function chip(item) {
     function onclick() {
-      picked.delete(item.id);
       search.querySelector("input").focus();
-      changed();
+      setItems(others(item));
     }
     return button(
       ".small",
@@ -93,46 +98,20 @@ function itemPicker(onChange) {
   }
 
   async function save() {
+    if (saveButton.ariaDisabled) return;
+    saveButton.ariaDisabled = "true";
+    fill(saveText, "Saving…");
+    fill(problem);
     try {
-      const user = await saveLikes([...picked.values()]);
+      const user = await saveLikes(typed.items);
       if (chips.isConnected) go(userHref(user));
     } catch (error) {
       fill(problem, error.message);
     }
+    saveButton.ariaDisabled = null;
+    fill(saveText, saveLabel);
   }
 
+  showChips();
   return [search, chips, problem];
-}
-
-/** The top of the list for the typed items or, until there are some, for `user`. */
-function preview(user) {
-  const restart = newestOnly();
-  const element = el("section.preview", { tabindex: -1 }, loading());
-
-  async function show(items) {
-    const signal = restart();
-    const reader = items.length ? null : user?.id;
-    const n = PREVIEWED_ITEMS;
-    try {
-      const list = await (reader
-        ? request("GET", path`/v1/users/${reader}/recommendations`, { query: { n }, signal })
-        : request("POST", "/v1/recommendations", { body: { likes: items.map(({ id }) => id), n }, signal }));
-      const cards = list.items.map((item, index) => card(item, { reader, rank: index + 1 }));
-      redraw(
-        element,
-        el(
-          "header",
-          el("h2.caption", "Top picks for ", reader ? named(userName(user)) : "you"),
-          reader && link(userHref(reader), "See the whole list"),
-        ),
-        cards.length
-          ? el("div.stack", cards)
-          : empty("search", "Nothing to recommend yet", "Type a few names to get a list."),
-      );
-    } catch (error) {
-      if (!signal.aborted) redraw(element, failure(error));
-    }
-  }
-
-  return { element, show };
 }

@@ -9,20 +9,20 @@ import { words } from "./words.js";
 
 const LIKES_NAMED = 4;
 
-export async function tastesView({ user, get, memory }) {
+export async function tastesView({ user, get }) {
   const { tastes } = await get(path`/v1/users/${user}/tastes`, { ...listOptions(), n: SHELF_LENGTH });
   if (!tastes.length) {
     return empty("like", "No tastes yet", `Like a few ${words().items}, and they are sorted into shelves here.`);
   }
-  return tastes.map((each, row) => taste(each, row, user, memory));
+  return tastes.map((each, row) => taste(each, row, user));
 }
 
-function taste({ label, likes, items }, row, reader, scrolled) {
+function taste({ label, likes, items }, row, reader) {
   const names = likes
     .slice(0, LIKES_NAMED)
     .map((like, index) => [index > 0 && ", ", link(itemHref(reader, like.id), named(like.name))]);
   const rest = likes.length - names.length;
   const hint = ["Because you like ", names, rest > 0 && ` and ${rest} more`, "."];
   const ifEmpty = "Nothing is left to recommend for this taste.";
-  return shelf({ key: label, title: named(label), hint, items, ifEmpty }, row, reader, scrolled);
+  return shelf({ key: label, title: named(label), hint, items, ifEmpty }, row, reader);
 }

@@ -1,4 +1,4 @@
-// The message at the foot of the screen. It stays until it is dismissed, so that no one has to hurry to undo.
+// The message at the foot of the screen. It stays until it is dismissed, so that no one has to hurry to read it.
 
 import { button, el, fill } from "./dom.js";
 import { icon } from "./icons.js";
@@ -6,7 +6,8 @@ import { icon } from "./icons.js";
 const region = document.getElementById("toast");
 
 export function toast(message, ...actions) {
-  const hadFocus = region.contains(document.activeElement);
+  // A toast hides the Undo button that follows it, so it takes the keyboard from there too.
+  const hadFocus = document.activeElement.closest("#toast, #last-change");
   const close = button(".square", { "aria-label": "Dismiss", onclick: dismissToast }, icon("close"));
   fill(region, el("p", message), actions, close);
   if (hadFocus) region.querySelector("button").focus();

@@ -1,15 +1,18 @@
-// The drop zone for a listening history.
+// The drop zone for a listening history, and the report of what it held.
 
 import { go, userHref } from "./address.js";
-import { el, fill } from "./dom.js";
+import { button, el, fill, named } from "./dom.js";
 import { saveExport } from "./guest.js";
 import { icon } from "./icons.js";
 import { problemLine } from "./states.js";
 import { toast } from "./toast.js";
-import { counted } from "./words.js";
+import { counted, words } from "./words.js";
 
 // The server would refuse more too, but a browser that is cut off while sending reports only a broken connection.
 const MAX_MB = 256;
+const NAMED_FIRST = 10;
+
+let unreported = null;
 
 export function dropZone() {
   const problem = problemLine();
@@ -42,9 +45,10 @@ export function dropZone() {
     try {
       if (files.length > 1) throw new Error("Drop one file. If your export has several, zip them together.");
       if (files[0].size > MAX_MB * 2 ** 20) throw new Error(`That file is larger than ${MAX_MB} MB.`);
-      const { user, summary } = await saveExport(files[0]);
-      if (zone.isConnected) go(userHref(user));
-      toast(report(summary));
+      unreported = await saveExport(files[0]);
+      const address = userHref(unreported.user);
+      if (zone.isConnected) go(address);
+      else toast("Your export has been read.", el("a.button", { href: address }, "See your list"));
     } catch (error) {
       fill(problem, error.message);
     }
@@ -56,7 +60,39 @@ export function dropZone() {
   return [zone, problem];
 }
 
-function report({ plays, matched, unmatched, skipped }) {
-  const found = `Read ${counted(plays, "play")}. This catalogue has ${matched} of your ${counted(matched + unmatched, "artist")}.`;
-  return skipped ? `${found} Skipped ${counted(skipped, "record")}.` : found;
+/** What became of the export that `user` has just sent. It is shown once, above their list. */
+export function uploadReport(user) {
+  if (unreported?.user !== user) return null;
+  const { plays, matched, unmatched, unmatched_names, skipped } = unreported.summary;
+  unreported = null;
+  const found = [
+    `Read ${counted(plays, "play")}${skipped ? `, and skipped ${counted(skipped, "record")}` : ""}. `,
+    el("b", `This catalogue has ${matched.toLocaleString("en")} of your ${counted(matched + unmatched, "artist")}.`),
+    matched > 0 && ` Any that you played only once or twice are under “Already ${words().seen}”, and not likes.`,
+  ];
+  function onclick() {
+    report.closest("main").focus({ preventScroll: true });
+    report.remove();
+  }
+  const report = el(
+    "section.upload-report",
+    { role: "status", "aria-label": "Your export" },
+    el("div.stack", el("p", found), unmatched > 0 && leftOut(unmatched_names, unmatched)),
+    button(".quiet.square.small", { "aria-label": "Close this report", onclick }, icon("close")),
+  );
+  return report;
+}
+
+function leftOut(names, count) {
+  const listed = (some) => some.map((name, index) => [index > 0 && " · ", named(name)]);
+  const unnamed = count - names.length;
+  return [
+    el("p", "Left out: ", listed(names.slice(0, NAMED_FIRST))),
+    count > NAMED_FIRST &&
+      el(
+        "details",
+        el("summary", `and ${(count - NAMED_FIRST).toLocaleString("en")} more`),
+        el("p", listed(names.slice(NAMED_FIRST)), unnamed > 0 && ` and ${counted(unnamed, "other")}`),
+      ),
+  ];
 }

@@ -1,18 +1,21 @@
 // One reader's screen: the sidebar, the tabs, the options, and the view that the URL names.
 
 import { href, place } from "./address.js";
-import { path, request, urlOf } from "./api.js";
+import { request, urlOf } from "./api.js";
 import { compareView } from "./compare.js";
 import { controls } from "./controls.js";
 import { curlCopier } from "./curl.js";
 import { button, el } from "./dom.js";
+import { readProfile } from "./guest.js";
 import { listView } from "./list.js";
+import { isReturning, restoreStrips } from "./memory.js";
 import { modelView } from "./model.js";
 import { nowView } from "./now.js";
 import { redraw } from "./redraw.js";
 import { sidebar } from "./sidebar.js";
 import { failure, loading } from "./states.js";
 import { tastesView } from "./tastes.js";
+import { uploadReport } from "./upload.js";
 import { whyView } from "./why.js";
 import { userName } from "./words.js";
 
@@ -36,13 +39,14 @@ export function workspace(user) {
     profilePane.element,
     el(
       "div.results",
+      uploadReport(user),
       el("div.tab-row", el("nav.tabs", { "aria-label": "Views" }, tabs), curl.trigger),
       curl.panel,
       options.element,
       content,
     ),
   );
-  let shown, memory;
+  let shown;
 
   function turnTo(view) {
     for (const tab of tabs) {
@@ -50,9 +54,9 @@ export function workspace(user) {
       tab.ariaCurrent = tab.dataset.view === view ? "page" : null;
     }
     options.element.hidden = view === "model";
-    options.sync();
-    if (view === shown) return;
-    [shown, memory] = [view, Object.create(null)];
+    options.sync(view);
+    if (view === shown && !isReturning()) return;
+    shown = view;
     curl.follow([]);
     redraw(content, loading());
   }
@@ -67,12 +71,13 @@ export function workspace(user) {
       requests.push(urlOf(route, query));
       return reply;
     }
-    const profile = request("GET", path`/v1/users/${user}`, { signal });
-    const drawn = VIEWS[view].draw({ user, get, signal, profile, memory }).catch(failure);
+    const profile = readProfile(user, signal);
+    const drawn = VIEWS[view].draw({ user, get, signal, profile, showDiversity: options.showUsed }).catch(failure);
     const [reader, body] = await Promise.all([profile, drawn]);
     signal.throwIfAborted();
     profilePane.show(reader);
     redraw(content, body);
+    restoreStrips(content);
     curl.follow(requests);
     content.ariaBusy = null;
     document.title = `${VIEWS[view].label} · ${userName(reader)} · DualDiv`;
