@@ -31,7 +31,7 @@ _LIKE = """() => new Promise((done) => {
         observer.disconnect();
         requestAnimationFrame(() => setTimeout(() => done([card.dataset.item, performance.now() - started])));
     }).observe(document.querySelector(".view"), { childList: true });
-    card.querySelector(".votes button").click();
+    card.querySelector("[data-focus$='.like']").click();
 })"""
 
 _BARE_REQUESTS = """async ([user, item]) => {

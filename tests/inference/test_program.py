@@ -17,7 +17,7 @@ PRIOR = "1.0: !Listens(U, A) ^2"
         ("1: Candidate(U, A -> Listens(U, A) ^2", "brackets"),
         ("1: Candidate(U, A) & Prefer(U, A) -> Listens(U, A) ^2", "Did you mean Prefers?"),
         ("1: Candidate(U) -> Listens(U, A) ^2", "Candidate takes (user, item)"),
-        ("1: Candidate(U, A) & Tag(A, 'rock') -> Listens(U, A) ^2", "must be variables"),
+        ("1: Candidate(U, A) & Tag(A, 3) -> Listens(U, A) ^2", "must be variables or quoted constants"),
         ("1: Candidate(U, A) & Tag(U, T) -> Listens(U, A) ^2", "U stands for both users and items"),
         ("1: Candidate(U, A) & -> Listens(U, A) ^2", "found nothing"),
         ("1: Candidate(U, A) => Listens(U, A) ^2", "expected one atom"),

@@ -100,7 +100,8 @@ def test_a_say_comment_never_names_a_private_stranger(shop):
         shop.user(f"private{number}", likes=["Coraline", "Mort"], name="Hidden")
     with_rules(shop, "# say: {names} liked it.", "1: SimUsersCF(U, V) & Prefers(V, A) -> Wants(U, A) ^2")
     shop.user("reader", likes=["Coraline"])
-    assert said(shop, "reader") == {"Mort": []}
+    assert shop.score("reader", "Mort") > 0
+    assert not shop.said("reader", "Mort")
 
 
 def test_a_rule_is_added_to_the_default_model_and_can_borrow_a_signals_evidence(shop):

@@ -66,7 +66,12 @@ def shortlist(query: Query, rules: LiveRules, filters: Filters, size: int) -> Ke
     suggestions += [(_path_reach(query, path), 1) for path in rules.suggesting_paths]
     popular = _POPULAR_PLACES + len(query.profile.items) // 4
     groups = [_merge(query, suggestions, filters, size)]
-    groups.append(_best_known(filters.allowed, popular, size) if filters.allowed else facts.chart[:popular])
+    if filters.allowed is None:
+        groups.append(facts.chart[:popular])
+    else:
+        # The signals reach few of the items that a rare condition keeps, so more of the best known are tried.
+        is_rare = len(groups[0]) < size or len(filters.allowed.leaders) <= _ALL_OF * size
+        groups.append(filters.allowed.leaders[: _ALL_OF * size if is_rare else size])
     for factor, boosted in filters.boosts:
         if factor > 1:
             offered = admitted(query, boosted.leaders, filters, _ALL_OF * size + 1)
@@ -75,10 +80,6 @@ def shortlist(query: Query, rules: LiveRules, filters: Filters, size: int) -> Ke
         groups.append(_new_items(query, rules, filters))
     chosen = admitted(query, np.concatenate(groups), filters)
     return chosen if len(chosen) >= size else _topped_up(query, chosen, filters, size)
-
-
-def _best_known(selection: Selection, count: int, size: int) -> Keys:
-    return selection.leaders if len(selection.leaders) <= _ALL_OF * size else selection.leaders[:count]
 
 
 def admitted(query: Query, items: Keys, filters: Filters, limit: int = NO_LIMIT) -> Keys:

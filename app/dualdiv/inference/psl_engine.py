@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from dualdiv.core.errors import InvalidInputError, NotReadyError
 from dualdiv.inference.atoms import observed_atoms, reader_key
 from dualdiv.inference.grounding import Groundings
 from dualdiv.inference.plan import Plan
+from dualdiv.inference.syntax import Rule
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.registry import WANTS
 from dualdiv.sparse.arrays import Keys, Scores
@@ -88,7 +90,17 @@ def _configuration(plan: Plan, query: Query, items: Keys) -> dict[str, Any]:
         for predicate, atoms in observed_atoms(plan, query, items).items()
     }
     predicates[WANTS.name]["targets"] = _as_text([[reader_key(query), item] for item in items.tolist()])
-    return {"options": _OPTIONS, "rules": [rule.for_psl.text for rule in plan.program.rules], "predicates": predicates}
+    return {"options": _OPTIONS, "rules": _distinct_rules(plan), "predicates": predicates}
+
+
+def _distinct_rules(plan: Plan) -> list[str]:
+    """PSL silently drops a rule that repeats another, so their weights are added up here."""
+    rules: dict[object, Rule] = {}
+    for rule in plan.program.rules:
+        is_plain = rule.head and rule.weight is not None and not rule.compares_variables
+        key = (frozenset(rule.body), frozenset(rule.head), rule.squared) if is_plain else len(rules)
+        rules[key] = replace(rule, weight=(rule.weight or 0) + (rules[key].weight or 0)) if key in rules else rule
+    return [rule.for_psl.text for rule in rules.values()]
 
 
 def _as_text(atoms: list[Any]) -> list[Any]:

@@ -18,7 +18,10 @@ _Item = TypeVar("_Item", bound=ListedItem)
 
 
 class Items:
-    def __init__(self, database: Database, writer: Writer, current_facts: Callable[[], Facts]) -> None:
+    def __init__(
+        self, database: Database, writer: Writer, current_facts: Callable[[], Facts], read_changes: Callable[[], None]
+    ) -> None:
+        self._read_changes = read_changes
         self._database, self._writer, self._current_facts = database, writer, current_facts
 
     def find(self, caller: Caller, text: str, cursor: str, limit: int, include_hidden: bool = False) -> ItemPage:
@@ -42,7 +45,10 @@ class Items:
     def put(self, caller: Caller, item_id: str, edit: ItemEdit) -> Item:
         with self._writer.for_everyone(caller) as transaction:
             items.put_items(transaction, [{"id": item_id, **edit}])
-            return catalogue.read_item(transaction.connection, item_id)
+            item = catalogue.read_item(transaction.connection, item_id)
+        # Prices change all day, and it is better that the writer wait for this than the next reader.
+        self._read_changes()
+        return item
 
     def delete(self, caller: Caller, item_id: str) -> None:
         with self._writer.for_everyone(caller) as transaction:

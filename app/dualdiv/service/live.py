@@ -40,7 +40,7 @@ class Live:
         self._snapshots = Snapshots(settings.snapshot_dir)
         self._wording = cache(partial(_wording, settings, config))
         self._opening = threading.Lock()
-        self._follower: Follower | None = None
+        self.follower: Follower | None = None
         # The snapshot that was last tried, in a tuple since a stamp may itself be None.
         self._tried: tuple[Stamp] | None = None
         self.needs_build, self.pace = False, Pace()
@@ -48,11 +48,11 @@ class Live:
     @property
     def styles(self) -> tuple[Style, ...]:
         """Those of the model that is open, if one is."""
-        return follower.current.recommender.styles if (follower := self._follower) else built_in_styles()
+        return follower.current.recommender.styles if (follower := self.follower) else built_in_styles()
 
     def if_level(self, mark: int) -> Current | None:
         """None if there is anything to do first."""
-        follower = self._follower
+        follower = self.follower
         if follower is None or (self._tried != (self._snapshots.stamp(),) and self._must_switch(follower)):
             return None
         current = follower.current
@@ -61,7 +61,7 @@ class Live:
     def level_with(self, mark: int, wanted: Touched = NOTHING) -> Current:
         """Only a tended one leaves a backlog, and then not the `wanted` users and items."""
         while True:
-            follower = self._follower
+            follower = self.follower
             if follower is None or self._must_switch(follower):
                 follower = self._newest()
             try:
@@ -85,24 +85,24 @@ class Live:
         return not self._is_tended or follower.size <= _SMALL_SNAPSHOT
 
     def _newest(self) -> Follower:
-        if (follower := self._follower) and self._tried == (self._snapshots.stamp(),):
+        if (follower := self.follower) and self._tried == (self._snapshots.stamp(),):
             return follower
         with self._opening:
             stamp = self._snapshots.stamp()
             if self._tried != (stamp,):
                 self._open(stamp)
-            if self._follower is None:
+            if self.follower is None:
                 with self._database.read() as connection:
                     self.needs_build = last_recipe(connection, self._snapshots) is not None
                     if not self.needs_build:
                         raise NotReadyError(NOTHING_IMPORTED if is_empty(connection) else _NOTHING_BUILT)
-            if self._follower is None and not self._is_tended:
+            if self.follower is None and not self._is_tended:
                 logging.getLogger("dualdiv").warning(_BEING_REBUILT)
                 replace_snapshot(self._settings, self._database, stamp)
                 self._open(self._snapshots.stamp())
-            if self._follower is None:
+            if self.follower is None:
                 raise NotReadyError(_BEING_REBUILT)
-            return self._follower
+            return self.follower
 
     def _open(self, stamp: Stamp) -> None:
         """If the snapshot cannot be used, what is already in memory still serves."""
@@ -114,18 +114,18 @@ class Live:
             try:
                 follower.catch_up()
                 self._finish(follower)
-                self._follower = follower
+                self.follower = follower
             except ForkedError:
                 pass
         self._tried = (stamp,)
 
     def _drop(self, follower: Follower) -> None:
         with self._opening:
-            if self._follower is follower:
-                self._follower = self._tried = None
+            if self.follower is follower:
+                self.follower = self._tried = None
 
     def _finish(self, follower: Follower) -> Current:
-        if self._is_tended and self._follower is not None:
+        if self._is_tended and self.follower is not None:
             follower.spell_out_long_profiles()
             self.pace.read_all(lambda: follower.current.backlog, lambda keys: follower.catch_up(more=keys))
         else:

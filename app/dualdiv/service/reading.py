@@ -1,11 +1,12 @@
 """Runs a piece of work on one consistent version of the facts, which holds every write acknowledged so far."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
 
-from dualdiv.core.errors import NotReadyError, not_found
+from dualdiv.core.errors import DualDivError, NotReadyError, not_found
 from dualdiv.facts.dataset import Touched
 from dualdiv.facts.profile import ANONYMOUS, ReaderProfile
 from dualdiv.pipeline.recommender import Recommender
@@ -14,6 +15,7 @@ from dualdiv.service.follower import NOTHING, Follower
 from dualdiv.service.live import Live
 from dualdiv.sparse.arrays import NO_KEYS, Keys
 from dualdiv.store import tables
+from dualdiv.store.changes import ForkedError
 from dualdiv.store.database import Database
 from dualdiv.store.probe import Probe
 from dualdiv.store.rows import find_keys
@@ -70,6 +72,12 @@ class Reader:
     def serving(self) -> Recommender:
         """It may not yet have read all of a large write."""
         return self._live.level_with(self._probe.read()[0]).recommender
+
+    def keep_level(self) -> None:
+        """Read what has changed, if a snapshot is open. A failure here is left for the next request to meet."""
+        with suppress(DualDivError, ForkedError):
+            if follower := self._live.follower:
+                follower.level_with(self._probe.read()[0])
 
     def tend(self) -> Follower:
         """On the newest snapshot, with every write read."""

@@ -56,7 +56,7 @@ class Service:
             self.reader, Scenarios(self._config), can_be_quick=engine == "native" and self.database.is_sqlite
         )
         self.users = Users(self.database, writer, settings.data_dir, lambda: self.reader.serving().styles)
-        self.items = Items(self.database, writer, lambda: self.reader.serving().facts)
+        self.items = Items(self.database, writer, lambda: self.reader.serving().facts, self.reader.keep_level)
         self.feedback = Feedback(writer)
         self._is_warm = False
 
