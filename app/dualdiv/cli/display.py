@@ -34,6 +34,7 @@ def print_items(items: list[RecommendedItem], title: str | None = None) -> None:
         reasons = Table.grid(padding=(0, 1))
         reasons.add_column(justify="right", style="dim", min_width=3)
         reasons.add_column(overflow="fold")
+        reasons.add_row(percent(item["because"]["share"]), Text(_shown(item["because"]["text"]), "bold"))
         for explanation in item["explanations"]:
             reasons.add_row(percent(explanation["share"]), Text(_shown(explanation["text"])))
         table.add_row(str(number), name, f"{item['score']:.3f}", reasons)

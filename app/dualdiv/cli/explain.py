@@ -33,6 +33,7 @@ def command(
     lines = [
         verdict["text"],
         f"Score {found['score']:.4f}" + (f", rank {verdict['rank']}" if verdict["rank"] else ""),
+        found["because"]["text"],
         "",
     ]
     for style, share in sorted(found["shares"].items(), key=lambda pair: -pair[1]):

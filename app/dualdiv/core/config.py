@@ -15,6 +15,7 @@ from dualdiv.core.conditions import parse_condition
 from dualdiv.core.domains import BUILT_IN, GENERAL, DomainName, Words
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.events import COUNTED, KINDS, MEANINGS, Meaning
+from dualdiv.core.names import normal_tag
 from dualdiv.core.options import ListOptions
 from dualdiv.core.settings import Settings
 from dualdiv.core.terms import terms_of
@@ -50,10 +51,16 @@ class Config(BaseModel):
     attributes: dict[AttributeName, Declared] = Field({}, description="Which attributes are shown, and their types.")
     conditions: dict[_PredicateName, str] = Field({}, description="Conditions that rules may use as predicates.")
     scenarios: dict[DomainName, Scenario] = Field({}, description="Saved list options.")
+    blocked_tags: list[str] = Field([], description="Tags that no reply shows or quotes.")
     picture_hosts: list[str] = Field([], description="Where the page may load items' pictures from.")
 
     def __hash__(self) -> int:
         return id(self)
+
+    @field_validator("blocked_tags")
+    @classmethod
+    def _as_stored(cls, tags: list[str]) -> list[str]:
+        return sorted(set(map(normal_tag, tags)))
 
     @field_validator("conditions")
     @classmethod

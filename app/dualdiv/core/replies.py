@@ -24,6 +24,14 @@ class Explanation(TypedDict):
     evidence: list[Evidence]
 
 
+class Because(TypedDict):
+    """The main causes of an item's place. `share` is about how much of its score would go without them."""
+
+    text: str
+    share: float
+    evidence: list[Evidence]
+
+
 class RecommendedItem(TypedDict):
     """`score` is what the model infers. `relevance` is its odds over the best candidate's. `shares` sums to 1."""
 
@@ -34,6 +42,7 @@ class RecommendedItem(TypedDict):
     score: float
     relevance: float
     shares: dict[str, float]
+    because: Because
     explanations: list[Explanation]
 
 
@@ -61,14 +70,17 @@ Reason = Literal["recommended", "already_liked", "disliked", "already_seen", "fi
 
 
 class Removal(TypedDict):
-    """The one like or friend that holds a score up most, and the score without it."""
+    """The one like or friend that holds a score up most, or dislike that holds it down, and the score without it."""
 
     removed: Evidence
     score: float
 
 
 class Verdict(TypedDict):
-    """Why an item is in a user's list, or why not. `rank` is by score and `position` is in the list; both from 1."""
+    """Why an item is in a user's list, or why not. `rank` is by score and `position` is in the list; both from 1.
+
+    The list was `searched` for so many places. In a very large catalogue, a rank below the top 100 is not worked out.
+    """
 
     user_id: str
     item: RecommendedItem
@@ -76,7 +88,9 @@ class Verdict(TypedDict):
     text: str
     rank: int | None
     position: int | None
+    searched: int
     most_influential: Removal | None
+    held_back_by: Removal | None
 
 
 class RuleSummary(TypedDict):

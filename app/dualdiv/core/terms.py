@@ -29,6 +29,13 @@ class Terms(NamedTuple):
 NO_TERMS = Terms()
 
 
+@lru_cache(maxsize=512)
+def narrowed(terms: Terms, name: str, values: tuple[str, ...]) -> Terms:
+    """To the items that also hold one of these values."""
+    trees = (*(each.tree for each in terms.clauses), Condition.holding(name, *values).tree)
+    return terms._replace(filter=Condition.of(Logic("and", trees)))
+
+
 def terms_of(options: ListOptions, schema: Schema | None) -> Terms:
     """Without a schema, only their form is checked."""
     if not (options.where or options.tag or options.exclude_tag or options.boost or options.at_most or options.vary):

@@ -1,4 +1,4 @@
-"""Each style's share of a score, and what its sentence would name.
+"""Each style's share of a score, each source's effect on it, and what each style's sentence would name.
 
 Learned lists date from the build, so each style checks its claims against the facts as they stand.
 """
@@ -7,24 +7,55 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from dualdiv.core.events import KIND_BITS
+from dualdiv.explain.causes import WORTH_A_CLAUSE, Balance, Effects, add_effects, name_causes, set_aside
 from dualdiv.explain.selection import Masks
+from dualdiv.facts.levels import LIKE
 from dualdiv.inference.plan import Plan
-from dualdiv.predicates.base import Query
-from dualdiv.predicates.style import COUNT, DETAIL, ROW_LENGTH
-from dualdiv.sparse.arrays import Keys, Scores, count_bits
+from dualdiv.inference.solver import pulls
+from dualdiv.predicates.base import Parts, Predicate, Query, Signal
+from dualdiv.predicates.closeness import likeness
+from dualdiv.predicates.promoted import STYLE as PROMOTED
+from dualdiv.predicates.style import COUNT, DETAIL, ROW_LENGTH, Style
+from dualdiv.sparse.arrays import Keys, Scores
 from dualdiv.sparse.compiling import kernel
+
+# A style that supplies less of a score than this is no reason for it.
+FAINT = 0.01
+
+
+class Named(NamedTuple):
+    """What `causes.name_causes` found, with its places in `sources`, and its amounts as parts of the score."""
+
+    sources: Keys
+    rows: Keys
+    amounts: Scores
 
 
 class Reasons(NamedTuple):
     """For each item. `shares` has a column per style, and a last one for rules that have none.
 
     `named[item, style]` is a row as `predicates.style` describes. `offered` is the mask of styles with a true sentence.
+    `own` are the reader's items that did most. `kinds` is 0 for each that is a like, or else 1 + its latest event's.
     """
 
     shares: Scores
     named: Keys
     offered: Masks
+    own: Named
+    kinds: Keys
+    friends: Named | None
+
+
+class _Supplier(NamedTuple):
+    """A predicate that gives evidence, its style and that style's place, and its rules by the signal that they use."""
+
+    predicate: Predicate
+    style: Style
+    place: int
+    rules: list[tuple[str | None, Keys]]
 
 
 class Attribution:
@@ -33,57 +64,103 @@ class Attribution:
     def __init__(self, plan: Plan) -> None:
         self._styles = styles = plan.styles
         # Predicates that find their evidence in the same way are asked only once.
-        suppliers = {each.parts: each for rule in plan.rules if (each := rule.explained_by) and each.parts}
-        self._suppliers = [(each, each.style, styles.index(each.style)) for each in suppliers.values() if each.style]
-        places: dict[object, int] = {parts: place for place, parts in enumerate(suppliers)}
+        groups: dict[object, list[tuple[int, Predicate]]] = {}
+        for row, rule in enumerate(plan.rules):
+            if (each := rule.explained_by) and each.parts:
+                groups.setdefault((each.parts, isinstance(each, Signal)), []).append((row, each))
+        self._suppliers = [_supplier(group, styles) for group in groups.values()]
         self._style_of_rule = np.array([styles.index(rule.style) if rule.style else -1 for rule in plan.rules], "i4")
-        self._supplier_of_rule = np.array(
-            [places.get(getattr(rule.explained_by, "parts", None), -1) for rule in plan.rules], "i4"
-        )
-        self._style_of_supplier = np.array([place for *_, place in self._suppliers], "i4")
+        self._supplier_of_rule = np.full(len(plan.rules), -1, np.int32)
+        for place, group in enumerate(groups.values()):
+            self._supplier_of_rule[[row for row, _ in group]] = place
+        self._style_of_supplier = np.array([each.place for each in self._suppliers], "i4")
         self._has_other_rules = bool(plan.obstacles)
+        self.promoted = styles.index(PROMOTED)
 
-    def reasons(self, query: Query, items: Keys, pulls: Scores, wants_sentences: bool) -> Reasons:
-        """`pulls` is shaped (rules, items)."""
-        count = len(self._styles)
-        shares, supplied, is_active, found = _add_up(
-            pulls, self._style_of_rule, count, self._supplier_of_rule, len(self._suppliers), self._has_other_rules
+    def reasons(
+        self, query: Query, items: Keys, balance: Balance, factors: Scores | None, floor: float, adds_to_headline: bool
+    ) -> Reasons:
+        """`factors` are the boosts'. A style is offered only from a share of `floor`, and with infinity, none is."""
+        profile, count = query.profile, len(self._styles)
+        terms = pulls(*balance.groundings, balance.weights, balance.columns, balance.scores)
+        shares, totals, supplied, found = _add_up(
+            terms, self._style_of_rule, count, self._supplier_of_rule, len(self._suppliers), self._has_other_rules
         )
-        for named, (supplier, style, _), active in zip(found, self._suppliers, is_active.tolist(), strict=True):
-            if active and wants_sentences and style.name not in query.profile.muted:
-                style.check(query, items, *query.parts(supplier, items), named)
-        return Reasons(shares, *_strongest(found, supplied, self._style_of_supplier, count))
+        if factors is not None:
+            gains = np.maximum(factors, 1)[:, None]
+            shares /= gains
+            shares[:, self.promoted] = (1 - 1 / gains[:, 0]) * (totals > 0)
+        active = [
+            (place, each, query.parts(each.predicate, items))
+            for place, (each, pull) in enumerate(zip(self._suppliers, supplied.max(1, initial=0).tolist(), strict=True))
+            if pull and each.style.name not in profile.muted
+        ]
+        own, kinds, friends = _causes(query, items, balance, totals, active)
+        is_strong = shares.max(0, initial=0).tolist()
+        for place, (_, style, column, _), (sources, parts) in active:
+            if is_strong[column] >= floor:
+                if adds_to_headline and (said := friends if style.causes == "friends" else style.causes and own):
+                    set_aside(parts, sources, said.rows, said.sources, style.only_names)
+                style.check(query, items, sources, parts, found[place])
+        return Reasons(
+            shares, *_strongest(found, supplied, self._style_of_supplier, shares, floor), own, kinds, friends
+        )
 
 
 attribution_of = lru_cache(maxsize=8)(Attribution)
 
 
+def _supplier(group: list[tuple[int, Predicate]], styles: tuple[Style, ...]) -> _Supplier:
+    predicate, rules = group[0][1], dict[str | None, list[tuple[int, int]]]()
+    for row, each in group:
+        name, power = (each.name, each.power) if isinstance(each, Signal) and each.soft else (None, 1)
+        rules.setdefault(name, []).append((row, power))
+    assert predicate.style is not None
+    by_signal = [(name, np.array(rows, np.int32)) for name, rows in rules.items()]
+    return _Supplier(predicate, predicate.style, styles.index(predicate.style), by_signal)
+
+
+def _causes(
+    query: Query, items: Keys, balance: Balance, totals: Scores, active: list[tuple[int, _Supplier, Parts]]
+) -> tuple[Named, Keys, Named | None]:
+    profile, scales = query.profile, query.learned.scales
+    own = Effects.none(profile.items, len(items))
+    friends = Effects.none(profile.friends, len(items)) if len(profile.friends) else None
+    for _, (predicate, style, _, rules), parts in active:
+        found = [(friends if style.causes == "friends" else own, parts)] if style.causes else []
+        if predicate.effects:
+            found = [*(each for each in found if each[0] is friends), (own, query.effects(predicate, items, parts))]
+        for effects, (sources, lost) in found:
+            for name, rows in rules if effects and len(sources) else ():
+                scale = scales.get(name, 1.0) if name else 0.0
+                add_effects(effects, sources, lost, rows, scale, style.links_the_pair, balance)  # type: ignore[arg-type]
+    kinds, least, alike = _kinds(profile.kinds, profile.moments), FAINT * totals, likeness(query)
+    whole = np.maximum(totals, 1e-300)[:, None]
+    rows, amounts = name_causes(own, kinds, items, least, alike, True)
+    by_own = Named(own.sources, rows, amounts / whole)
+    if friends is None:
+        return by_own, kinds, None
+    least = np.maximum(least, WORTH_A_CLAUSE * amounts[:, 0])
+    rows, amounts = name_causes(friends, np.zeros_like(friends.sources), items, least, alike, False)
+    return by_own, kinds, Named(friends.sources, rows, amounts / whole)
+
+
 @kernel
-def disclose_boosts(shares: Scores, shown: Masks, factors: Scores, place: int, limit: int) -> None:
-    """Give the style at `place` each boost's gain, and one of the item's `limit` sentences."""
-    for index, factor in enumerate(factors):
-        if factor > 1 and shares[index].any():
-            for style in range(shares.shape[1]):
-                shares[index, style] /= factor
-            shares[index, place] = 1 - 1 / factor
-            if limit:
-                weakest = -1
-                for style in range(shares.shape[1] - 1):
-                    if shown[index] >> style & 1 and (weakest < 0 or shares[index, style] < shares[index, weakest]):
-                        weakest = style
-                if count_bits(shown[index]) == limit:
-                    shown[index] ^= 1 << weakest
-                shown[index] |= 1 << place
+def _kinds(kinds: NDArray[np.int8], moments: NDArray[np.int64]) -> Keys:
+    found = np.empty(len(kinds), np.int32)
+    for index, kind in enumerate(kinds):
+        # With no time, nothing is known of what the reader did but that it speaks for the item.
+        found[index] = 0 if kind == LIKE else 1 + (moments[index] if moments[index] else -1) % 2**KIND_BITS
+    return found
 
 
 @kernel
 def _add_up(
     pulls: Scores, style_of_rule: Keys, styles: int, supplier_of_rule: Keys, suppliers: int, has_other_rules: bool
-) -> tuple[Scores, Scores, Keys, Keys]:
-    """Shares by style, pulls by supplier, whether each supplier pulls at all, and blank rows for what each names."""
+) -> tuple[Scores, Scores, Scores, Keys]:
+    """Shares by style, each item's whole pull, pulls by supplier, and blank rows for what each supplier names."""
     count = pulls.shape[1]
-    shares, supplied = np.zeros((count, styles + 1)), np.zeros((suppliers, count))
-    is_active = np.zeros(suppliers, np.int32)
+    shares, totals, supplied = np.zeros((count, styles + 1)), np.zeros(count), np.zeros((suppliers, count))
     for item in range(count):
         total = against = 0.0
         for rule in range(len(pulls)):
@@ -94,20 +171,22 @@ def _add_up(
                 shares[item, style_of_rule[rule]] += pull
                 if supplier_of_rule[rule] >= 0:
                     supplied[supplier_of_rule[rule], item] += pull
-                    is_active[supplier_of_rule[rule]] = 1
         # What the native rules leave unbalanced is the pull of those that only pslpython can ground.
         if has_other_rules and against > total:
             shares[item, styles] += against - total
             total = against
+        totals[item] = total
         for style in range(styles + 1):
             shares[item, style] /= max(total, 1e-300)
-    return shares, supplied, is_active, np.zeros((suppliers, count, ROW_LENGTH), np.int32)
+    return shares, totals, supplied, np.zeros((suppliers, count, ROW_LENGTH), np.int32)
 
 
 @kernel
-def _strongest(found: Keys, supplied: Scores, style_of_supplier: Keys, styles: int) -> tuple[Keys, Masks]:
+def _strongest(
+    found: Keys, supplied: Scores, style_of_supplier: Keys, shares: Scores, floor: float
+) -> tuple[Keys, Masks]:
     """For each item and style, the true sentence of the supplier that added most."""
-    count = supplied.shape[1]
+    count, styles = len(shares), shares.shape[1] - 1
     named, largest = np.zeros((count, styles, ROW_LENGTH), np.int32), np.zeros((count, styles))
     offered = np.zeros(count, np.int64)
     for supplier, style in enumerate(style_of_supplier):
@@ -115,7 +194,7 @@ def _strongest(found: Keys, supplied: Scores, style_of_supplier: Keys, styles: i
             row = found[supplier, item]
             if supplied[supplier, item] > largest[item, style] and (row[COUNT] or row[DETAIL]):
                 largest[item, style] = supplied[supplier, item]
-                offered[item] |= 1 << np.int64(style)
+                offered[item] |= np.int64(shares[item, style] >= floor) << np.int64(style)
                 for place in range(ROW_LENGTH):
                     named[item, style, place] = row[place]
     return named, offered

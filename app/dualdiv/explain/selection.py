@@ -38,6 +38,27 @@ def choose_styles(
     return whole_sets(offered, first, similarity, options.beta, limit)
 
 
+@kernel
+def strongest_of(offered: Masks, shares: Scores) -> Masks:
+    masks = np.zeros(len(offered), np.int64)
+    for index, mask in enumerate(offered):
+        largest = 0.0
+        for style in range(shares.shape[1] - 1):
+            if mask >> style & 1 and shares[index, style] > largest:
+                masks[index], largest = 1 << style, shares[index, style]
+    return masks
+
+
+@kernel
+def disclose_boosts(shown: Masks, shares: Scores, place: int, limit: int) -> None:
+    """Give the style at `place` one of the `limit` sentences of each item that a boost has raised: the weakest's."""
+    for index in range(len(shown) if limit else 0):
+        if shares[index, place] > 0:
+            if count_bits(shown[index]) == limit:
+                shown[index] ^= strongest_of(shown[index : index + 1], 2 - shares[index : index + 1])[0]
+            shown[index] |= 1 << place
+
+
 def _leading(offered: Masks, orders: NDArray[np.intp], limit: int) -> Masks:
     bits = offered[:, None] & (1 << orders)
     masks: Masks = (bits * ((bits > 0).cumsum(axis=1) <= limit)).sum(axis=1)

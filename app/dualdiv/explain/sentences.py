@@ -1,19 +1,18 @@
 """Turn scores and evidence into the items of a reply."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from itertools import compress
-from string import Formatter
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from dualdiv.core.replies import Evidence, RecommendedItem
 from dualdiv.explain.evidence import Reasons
+from dualdiv.explain.headline import Headlines, Setting
 from dualdiv.explain.selection import Masks
 from dualdiv.explain.wording import Wording
 from dualdiv.facts.facts import Facts
-from dualdiv.predicates.style import ROW_LENGTH, Sort, Style
+from dualdiv.predicates.style import ROW_LENGTH, Style
 from dualdiv.sparse.arrays import Keys, Scores
 from dualdiv.sparse.compiling import kernel
 
@@ -25,16 +24,19 @@ NO_STYLE = "other"
 
 class Writer:
     def __init__(self, facts: Facts, wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint) -> None:
-        self._facts, self._wording = facts, wording
+        self._facts, self._wording, self.styles = facts, wording, styles
         self._and, self._quote = f" {wording['words.and']} ", wording["words.tag"].format
-        self._share_names, self._worded, self._verbs = _prepared(wording, styles, viewpoint)
+        self._share_names, self._worded, self.verbs, self._headlines = _prepared(wording, styles, viewpoint)
 
     def write(
-        self, items: Keys, scores: Scores, relevance: Scores, reasons: Reasons, styles: Masks
+        self, items: Keys, scores: Scores, relevance: Scores, reasons: Reasons, styles: Masks, setting: Setting
     ) -> list[RecommendedItem]:
         facts, keys, share_rows = self._facts, items.tolist(), reasons.shares.tolist()
+        headlines = self._headlines.write(self, keys, share_rows, reasons, setting)
         replies: list[RecommendedItem] = []
-        for item, score, odds, shares in zip(keys, scores.tolist(), relevance.tolist(), share_rows, strict=True):
+        for item, score, odds, shares, because in zip(
+            keys, scores.tolist(), relevance.tolist(), share_rows, headlines, strict=True
+        ):
             item_id, name, attributes, *tags = facts.item_labels[item]
             replies.append(
                 {
@@ -45,22 +47,40 @@ class Writer:
                     "score": score,
                     "relevance": odds,
                     "shares": dict(compress(zip(self._share_names, shares, strict=True), shares)),
+                    "because": because,
                     "explanations": [],
                 }
             )
-        worded, verbs, conjunction = self._worded, self._verbs, self._and
         for index, place, count, detail, *named in _shown(reasons.named, styles).tolist():
-            style, describe, templates = worded[place]
-            reply, evidence, names = replies[index], [], ""
-            for key in named[:count]:
-                evidence.append(found := describe(self, key))
-                name = self._quote(name=found["name"]) if style.evidence == "tag" else found["name"]
-                names = f"{names}{conjunction if len(evidence) == count else ', '}{name}" if len(evidence) > 1 else name
-            form, blanks = style.phrase(facts, verbs, keys[index], count, detail)
-            blanks["item"], blanks["names"] = reply["name"], names
-            text, share = templates[form] % blanks, share_rows[index][place]
-            reply["explanations"].append({"style": style.name, "text": text, "share": share, "evidence": evidence})
+            reply = replies[index]
+            text, evidence = self.sentence(keys[index], reply["name"], place, detail, named[:count])
+            name, share = self._share_names[place], share_rows[index][place]
+            reply["explanations"].append({"style": name, "text": text, "share": share, "evidence": evidence})
         return replies
+
+    def sentence(self, item: int, name: str, place: int, detail: int, named: list[int]) -> tuple[str, list[Evidence]]:
+        style, templates = self._worded[place]
+        if style.evidence == "item":
+            evidence = list(map(self.item, named))
+            names = [each["name"] for each in evidence]
+        elif style.evidence == "user":
+            names, evidence = self.people(named)
+        else:
+            evidence = list(map(self.tag, named))
+            names = [self._quote(name=each["name"]) for each in evidence]
+        form, blanks = style.phrase(self._facts, self.verbs, item, len(names), detail)
+        if named and not names:
+            names = [self._wording["words.people" if named[1:] else "words.someone"].format(count=len(named))]
+        blanks["item"], blanks["names"] = name, self.joined(names)
+        return templates[form] % blanks, evidence
+
+    def joined(self, names: list[str]) -> str:
+        return f"{', '.join(names[:-1])}{self._and}{names[-1]}" if len(names) > 1 else names[0] if names else ""
+
+    def people(self, keys: list[int]) -> tuple[list[str], list[Evidence]]:
+        """The names of those who have one, since an id means nothing to a reader; and all of them as evidence."""
+        labels = self._facts.user_labels
+        return [name for key in keys if (name := labels[key][1])], list(map(self.user, keys))
 
     def item(self, key: int) -> Evidence:
         label = self._facts.item_labels[key]
@@ -90,32 +110,11 @@ def _shown(named: Keys, styles: Masks) -> Keys:
     return rows[:count]
 
 
-class _Worded(NamedTuple):
-    style: Style
-    describe: Callable[[Writer, int], Evidence]
-    templates: dict[str, str]
-
-
-def _for_percent(templates: dict[str, str]) -> dict[str, str]:
-    """`%` fills a template sooner than `format` does."""
-    return {
-        form: "".join(text.replace("%", "%%") + (f"%({blank})s" if blank else "") for text, blank, _, _ in parts)
-        for form, parts in zip(templates, map(Formatter().parse, templates.values()), strict=True)
-    }
-
-
 @lru_cache(maxsize=16)
 def _prepared(
     wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint
-) -> tuple[list[str], list[_Worded], dict[str, str]]:
-    """The names of the shares, each style's wording, and the verbs. Every version of the facts has a writer."""
-    describers: dict[Sort, Callable[[Writer, int], Evidence]] = {
-        "item": Writer.item,
-        "user": Writer.user,
-        "tag": Writer.tag,
-    }
-    worded = [
-        _Worded(each, describers[each.evidence], _for_percent(wording.under(f"{viewpoint}.{each.name}.")))
-        for each in styles
-    ]
-    return [*(style.name for style in styles), NO_STYLE], worded, wording.under("verbs.")
+) -> tuple[list[str], list[tuple[Style, dict[str, str]]], dict[str, str], Headlines]:
+    """The names of the shares, each style's templates, the verbs and the headlines. Each version has a writer."""
+    worded = [(each, wording.for_percent(f"{viewpoint}.{each.name}.")) for each in styles]
+    headlines = Headlines(wording, styles, viewpoint == "similar")
+    return [*(style.name for style in styles), NO_STYLE], worded, wording.under("verbs."), headlines

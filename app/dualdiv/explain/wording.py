@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
-from string import Template
+from string import Formatter, Template
 from typing import Any
 
 from dualdiv.core.domains import Words
@@ -36,6 +36,16 @@ class Wording:
     def under(self, prefix: str) -> dict[str, str]:
         return {name.removeprefix(prefix): text for name, text in self._templates.items() if name.startswith(prefix)}
 
+    def for_percent(self, prefix: str) -> dict[str, str]:
+        """As `under`, but for `%`, which fills a template sooner than `format` does."""
+        return {
+            name: "".join(
+                text.replace("%", "%%") + (f"%({blank})s" if blank else "")
+                for text, blank, _, _ in Formatter().parse(template)
+            )
+            for name, template in self.under(prefix).items()
+        }
+
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
@@ -47,6 +57,6 @@ def _check(name: str, template: object, built_in: dict[str, str]) -> None:
         raise ValueError(f"there is no template {name}.")
     if not isinstance(template, str):
         raise ValueError(f"{name} must be text.")
-    allowed = blanks_of(built_in[name]) | (set() if name.startswith(("words.", "verbs.")) else {"item"})
+    allowed = blanks_of(built_in[name]) | (set() if name.startswith(("words.", "verbs.", "because.")) else {"item"})
     if unknown := blanks_of(template) - allowed:
         raise ValueError(f"{name} has {{{min(unknown)}}}, but can only have: {', '.join(sorted(allowed)) or 'text'}.")

@@ -2,14 +2,20 @@
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
+from dualdiv.core.tags import is_personal
 from dualdiv.facts.dataset import Dataset
 from dualdiv.facts.facts import ID_HASH_BYTES, TOP_TAGS
 from dualdiv.facts.labels import as_written, put_labels
-from dualdiv.sparse.arrays import Keys
+from dualdiv.sparse.arrays import Keys, Scores
 from dualdiv.sparse.ledger import Ledger
 
 SHOWN_TAGS = 5
+# A tag is a stray vote if it has less than this share of the heaviest one's weight, or one vote against this many.
+_LEAST_SHARE, _OUTVOTED = 0.07, 5
+# Weights are taken for votes if at least this share of them are 1, and as many are more.
+_VOTED = 0.05
 
 
 class Numbering:
@@ -50,27 +56,54 @@ def id_hash(item_id: str) -> int:
 
 
 def _put_tags(ledger: Ledger, rows: Dataset, items: Keys, tags: Numbering, is_first: bool) -> dict[int, list[str]]:
-    """Heaviest first. `unit` is tf-idf over an item's top tags, at unit length. Returns the tags that replies show."""
+    """Heaviest first. `unit` is tf-idf over an item's top tags, at unit length. Returns the tags that replies show.
+
+    A tag `describes` an item unless it is a stray vote. One that is `quotable` is also fit to be said, and has its unit
+    there. The first few of those are `shown`.
+    """
     taggings = sorted(rows.tags, key=lambda row: (row.item, -row.weight, row.tag))
     known = len(tags.names)
     owners = np.array([row.item for row in taggings], np.int32)
     keys = np.array([tags.key(row.tag) for row in taggings], np.int32)
     weights = np.array([row.weight for row in taggings], np.float64).clip(1e-6, 1e12)
-    ranks = np.arange(len(taggings)) - np.searchsorted(owners, owners)
+    firsts = np.searchsorted(owners, owners)
+    ranks, new = np.arange(len(taggings)) - firsts, np.arange(known, len(tags.names), dtype=np.int32)
 
-    ledger.extend("tag_rarity", len(tags.names))
+    for column in ("tag_rarity", "tag_is_fit"):
+        ledger.extend(column, len(tags.names))
     carriers = np.bincount(keys[ranks < TOP_TAGS], minlength=len(tags.names)) if is_first else 0
     item_count = len(rows.items) if is_first else rows.item_count
-    ledger.put("tag_rarity", np.arange(known, len(tags.names), dtype="i4"), np.log((item_count + 2) / (carriers + 1)))
+    ledger.put("tag_rarity", new, np.log((item_count + 2) / (carriers + 1)))
+    blocked = set(rows.config.blocked_tags)
+    is_fit = np.array([not (name in blocked or is_personal(name)) for name in tags.names[known:]], np.bool_)
+    ledger.put("tag_is_fit", new, is_fit & _is_vouched_for(keys, weights, len(new)) if is_first else is_fit)
+
     unit = np.log1p(weights) * ledger.arrays["tag_rarity"][keys] * (ranks < TOP_TAGS)
-    places = np.searchsorted(items, owners)
+    places, heaviest = np.searchsorted(items, owners), weights[firsts]
     unit /= np.sqrt(np.bincount(places, unit**2))[places]
-    ledger.replace("taggings", items, np.bincount(places, minlength=len(items)), keys=keys, weight=weights, unit=unit)
+    describes = (weights >= _LEAST_SHARE * heaviest) & ((weights != 1) | (heaviest < _OUTVOTED))
+    is_quotable = describes & ledger.arrays["tag_is_fit"][keys] & (ranks < TOP_TAGS)
+    before = is_quotable.cumsum() - is_quotable
+    is_shown = is_quotable & (before - before[firsts] < SHOWN_TAGS)
+    columns = {
+        "weight": weights,
+        "unit": unit,
+        "describes": describes,
+        "quotable": unit * is_quotable,
+        "shown": is_shown,
+    }
+    ledger.replace("taggings", items, np.bincount(places, minlength=len(items)), keys=keys, **columns)
 
     shown: dict[int, list[str]] = {}
-    for place in np.flatnonzero(ranks < SHOWN_TAGS).tolist():
+    for place in np.flatnonzero(is_shown).tolist():
         shown.setdefault(taggings[place].item, []).append(taggings[place].tag)
     return shown
+
+
+def _is_vouched_for(keys: Keys, weights: Scores, count: int) -> NDArray[np.bool_]:
+    """Where weights count people's votes, a tag that never has a second one may be one person's own word."""
+    is_voted = len(weights) and (weights == weights.round()).all() and _VOTED < (weights > 1).mean() < 1 - _VOTED
+    return np.bincount(keys, weights > 1, count) > 0 if is_voted else np.ones(count, np.bool_)
 
 
 def _put_similarities(ledger: Ledger, rows: Dataset, items: Keys, providers: Numbering) -> None:

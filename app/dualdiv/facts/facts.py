@@ -16,6 +16,9 @@ from dualdiv.sparse.rows import Rows
 
 TOP_TAGS = 20
 ID_HASH_BYTES = 6
+# No condition can spell this name.
+SHOWN_TAG = "shown tag"
+_TAG_COLUMNS = {"tag": "describes", SHOWN_TAG: "shown"}
 PREFERENCE_COLUMNS = {
     "kind": "i1",
     "plays": "i8",
@@ -55,6 +58,7 @@ class Outline:
     attribute_types: dict[str, Type] = field(default_factory=dict)
     attribute_places: list[str] = field(default_factory=list)
     value_count: int = 0
+    blocked_tags: list[str] = field(default_factory=list)
 
 
 class Lineage(NamedTuple):
@@ -120,6 +124,7 @@ class Facts:
         self.id_hashes: NDArray[np.int64] = arrays["id_hash"]
         self.tie_order: NDArray[np.int64] = arrays["tie_order"]
         self.tags, self.tag_vectors = (Rows.from_arrays(arrays, "taggings", name) for name in ("weight", "unit"))
+        self.quotable_tags = Rows.from_arrays(arrays, "taggings", "quotable")
         self.similarities = {name: Rows.from_arrays(arrays, "similarities", name) for name in ("match", "provider")}
 
         self.likers, self.voters = (Rows.from_arrays(arrays, "fans", name) for name in ("like", "vote"))
@@ -135,8 +140,9 @@ class Facts:
         return key if key is not None and key < self.tag_count else None
 
     def rows_of(self, name: str) -> Rows:
-        """Each item's tags, or its values of a text attribute."""
-        return self.tags if name == "tag" else self.attributes.rows(name)
+        """The tags that describe each item, those that it shows, or its values of a text attribute."""
+        column = _TAG_COLUMNS.get(name)
+        return Rows.from_arrays(self.arrays, "taggings", column) if column else self.attributes.rows(name)
 
     def level_matrix(self) -> Any:
         """A SciPy matrix, shaped (users, items)."""

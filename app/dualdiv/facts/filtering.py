@@ -11,7 +11,7 @@ from dualdiv.core.attributes import OF_USER, as_number, as_texts
 from dualdiv.core.conditions import MISSING, Comparison, Condition, Constant, Name, Node
 from dualdiv.core.names import normal_tag
 from dualdiv.facts.catalogue import id_hash
-from dualdiv.facts.facts import Facts
+from dualdiv.facts.facts import SHOWN_TAG, Facts
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.rows import Rows, bounds
@@ -128,7 +128,7 @@ def _compare(test: Comparison, facts: Facts, own: dict[str, Any], items: Keys) -
 def _compare_texts(name: str, operator: str, wanted: list[str], facts: Facts, items: Keys) -> Any:
     if name == "id":
         is_held = np.isin(facts.id_hashes.take(items), np.array(list(map(id_hash, wanted)), np.int64))
-    elif name == "tag":
+    elif name in ("tag", SHOWN_TAG):
         keys = [key for tag in wanted if (key := facts.tag_key(normal_tag(tag))) is not None]
         is_held = holds_any(facts, name, items, np.array(keys, np.int32))
     else:

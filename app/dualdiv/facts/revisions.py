@@ -27,6 +27,8 @@ _BY_ITEM |= dict.fromkeys(("ordinary_plays", "outsize_plays", "provider_plays", 
 _BY_ITEM |= dict.fromkeys(("taggings.spans", "similarities.spans", "item_labels.spans"), "i8")
 _OTHERS = {
     "tag_rarity": "f4",
+    "tag_is_fit": "?",
+    **dict.fromkeys(("taggings.describes", "taggings.quotable", "taggings.shown"), "f4"),
     "value_hashes": "u8",
     **{f"preferences.{name}": dtype for name, dtype in PREFERENCE_COLUMNS.items()},
     **dict.fromkeys(("preferences.keys", "friendships.keys", "taggings.keys", "similarities.keys"), "i4"),
@@ -42,7 +44,11 @@ _CHANGES_KEPT = 64
 def facts_of(dataset: Dataset) -> Facts:
     blank = {name: np.zeros(0, dtype) for name, dtype in (_BY_USER | _BY_ITEM | _OTHERS).items()}
     outline = Outline(dataset.domain, dataset.crowd, 0, 0, 0, [], [], False, placeholder=dataset.placeholder)
-    return Revisions(blank, replace(outline, trend_days=trend_days(dataset)), dataset.config).fill(dataset)
+    return Revisions(
+        blank,
+        replace(outline, trend_days=trend_days(dataset), blocked_tags=dataset.config.blocked_tags),
+        dataset.config,
+    ).fill(dataset)
 
 
 def room_for_revisions(facts: Facts) -> dict[str, int]:
@@ -73,7 +79,7 @@ class Revisions:
 
     def revise(self, rows: Dataset, touched: Touched) -> Facts:
         """`rows` is what the database now holds for the touched keys. One that it lacks has been deleted."""
-        self._apply(rows, touched, is_first=False)
+        self._apply(replace(rows, config=self._lineage.config), touched, is_first=False)
         if len(touched.items):
             changed, edition, latest = self._changes
             places = np.searchsorted(changed, touched.items)

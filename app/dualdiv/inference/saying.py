@@ -35,18 +35,19 @@ def said_by(name: str, template: str, paths: Sequence[Path], signals: Sequence[S
         label=name.partition("_")[2].replace("_", " ").capitalize(),
         colours=colours_of(name),
         check=_holds,
+        because="always",
         phrase=lambda facts, verbs, item, count, detail: (_FORM, {}),
     )
     plain = Predicate(name=name, sorts=("user", "item"), style=style, parts=_no_parts, collaborative=False)
-    if not wanted:
-        # The callable is its own, since rules whose parts are the same are asked for their evidence only once.
-        return replace(plain, parts=lambda query, items: _no_parts(query, items))
     for path in sorted(paths, key=lambda each: each.dangles):
         if wanted <= _blanks_of_path(path, schema):
             return _along(path, plain, style, wanted)
     for signal in signals:
         if signal.style and any(wanted <= blanks_of(text) for text in signal.style.sentences.values()):
-            return _borrowing(signal, signal.style, style, "names" in wanted)
+            return _borrowing(signal, signal.style, style, wanted)
+    if not wanted:
+        # The callable is its own, since rules whose parts are the same are asked for their evidence only once.
+        return replace(plain, parts=lambda query, items: _no_parts(query, items))
     raise InvalidInputError(
         f"nothing in this rule can fill {' and '.join(f'{{{each}}}' for each in sorted(wanted))}. "
         "{value} needs a tag or a shown attribute of A, as in Author(A, V), and "
@@ -69,10 +70,10 @@ def _blanks_of_path(path: Path, schema: Schema) -> set[str]:
     return {blank for blank, is_known in blanks.items() if is_known}
 
 
-def _borrowing(signal: Signal, lender: Style, style: Style, needs_names: bool) -> Predicate:
+def _borrowing(signal: Signal, lender: Style, style: Style, wanted: set[str]) -> Predicate:
     def check(query: Query, items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
-        lender.check(query, items, sources, parts, named)
-        if needs_names:
+        (lender.check if wanted else _holds)(query, items, sources, parts, named)
+        if "names" in wanted:
             named[named[:, COUNT] == 0] = 0
         else:
             named[:, COUNT] = 0
@@ -80,12 +81,23 @@ def _borrowing(signal: Signal, lender: Style, style: Style, needs_names: bool) -
     def phrase(
         facts: Facts, verbs: Mapping[str, str], item: int, count: int, detail: int
     ) -> tuple[str, dict[str, Any]]:
-        return _FORM, lender.phrase(facts, verbs, item, count, detail)[1]
+        return _FORM, lender.phrase(facts, verbs, item, count, detail)[1] if wanted else {}
 
     def parts(query: Query, items: Keys) -> Parts:
         return signal.parts(query, items) if signal.parts else _no_parts(query, items)
 
-    return replace(signal, style=replace(style, evidence=lender.evidence, check=check, phrase=phrase), parts=parts)
+    return replace(
+        signal,
+        style=replace(
+            style,
+            evidence=lender.evidence,
+            causes=lender.causes,
+            links_the_pair=lender.links_the_pair,
+            check=check,
+            phrase=phrase,
+        ),
+        parts=parts,
+    )
 
 
 def _along(path: Path, plain: Predicate, style: Style, wanted: set[str]) -> Predicate:
@@ -96,7 +108,9 @@ def _along(path: Path, plain: Predicate, style: Style, wanted: set[str]) -> Pred
         return found.sources.keys, meetings(found, query.scratch)
 
     def check(query: Query, items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
-        if about is None:
+        if not wanted:
+            _holds(query, items, sources, parts, named)
+        elif about is None:
             always_true(query, items, sources, parts, named)
         elif query.facts.schema.may_show(about):
             name_by_value(trails_of(path, query, items), parts, named, query.scratch)
@@ -106,7 +120,14 @@ def _along(path: Path, plain: Predicate, style: Style, wanted: set[str]) -> Pred
         return _FORM, {"value": about and value_of(facts, about, item, place)}
 
     evidence: Any = "user" if path.links[0].sorts[1] == "user" else "item"
-    return replace(plain, style=replace(style, evidence=evidence, check=check, phrase=phrase), parts=parts)
+    causes: Any = {"Prefers": "items", "SimFriends": "friends" if path.names[1:] == ("Prefers",) else None}.get(
+        path.names[0]
+    )
+    return replace(
+        plain,
+        style=replace(style, evidence=evidence, causes=causes, links_the_pair=True, check=check, phrase=phrase),
+        parts=parts,
+    )
 
 
 def trails_of(path: Path, query: Query, items: Keys) -> Trails:
@@ -132,4 +153,5 @@ def trails_of(path: Path, query: Query, items: Keys) -> Trails:
         here = Sparse(here.keys * (not path.dangles), here.values)
         ends = Rows(spans_of(np.ones(len(items))), *Sparse.ones(items * (not path.dangles)))
     reached = Rows(spans_of(np.bincount(places, minlength=len(sources.keys))), *here)
-    return Trails(sources, reached, ends, Sparse.ones(here.keys))
+    worth = here.keys[facts.arrays["tag_is_fit"][here.keys]] if last.about == "tag" and not path.dangles else here.keys
+    return Trails(sources, reached, ends, Sparse.ones(worth))

@@ -13,8 +13,10 @@ from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import RecommendedItem
 from dualdiv.core.terms import NO_TERMS, Terms, terms_of
 from dualdiv.diversify.methods import diversify
-from dualdiv.explain.evidence import attribution_of, disclose_boosts
-from dualdiv.explain.selection import Masks, choose_styles
+from dualdiv.explain.causes import Balance
+from dualdiv.explain.evidence import FAINT, attribution_of
+from dualdiv.explain.headline import Setting
+from dualdiv.explain.selection import Masks, choose_styles, disclose_boosts, strongest_of
 from dualdiv.explain.sentences import Viewpoint, Writer
 from dualdiv.explain.wording import Wording
 from dualdiv.facts.facts import Facts
@@ -22,25 +24,28 @@ from dualdiv.facts.profile import ReaderProfile
 from dualdiv.inference.candidates import NO_FILTERS, SHORTLIST, Filters
 from dualdiv.inference.model import Model
 from dualdiv.inference.ranking import Ranking, Solver, rank, solve_natively
-from dualdiv.inference.solver import pulls
 from dualdiv.pipeline.balance import balanced
 from dualdiv.pipeline.constraints import caps_for, filters_for, holds_caps, without_the_capped
 from dualdiv.pipeline.cursor import MAX_DEPTH, NOTHING_SERVED, Served, decode_cursor, encode_cursor
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.promoted import STYLE as PROMOTED
-from dualdiv.sparse.arrays import NO_KEYS, Keys
+from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys
 
 # How many of the best candidates diversification chooses among.
 POOL = 100
 
 
 class Choice(NamedTuple):
-    """The `positions` in a ranking of a page's items, what earlier pages `served`, and the diversity that was used."""
+    """The `positions` in a ranking of a page's items, what earlier pages `served`, and the diversity that was used.
+
+    By score alone, the page would have ended at the position `cut`.
+    """
 
     ranking: Ranking
     positions: NDArray[Any]
     served: Served = NOTHING_SERVED
     diversity: float = 0.0
+    cut: int = NO_LIMIT
 
 
 class Page(NamedTuple):
@@ -99,18 +104,33 @@ class Recommender:
     def filters(self, profile: ReaderProfile, options: ListOptions, excluded: Keys) -> Filters:
         return filters_for(terms_of(options, self.facts.schema), self.facts, profile.asker, excluded)
 
+    def query(self, profile: ReaderProfile) -> Query:
+        return Query(self.facts, self.model.learned, profile)
+
     def rank(
         self, profile: ReaderProfile, filters: Filters = NO_FILTERS, include: Keys = NO_KEYS, size: int = SHORTLIST
     ) -> Ranking:
         """`include` are scored whether or not they are candidates. With `size` 0, they alone are."""
-        query = Query(self.facts, self.model.learned, profile)
-        ranking = rank(self.model.plan, query, filters, include, size, self._solver)
+        ranking = rank(self.model.plan, self.query(profile), filters, include, size, self._solver)
         return ranking.only((ranking.scores > 0) | np.isin(ranking.items, include)) if self._is_narrow else ranking
 
-    def choose(self, profile: ReaderProfile, options: ListOptions, excluded: Keys = NO_KEYS) -> Choice:
-        """The next page's items. If caps leave it short, the values that are used up are filtered out for more."""
-        facts, terms = self.facts, terms_of(options, self.facts.schema)
-        served, filters = decode_cursor(options.cursor, facts), filters_for(terms, facts, profile.asker, excluded)
+    def choose(
+        self,
+        profile: ReaderProfile,
+        options: ListOptions,
+        excluded: Keys = NO_KEYS,
+        after: Keys | None = None,
+        terms: Terms | None = None,
+    ) -> Choice:
+        """The next page's items. If caps leave it short, the values that are used up are filtered out for more.
+
+        `after` stands in for the options' cursor, and `terms` for their filters, boosts and caps.
+        """
+        facts, terms = self.facts, terms or terms_of(options, self.facts.schema)
+        served = (
+            decode_cursor(options.cursor, facts) if after is None else Served(after, np.zeros(len(after), np.int64))
+        )
+        filters = filters_for(terms, facts, profile.asker, excluded)
         depth = len(served.items)
         if depth + options.n > MAX_DEPTH:
             options = options.model_copy(update={"n": MAX_DEPTH - depth})
@@ -126,7 +146,7 @@ class Recommender:
             positions = np.concatenate((positions_of(picked, ranking.items), more))
             if not len(more):
                 break
-        return Choice(ranking, positions, served, diversity)
+        return Choice(ranking, positions, served, diversity, depth + options.n if diversity else NO_LIMIT)
 
     def pick(
         self, ranking: Ranking, options: ListOptions, listed: Keys = NO_KEYS, terms: Terms = NO_TERMS
@@ -150,18 +170,25 @@ class Recommender:
             return picks, diversity
         return even, diversity
 
-    def explain(self, choice: Choice, options: ListOptions) -> Page:
-        ranking, positions, served, diversity = choice
+    def explain(self, choice: Choice, options: ListOptions, in_full: bool = False) -> Page:
+        """`in_full` offers every true sentence, however faint, and whatever the headline says. So does the paper."""
+        ranking, positions, served, diversity, cut = choice
         query, items, scores = ranking.query, ranking.items[positions], ranking.scores[positions]
+        plan, limit, muted = self.model.plan, options.explanations, query.profile.muted
         factors = None if ranking.factors is None else ranking.factors[positions]
         inferred = scores if factors is None else scores / factors
-        terms = pulls(*ranking.groundings, self.model.plan.signed_weights, ranking.columns[positions], inferred)
-        reasons = self._attribution.reasons(query, items, terms, options.explanations > 0)
-        styles = choose_styles(self.facts, items, reasons.offered, len(self.styles), served, options)
-        if factors is not None:
-            limit = 0 if PROMOTED.name in query.profile.muted else options.explanations
-            disclose_boosts(reasons.shares, styles, factors, self.styles.index(PROMOTED), limit)
-        replies = self.writer.write(items, scores, ranking.relevance[positions], reasons, styles)
+        balance = Balance(plan.signed_weights, ranking.groundings, ranking.columns[positions], inferred)
+        in_full = in_full or plan.is_paper or options.styles == "dualdiv"
+        adds_to_headline = not (in_full or self._is_narrow)
+        reasons = self._attribution.reasons(query, items, balance, factors, 0.0 if in_full else FAINT, adds_to_headline)
+        if limit == 1 and options.styles == "dualdiv_sets" and not in_full:
+            styles = strongest_of(reasons.offered, reasons.shares)
+        else:
+            styles = choose_styles(self.facts, items, reasons.offered, len(self.styles), served, options)
+        if factors is not None and PROMOTED.name not in muted:
+            disclose_boosts(styles, reasons.shares, self._attribution.promoted, limit)
+        setting = Setting(muted, (positions >= cut).tolist())
+        replies = self.writer.write(items, scores, ranking.relevance[positions], reasons, styles, setting)
         has_more = len(items) == options.n and len(served.items) + len(items) < min(MAX_DEPTH, len(ranking.items))
         cursor = encode_cursor(served, Served(items, styles), self.facts) if has_more else None
         return Page(items, styles, replies, cursor, diversity)

@@ -8,12 +8,14 @@ from typing_extensions import TypedDict
 
 from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import Evidence, RecommendedItem
+from dualdiv.core.tags import is_time_or_place
+from dualdiv.core.terms import narrowed, terms_of
 from dualdiv.diversify.clusters import cluster_likes, dense_rows
 from dualdiv.diversify.methods import DEFAULT_NEIGHBOURHOODS
 from dualdiv.diversify.subprofiles import by_items, strongest_likes
-from dualdiv.facts.facts import Facts
+from dualdiv.facts.facts import SHOWN_TAG, Facts
 from dualdiv.facts.profile import ReaderProfile
-from dualdiv.pipeline.recommender import Recommender
+from dualdiv.pipeline.recommender import Choice, Recommender
 from dualdiv.sparse.arrays import NO_KEYS, Keys
 
 # Merging takes time cubic in this.
@@ -45,19 +47,30 @@ def shelves_of(options: TasteOptions, excluded: Keys, recommender: Recommender, 
     likes = strongest_likes(profile, MAX_LIKES)
     found = by_items(likes, recommender.model.item_neighbours, DEFAULT_NEIGHBOURHOODS.item_neighbours, facts.scratch())
     tastes = _main_tastes(cluster_likes(found, facts.tag_vectors), facts, profile)[: options.shelves]
-    readers = [_narrowed(profile, taste) for taste in tastes]
-    filters = recommender.filters(profile, options, excluded)
-    claims = _claims([recommender.rank(reader, filters).items[: options.n] for reader in readers])
+    readers = [_only_taste(profile, taste) for taste in tastes]
+    terms, titles = terms_of(options, facts.schema), list[list[str]]()
+    for taste in tastes:
+        telling = (tag for tag in _telling_tags(facts, taste, likes) if not any(tag in title for title in titles))
+        titles.append([tag for tag in telling if not is_time_or_place(tag)][:_NAMES_IN_A_LABEL])
+
+    def page_of(index: int, without: Keys) -> Choice:
+        """A shelf holds only items that show a tag of its title. If there are none, it loses that title."""
+        within = narrowed(terms, SHOWN_TAG, tuple(titles[index])) if titles[index] else terms
+        choice = recommender.choose(readers[index], options, without, terms=within)
+        if titles[index] and not len(choice.positions):
+            titles[index] = []
+            return page_of(index, without)
+        return choice
+
+    claims = _claims([page_of(index, excluded).ranking.items[: options.n] for index in range(len(tastes))])
     shelves: list[Shelf] = []
-    for index, (taste, reader) in enumerate(zip(tastes, readers, strict=True)):
+    for index, taste in enumerate(tastes):
         reserved = np.array([item for item, owner in claims.items() if owner > index], np.int32)
-        page = recommender.page(reader, options, np.concatenate((excluded, reserved)))
+        page = recommender.explain(page_of(index, np.concatenate((excluded, reserved))), options)
         excluded = np.concatenate((excluded, page.items))
         named = [recommender.writer.item(item) for item in taste.tolist()]
-        used = {tag for shelf in shelves for tag in shelf["tags"]}
-        tags = [tag for tag in _telling_tags(facts, taste, likes) if tag not in used][:_NAMES_IN_A_LABEL]
-        label = " · ".join(tags or [like["name"] for like in named[:_NAMES_IN_A_LABEL]])
-        shelves.append({"label": label, "tags": tags, "likes": named, "items": page.replies})
+        label = " · ".join(titles[index] or [like["name"] for like in named[:_NAMES_IN_A_LABEL]])
+        shelves.append({"label": label, "tags": titles[index], "likes": named, "items": page.replies})
     return shelves
 
 
@@ -77,7 +90,7 @@ def _claims(favourites: list[Keys]) -> dict[int, int]:
     return {item: taste for _, taste, item in sorted(bids, reverse=True)}
 
 
-def _narrowed(profile: ReaderProfile, taste: Keys) -> ReaderProfile:
+def _only_taste(profile: ReaderProfile, taste: Keys) -> ReaderProfile:
     """The reader as if only these likes could be used. Friends or the latest events would pull every shelf one way."""
     used = (profile.weights == 0) | np.isin(profile.items, taste)
     return replace(profile.using_only(used).without_times(), friends=NO_KEYS)
@@ -88,7 +101,7 @@ def _telling_tags(facts: Facts, taste: Keys, likes: Keys) -> list[str]:
 
     Each is on at least half of the taste's tagged likes, and a quarter of all its likes.
     """
-    weights, tags = dense_rows(facts.tags, likes)
+    weights, tags = dense_rows(facts.quotable_tags, likes)
     weights /= weights.sum(axis=1, keepdims=True).clip(min=1e-12)
     is_inside = np.isin(likes, taste)
     inside, outside = weights[is_inside], weights[~is_inside]

@@ -100,6 +100,10 @@ class Query:
         assert predicate.parts is not None
         return predicate.parts(self.seen_by(predicate), items)
 
+    def effects(self, predicate: "Predicate", items: Keys, parts: "Parts") -> "Parts":
+        assert predicate.effects is not None
+        return predicate.effects(self.seen_by(predicate), items, parts)
+
     def screened(self, predicate: "Predicate", items: Keys, values: Values) -> Values:
         """These items' values, but 0 where a collaborative predicate would speak of an item that lacks a crowd."""
         if predicate.collaborative and self.facts.outline.has_private_likes:
@@ -159,6 +163,8 @@ class Predicate:
     sorts: tuple[Sort, ...]
     style: Style | None = None
     parts: Callable[[Query, Keys], Parts] | None = None
+    # What its value would lose without each of the reader's items, where that is not simply its parts.
+    effects: Callable[[Query, Keys, Parts], Parts] | None = None
     learn: Callable[[Build], Arrays] | None = None
     in_paper: bool = False
     # Another name that rules may use: the paper's, or one like it, which speaks of music.
@@ -217,10 +223,14 @@ def spread(
     *,
     nameable: Callable[[Query], Sparse] | None = None,
     adjust: Callable[[Query, Keys, Values], None] | None = None,
+    subtract: Callable[[Query, Keys, Values], None] | None = None,
     limit: int = NO_LIMIT,
     **more: Any,
 ) -> Signal:
-    """A signal that sums its sources' rows. `nameable` narrows the evidence, and `adjust` rescales the totals."""
+    """A signal that sums its sources' rows. `nameable` narrows the evidence.
+
+    `adjust` multiplies each item's total, and so each part of it. `subtract` takes from the total alone.
+    """
 
     @once
     def summed(query: Query) -> tuple[Sparse, tuple[Sparse, Rows]]:
@@ -229,8 +239,8 @@ def spread(
         factors = query.through(totals, rows(query))
         if len(totals.keys):
             totals = Sparse(*push(*factors, limit, False, query.scratch))
-            if adjust:
-                adjust(query, *totals)
+            for change in filter(None, (adjust, subtract)):
+                change(query, *totals)
         return totals, factors
 
     def values(query: Query, items: Keys) -> Values:
@@ -239,7 +249,11 @@ def spread(
     def parts(query: Query, items: Keys) -> Parts:
         found = (nameable or sources)(query)
         factors = query.through(found, rows(query)) if nameable else summed(query)[1]
-        return found.keys, pushed_parts(items, *factors, limit, False, query.scratch)
+        amounts = pushed_parts(items, *factors, limit, False, query.scratch)
+        if adjust:
+            adjust(query, items, scales := np.ones(len(items), np.float32))
+            amounts *= scales[:, None]
+        return found.keys, amounts
 
     return Signal(
         name=name,

@@ -5,6 +5,7 @@ import numpy as np
 from dualdiv.facts.fans import Fans, fans_of, is_open_pair
 from dualdiv.predicates import ease, latent_taste
 from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, Query, spread
+from dualdiv.predicates.closeness import Likeness, are_close, likeness
 from dualdiv.predicates.preferences import liked_strengths, neighbour_link, strengths
 from dualdiv.predicates.style import Style, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values
@@ -46,13 +47,16 @@ def _subtract(sources: Sparse, rows: Rows, items: Keys, totals: Values, scratch:
 
 
 @kernel
-def _name_those_liked_together(items: Keys, sources: Keys, parts: Values, named: Keys, fans: Fans) -> None:
+def _name_those_liked_together(
+    items: Keys, sources: Keys, parts: Values, named: Keys, fans: Fans, alike: Likeness, must_be_close: bool
+) -> None:
     for index, item in enumerate(items):
         while True:
             place = next_source(parts[index])
             if place < 0:
                 break
-            if is_open_pair(sources[place], item, fans, fans.crowd):
+            is_close = not must_be_close or are_close(sources[place], item, alike)
+            if is_close and is_open_pair(sources[place], item, fans, fans.crowd):
                 name_source(named[index], sources, parts[index], place)
 
 
@@ -68,8 +72,15 @@ STYLE = Style(
     label="$together",
     icon="M2.5 12a6 6 0 1 0 12 0a6 6 0 1 0 -12 0M9.5 12a6 6 0 1 0 12 0a6 6 0 1 0 -12 0",
     colours=("#b0400f", "#ffa377"),
+    causes="items",
     check=lambda query, items, sources, parts, named: _name_those_liked_together(
-        items, sources, parts, named, fans_of(query.facts, query.profile.asker)
+        items,
+        sources,
+        parts,
+        named,
+        fans_of(query.facts, query.profile.asker),
+        likeness(query),
+        "factors" in query.learned.arrays,
     ),
 )
 
@@ -83,7 +94,7 @@ PREDICATES = (
         strengths,
         lambda query: query.learned.rows["co_listening"],
         nameable=liked_strengths,
-        adjust=_subtract_against,
+        subtract=_subtract_against,
         learn=learn_regression,
         alias="CoListened",
     ),

@@ -7,11 +7,11 @@ from dualdiv.facts.profile import visible_friends
 from dualdiv.predicates import latent_taste
 from dualdiv.predicates.base import Link, Parts, Query, Signal, once, spread
 from dualdiv.predicates.preferences import liked_strengths
-from dualdiv.predicates.style import Style
+from dualdiv.predicates.style import COUNT, DETAIL, Style, always_true
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.nearest import best
-from dualdiv.sparse.rows import Rows
+from dualdiv.sparse.rows import Rows, has_entry
 from dualdiv.sparse.vectors import Sparse, pull, pushed_parts
 
 # A friend who shares no like with the reader still counts for this much of a perfect match.
@@ -74,6 +74,18 @@ def _by_choosiness(people: Keys, friends: Rows, public: NDArray[np.bool_], like_
     return weights
 
 
+def _check(query: Query, items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
+    always_true(query, items, sources, parts, named)
+    _count_fans(items, sources, query.facts.preferences["like"], named)
+
+
+@kernel
+def _count_fans(items: Keys, people: Keys, likes: Rows, named: Keys) -> None:
+    for index, item in enumerate(items):
+        for person in people[: len(people) if named[index, COUNT] else 0]:
+            named[index, DETAIL] += has_entry(likes, person, item)
+
+
 STYLE = Style(
     name="friends",
     rank=6,
@@ -81,10 +93,16 @@ STYLE = Style(
     sentences={
         "reader.one": "Your friend {names} $likes {item}.",
         "reader.many": "Your friends {names} $like {item}.",
+        "reader.counted_one": "One of your friends $likes {item}.",
+        "reader.counted": "{count} of your friends $like {item}.",
     },
     label="Friends",
     icon="M5.5 8a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0 -7 0M2.5 20a6.5 6 0 0 1 13 0M16 5a3.3 3.3 0 0 1 0 6M18.5 15q3 1.5 3 5",
     colours=("#b92255", "#ff96b5"),
+    check=_check,
+    causes="friends",
+    only_names=True,
+    because="alone",
 )
 
 _VOTE = spread("FriendsVote", STYLE, _votes, lambda query: query.facts.likes, collaborative=False)

@@ -9,16 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dualdiv.facts.facts import Facts
-from dualdiv.facts.fans import Fans, fans_of, openly_liked
 from dualdiv.predicates.base import Build, Hyperparameters, Parts, Query, Signal, once
+from dualdiv.predicates.closeness import Likeness, are_close, likeness
 from dualdiv.predicates.preferences import likes, only_likes, presence, strengths
-from dualdiv.predicates.similar_tags import share_a_tag
 from dualdiv.predicates.style import Style, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values, dot
 from dualdiv.sparse.blocks import usable_cores
 from dualdiv.sparse.compiling import helper, kernel
 from dualdiv.sparse.products import largest_products
-from dualdiv.sparse.rows import Rows
 from dualdiv.sparse.vectors import Sparse, push, values_at
 
 ITERATIONS = 8
@@ -194,20 +192,21 @@ def _parts(query: Query, items: Keys) -> Parts:
 
 
 @kernel
-def _name_the_well_founded(items: Keys, sources: Keys, parts: Values, named: Keys, tags: Rows, fans: Fans) -> None:
-    """Two items' factors say that they are alike only if they share a tag, or if people's likes placed them both."""
+def _name_the_close(items: Keys, sources: Keys, parts: Values, named: Keys, alike: Likeness) -> None:
+    """Every like adds a little to every item, so only those that add nearly as much as the first are tried."""
     for index, item in enumerate(items):
+        floor = np.float32(0)
         while True:
             place = next_source(parts[index])
-            if place < 0:
+            if place < 0 or -parts[index, place] < floor:
                 break
-            source = sources[place]
-            if share_a_tag(source, item, tags) or (openly_liked(source, fans) and openly_liked(item, fans)):
+            floor = max(floor, -parts[index, place] / 4)
+            if are_close(sources[place], item, alike):
                 name_source(named[index], sources, parts[index], place)
 
 
 def _check(query: Query, items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
-    _name_the_well_founded(items, sources, parts, named, query.facts.tags, fans_of(query.facts, query.profile.asker))
+    _name_the_close(items, sources, parts, named, likeness(query))
 
 
 STYLE = Style(
@@ -215,15 +214,17 @@ STYLE = Style(
     rank=8,
     evidence="item",
     sentences={
-        "reader.one": "{item} fits your taste as a whole, above all your liking for {names}.",
-        "reader.many": "{item} fits your taste as a whole, above all your liking for {names}.",
+        "reader.one": "{item} fits your taste as a whole, including your liking for {names}.",
+        "reader.many": "{item} fits your taste as a whole, including your liking for {names}.",
         "similar.one": "{item} fits the same pattern of taste as {names}.",
     },
     label="Overall taste",
     icon="M12 3q1 8 9 9-8 1-9 9-1-8-9-9 8-1 9-9z",
     colours=("#564bd0", "#b0aaff"),
     check=_check,
-    points_to_item="never",
+    causes="items",
+    only_names=True,
+    because="alone",
 )
 
 PREDICATES = tuple(

@@ -14,6 +14,9 @@ from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.rows import Rows, has_entry
 from dualdiv.sparse.vectors import Sparse, values_at
 
+# The foot of a chart is not what people call popular. That takes this many listeners, or this share of all users.
+_MANY_LISTENERS, _LARGE_SHARE = 50, 0.05
+
 
 def _is_popular(query: Query, items: Keys) -> Values:
     return values_at(items, Sparse.ones(query.facts.chart), query.scratch)
@@ -64,21 +67,26 @@ def _root_of_fame(items: Keys, audience: Audience, public_fans: Counts, likes: R
     return roots
 
 
-def _itself(query: Query, items: Keys) -> Parts:
+def _in_the_chart(query: Query, items: Keys) -> Parts:
     """An item is its own evidence, if it is in the chart and a crowd listens to it."""
-    return items, _charted(items, query.facts.chart_floor, *_counts(query))
+    return items, _charted(items, query.facts.chart_floor, 0, *_counts(query))
+
+
+def _really_popular(query: Query, items: Keys) -> Parts:
+    least = min(_MANY_LISTENERS, int(_LARGE_SHARE * query.facts.user_count))
+    return items, _charted(items, query.facts.chart_floor, least, *_counts(query))
 
 
 @kernel
 def _charted(
-    items: Keys, floor: float, audience: Audience, public_fans: Counts, likes: Rows, asker: int, crowd: int
+    items: Keys, floor: float, least: int, audience: Audience, public_fans: Counts, likes: Rows, asker: int, crowd: int
 ) -> Values:
     parts = np.zeros((len(items), len(items)), np.float32)
     for index, item in enumerate(items):
         listeners = _listeners(item, audience, public_fans, likes, asker, crowd)
         # The floor was worked out by another kernel, which may have rounded differently.
         is_above = fame_of(listeners, audience.sources[item], audience.largest) > floor * (1 + 1e-14)
-        parts[index, index] = is_above and listeners >= crowd
+        parts[index, index] = is_above and listeners >= max(crowd, least)
     return parts
 
 
@@ -110,7 +118,7 @@ STYLE = Style(
     icon="M5 20v-5M12 20V10M19 20V4",
     colours=("#835f00", "#ecc655"),
     phrase=_phrase,
-    points_to_item="if_said",
+    because="always",
 )
 
 PREDICATES = (
@@ -121,7 +129,7 @@ PREDICATES = (
         style=STYLE,
         values=_is_popular,
         soft=False,
-        parts=_itself,
+        parts=_in_the_chart,
         in_paper=True,
         collaborative=False,
     ),
@@ -130,7 +138,7 @@ PREDICATES = (
         sorts=("item",),
         style=STYLE,
         values=lambda query, items: _root_of_fame(items, *_counts(query)),
-        parts=_itself,
+        parts=_really_popular,
         collaborative=False,
     ),
     Signal(

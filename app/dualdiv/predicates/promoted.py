@@ -10,4 +10,5 @@ STYLE = Style(
     label="Promoted",
     icon="M12 20V5M6 11l6-6 6 6",
     colours=("#5c5f12", "#d3d77a"),
+    because="always",
 )

@@ -53,6 +53,8 @@ STYLE = Style(
         items, sources, parts, named, query.facts.similarities["provider"]
     ),
     phrase=_phrase,
+    causes="items",
+    links_the_pair=True,
 )
 
 PREDICATES = (

@@ -9,16 +9,18 @@ from numpy.typing import NDArray
 from dualdiv.core.events import DAY, KIND_BITS, KINDS
 from dualdiv.facts.dataset import BROWSED
 from dualdiv.facts.facts import TOP_TAGS, Facts
-from dualdiv.facts.fans import Fans, fans_of, is_open_pair
+from dualdiv.facts.fans import is_open_pair
 from dualdiv.predicates import latent_taste, sequences
 from dualdiv.predicates.base import Parts, Query, Signal, once, spread
+from dualdiv.predicates.closeness import Likeness, are_close, likeness
 from dualdiv.predicates.preferences import presence
-from dualdiv.predicates.similar_tags import learn_cosine, share_a_tag
+from dualdiv.predicates.shared_tags import tag_terms
+from dualdiv.predicates.similar_tags import learn_cosine
 from dualdiv.predicates.style import COUNT, DETAIL, Style, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.rows import Rows, bounds, has_entry
-from dualdiv.sparse.vectors import Sparse, clear, pull, push, scatter
+from dualdiv.sparse.vectors import Sparse, pull, push
 
 # The latest event fades this many times as fast for `NearLatest`.
 _SHARPER = 4
@@ -66,6 +68,33 @@ def _latest(
     return keys, slow, fast
 
 
+@once
+def _shifts(query: Query) -> tuple[Values, Values]:
+    profile, tuned = query.profile, query.learned.hyperparameters
+    at = profile.items.searchsorted(recent(query).keys)
+    return _moving_up(profile.moments[at], presence(query)[at], tuned.memory, tuned.pause)
+
+
+@kernel
+def _moving_up(moments: NDArray[np.int64], amounts: Values, memory: float, pause: float) -> tuple[Values, Values]:
+    """At [k, j], the part of its weight that recent item k loses without j. An earlier one gains, by moving up."""
+    places = np.arange(len(moments)).astype(np.int32)
+    _, slow, fast = _latest(places, moments, amounts, memory, pause)
+    lost = np.ones((2, len(places), len(places)), np.float32)
+    for gone in places:
+        amount, amounts[gone] = amounts[gone], 0
+        kept, slow_without, fast_without = _latest(places, moments, amounts, memory, pause)
+        amounts[gone] = amount
+        for at, place in enumerate(kept):
+            lost[0, place, gone] -= slow_without[at] / max(slow[place], 1e-30)
+            lost[1, place, gone] -= fast_without[at] / max(fast[place], 1e-30)
+    return lost[0], lost[1]
+
+
+def _effects(is_fast: bool) -> Callable[[Query, Keys, Parts], Parts]:
+    return lambda query, items, parts: (parts[0], parts[1] @ _shifts(query)[is_fast])
+
+
 def _leave_out_the_askers(query: Query, items: Keys, totals: Values) -> None:
     """The asker may be one of the crowd that went on to an item which they have themselves."""
     profile = query.profile
@@ -91,21 +120,7 @@ def _tag_values(query: Query, items: Keys) -> Values:
 
 
 def _tag_parts(query: Query, items: Keys) -> Parts:
-    return recent(query).keys, _tag_terms(items, recent(query), query.facts.tag_vectors, query.scratch)
-
-
-@kernel
-def _tag_terms(items: Keys, sources: Sparse, vectors: Rows, scratch: Values) -> Values:
-    terms = np.zeros((len(items), len(sources.keys)), np.float32)
-    for index, item in enumerate(items):
-        start, end = bounds(vectors, item, TOP_TAGS)
-        scatter(Sparse(vectors.keys[start:end], vectors.values[start:end]), scratch)
-        for place, source in enumerate(sources.keys):
-            first, last = bounds(vectors, source, TOP_TAGS)
-            for at in range(first, last):
-                terms[index, place] += sources.values[place] * vectors.values[at] * scratch[vectors.keys[at]]
-        clear(vectors.keys[start:end], scratch)
-    return terms
+    return recent(query).keys, tag_terms(items, recent(query), query.facts.tag_vectors, query.scratch)
 
 
 def _through(rows: str) -> Callable[[Query], Sparse]:
@@ -130,8 +145,7 @@ def _name_latest(
     moments: NDArray[np.int64],
     week_start: int,
     follows: Rows,
-    tags: Rows,
-    fans: Fans,
+    alike: Likeness,
 ) -> None:
     """The sources of one sentence share its detail, so that it is true of each of them."""
     for index, item in enumerate(items):
@@ -143,11 +157,9 @@ def _name_latest(
             detail = (moment & (_THIS_WEEK - 1)) + _THIS_WEEK * (moment >> KIND_BITS > week_start)
             if source == item or (named[index, COUNT] and detail != named[index, DETAIL] & ~_GO_ON):
                 continue
-            if _leads_to(source, item, follows) and is_open_pair(source, item, fans, 1):
+            if _leads_to(source, item, follows) and is_open_pair(source, item, alike.fans, 1):
                 detail += _GO_ON
-            elif named[index, DETAIL] & _GO_ON or not (
-                share_a_tag(source, item, tags) or is_open_pair(source, item, fans, fans.crowd)
-            ):
+            elif named[index, DETAIL] & _GO_ON or not are_close(source, item, alike):
                 continue
             if not named[index, COUNT]:
                 named[index, DETAIL] = detail
@@ -158,8 +170,7 @@ def _check(query: Query, items: Keys, sources: Keys, parts: Values, named: Keys)
     facts, profile = query.facts, query.profile
     moments, week_start = profile.moments.take(profile.items.searchsorted(sources)), facts.outline.now - 7 * DAY
     follows = query.learned.rows.get("follows") or Rows(moments[:0], sources, parts[0])
-    fans = Fans(facts.interested, facts.preferences["weight"], *fans_of(facts, profile.asker)[2:])
-    _name_latest(items, sources, parts, named, moments, week_start, follows, facts.tags, fans)
+    _name_latest(items, sources, parts, named, moments, week_start, follows, likeness(query))
 
 
 def verb_of(kind: int, verbs: Mapping[str, str]) -> str:
@@ -186,9 +197,13 @@ STYLE = Style(
     colours=("#0b6a4b", "#6fdcb0"),
     check=_check,
     phrase=_phrase,
-    points_to_item="if_said",
+    causes="items",
+    only_names=True,
+    because="alone",
 )
-_OF_SEQUENCES: dict[str, Any] = {"learn": sequences.learn, "scope": "recent"}
+_OF_RECENT: dict[str, Any] = {"effects": _effects(False), "scope": "recent"}
+_OF_SEQUENCES: dict[str, Any] = _OF_RECENT | {"learn": sequences.learn}
+_OF_THE_LATEST: dict[str, Any] = _OF_SEQUENCES | {"effects": _effects(True)}
 
 PREDICATES = (
     spread(
@@ -202,7 +217,11 @@ PREDICATES = (
     ),
     spread("NearRecent", STYLE, recent, lambda query: query.learned.rows["near"], reach_weight=3, **_OF_SEQUENCES),
     spread(
-        "NearLatest", STYLE, lambda query: _recent(query)[1], lambda query: query.learned.rows["near"], **_OF_SEQUENCES
+        "NearLatest",
+        STYLE,
+        lambda query: _recent(query)[1],
+        lambda query: query.learned.rows["near"],
+        **_OF_THE_LATEST,
     ),
     spread(
         "Onward", STYLE, recent, lambda query: query.learned.rows["near"], adjust=_favour_later_items, **_OF_SEQUENCES
@@ -216,7 +235,7 @@ PREDICATES = (
         reach=_through("latent_neighbours"),
         reach_weight=4,
         learn=latent_taste.learn,
-        scope="recent",
+        **_OF_RECENT,
     ),
     Signal(
         name="RecentTags",
@@ -227,8 +246,8 @@ PREDICATES = (
         reach=_through("tag_cosine"),
         reach_weight=2,
         learn=learn_cosine,
-        scope="recent",
         collaborative=False,
+        **_OF_RECENT,
     ),
     Signal(
         name="Browsed",

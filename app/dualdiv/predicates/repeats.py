@@ -69,6 +69,7 @@ STYLE = Style(
     colours=("#7a4b12", "#e8b877"),
     check=_check,
     phrase=_phrase,
+    because="always",
 )
 
 

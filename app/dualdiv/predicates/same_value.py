@@ -77,6 +77,8 @@ def predicates_of_text(name: str, title: str, is_shown: bool) -> tuple[Link, Sig
         colours=colours_of(name),
         check=check,
         phrase=phrase,
+        causes="items",
+        links_the_pair=_noun(name) in _BY,
     )
     shared: dict[str, Any] = {"style": style if is_shown else None, "parts": parts, "learn": learn, "about": name}
     link = Link(

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from dualdiv.facts.facts import TOP_TAGS
 from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, spread
+from dualdiv.predicates.closeness import tag_cosine
 from dualdiv.predicates.preferences import liked_strengths, neighbour_link
 from dualdiv.predicates.style import Style, name_source, next_source
 from dualdiv.sparse.arrays import Arrays, Keys, Values
 from dualdiv.sparse.blocks import all_nearest
-from dualdiv.sparse.compiling import helper, kernel
+from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.nearest import Space
-from dualdiv.sparse.rows import Rows, bounds
+from dualdiv.sparse.rows import Rows
 
 _SOFT_NEIGHBOURS = 30
 # Common tags have long lists, so an exact search costs items². A build visits about this many entries in all, which
@@ -41,17 +41,6 @@ def learn_cosine(build: Build) -> Arrays:
     return rows._replace(values=rows.values**2 * trust[rows.keys]).to_arrays("tag_cosine")
 
 
-@helper
-def share_a_tag(first: int, second: int, tags: Rows) -> bool:
-    start, end = bounds(tags, first, TOP_TAGS)
-    other_start, other_end = bounds(tags, second, TOP_TAGS)
-    for at in range(start, end):
-        for other in range(other_start, other_end):
-            if tags.keys[at] == tags.keys[other]:
-                return True
-    return False
-
-
 @kernel
 def _name_those_sharing_a_tag(items: Keys, sources: Keys, parts: Values, named: Keys, tags: Rows) -> None:
     for index, item in enumerate(items):
@@ -59,7 +48,7 @@ def _name_those_sharing_a_tag(items: Keys, sources: Keys, parts: Values, named: 
             place = next_source(parts[index])
             if place < 0:
                 break
-            if share_a_tag(sources[place], item, tags):
+            if tag_cosine(sources[place], item, tags) > 0:
                 name_source(named[index], sources, parts[index], place)
 
 
@@ -75,8 +64,9 @@ STYLE = Style(
     label="Similar tags",
     icon="M12 3l9 5.5-9 5.5-9-5.5zM3 15l9 5.5 9-5.5",
     colours=("#076e76", "#5fd3da"),
+    causes="items",
     check=lambda query, items, sources, parts, named: _name_those_sharing_a_tag(
-        items, sources, parts, named, query.facts.tags
+        items, sources, parts, named, query.facts.quotable_tags
     ),
 )
 

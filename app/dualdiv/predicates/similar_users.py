@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from dualdiv.facts.privacy import may_name
 from dualdiv.predicates.base import PAPER_NEIGHBOURS, Link, Parts, Query, once, spread
 from dualdiv.predicates.preferences import liked_strengths, likes
-from dualdiv.predicates.style import DETAIL, Style, name_source, next_source
+from dualdiv.predicates.style import COUNT, DETAIL, Style, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.nearest import Space, nearest
@@ -43,17 +43,18 @@ def _peers(query: Query) -> Sparse:
 def _name_or_count(
     sources: Keys, parts: Values, named: Keys, reader: int, friends: Rows, public: NDArray[np.bool_], crowd: int
 ) -> None:
-    """Where no one may be named, the detail counts them if they are a crowd."""
+    """The detail counts them. Strangers add nothing unless they are a crowd."""
     for index in range(len(named)):
         people = 0
+        for part in parts[index]:
+            people += part > 0
         while True:
             place = next_source(parts[index])
             if place < 0:
                 break
-            people += 1
             if may_name(sources[place], reader, friends, public):
                 name_source(named[index], sources, parts[index], place)
-        named[index, DETAIL] = people if people >= crowd else 0
+        named[index, DETAIL] = people if people >= crowd or named[index, COUNT] else 0
 
 
 def _check(query: Query, items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
@@ -68,12 +69,14 @@ STYLE = Style(
     sentences={
         "reader.one": "{names}, whose taste overlaps with yours, $enjoys {item}.",
         "reader.many": "{names}, whose tastes overlap with yours, $enjoy {item}.",
+        "reader.counted_one": "Someone whose taste overlaps with yours $enjoys {item}.",
         "reader.counted": "{count} people whose tastes overlap with yours $enjoy {item}.",
     },
     label="Similar $people",
     icon="M3 12a9 9 0 1 0 18 0a9 9 0 1 0 -18 0M8.5 14.5q3.5 3.5 7 0M9 9v1M15 9v1",
     colours=("#9330a8", "#e5a0f5"),
     check=_check,
+    because="alone",
 )
 
 PREDICATES = (

@@ -74,7 +74,8 @@ def blanks_of(template: str) -> set[str]:
 
 
 def by_count(facts: Facts, verbs: Mapping[str, str], item: int, count: int, detail: int) -> tuple[str, dict[str, Any]]:
-    return _FORMS[count], {"count": detail}
+    """With no one to name, the detail counts them."""
+    return "counted_one" if (count, detail) == (0, 1) else _FORMS[count], {"count": detail}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -97,8 +98,15 @@ class Style:
     check: Callable[["Query", Keys, Keys, Values, Keys], None] = always_true
     # (facts, verbs, item, count, detail) gives the form of the sentence and its other blanks.
     phrase: Callable[[Facts, Mapping[str, str], int, int, int], tuple[str, dict[str, Any]]] = by_count
-    # When a share of an item's score shows that something points to it. Some styles give every item a trace.
-    points_to_item: Literal["always", "if_said", "never"] = "always"
+    # Its sources as a headline may name them: the reader's own `items`, or their `friends`.
+    causes: Literal["items", "friends"] | None = None
+    # Its sentence says little besides its names, and so must not give those of the headline again.
+    only_names: bool = False
+    # It rests on a plain fact about the source and the item, so the two need no other likeness to be named together.
+    links_the_pair: bool = False
+    # When a headline has the style's own `because.NAME` clause: `always` that it outweighs each source, or only when
+    # it would otherwise stand `alone`.
+    because: Literal["always", "alone"] | None = None
 
     @property
     def relates_items(self) -> bool:

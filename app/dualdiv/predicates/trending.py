@@ -97,7 +97,7 @@ STYLE = Style(
     icon="M3 17l6-6 4 4 8-8M15 7h6v6",
     colours=("#b3263e", "#ff9aa8"),
     phrase=_phrase,
-    points_to_item="if_said",
+    because="always",
 )
 _OF_TRENDS: dict[str, Any] = {
     "sorts": ("item",),

@@ -115,7 +115,7 @@ def _write_table(chunks: Iterable[bytes], path: Path) -> None:
     from dualdiv.sources.spreadsheet import as_text
 
     schema = {"user_id": str, "rank": int, "item_id": str, "name": str, "score": float, "relevance": float}
-    schema |= {"styles": str, "explanations": str}
+    schema |= {"styles": str, "explanations": str, "because": str}
     is_csv = path.suffix.lower() == ".csv"
     parts = []
     for number, chunk in enumerate(itertools.chain([b""], chunks)):
@@ -133,4 +133,5 @@ def _table_rows(chunk: bytes) -> Iterator[tuple[Any, ...]]:
     for reply in map(orjson.loads, chunk.splitlines()):
         for rank, item in enumerate(reply["items"], 1):
             styles, texts = (" ".join(each[field] for each in item["explanations"]) for field in ("style", "text"))
-            yield reply["user_id"], rank, item["id"], item["name"], item["score"], item["relevance"], styles, texts
+            facts = item["id"], item["name"], item["score"], item["relevance"]
+            yield reply["user_id"], rank, *facts, styles, texts, item["because"]["text"]

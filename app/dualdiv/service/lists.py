@@ -87,7 +87,7 @@ class Lists:
 
         def verdict(options: ListOptions, excluded: Keys, recommender: Recommender, profile: ReaderProfile) -> Verdict:
             item = found(next(iter(items.tolist()), None), "item", item_id)
-            return judge(recommender, user_id, profile, item, options, excluded)
+            return judge(recommender, user_id, profile, item, options, excluded, caller.is_trusted)
 
         return self._answer(caller, user_id, asked, verdict, items)
 

@@ -3,6 +3,7 @@
 import logging
 import threading
 from functools import cache, partial
+from typing import Any
 
 from dualdiv.core.config import Config
 from dualdiv.core.errors import NotReadyError
@@ -107,8 +108,7 @@ class Live:
     def _open(self, stamp: Stamp) -> None:
         """If the snapshot cannot be used, what is already in memory still serves."""
         snapshot = self._snapshots.load()
-        # One that was built for smaller crowds holds what this process may not tell.
-        self.needs_build = snapshot is None or snapshot.notes["facts"]["crowd"] < self._settings.crowd
+        self.needs_build = snapshot is None or self._tells_too_much(snapshot.notes["facts"])
         if snapshot and not self.needs_build:
             follower = Follower(snapshot, self._database, self._recommender)
             try:
@@ -118,6 +118,11 @@ class Live:
             except ForkedError:
                 pass
         self._tried = (stamp,)
+
+    def _tells_too_much(self, outline: dict[str, Any]) -> bool:
+        """A snapshot that was built for smaller crowds, or before a tag was blocked, holds what we may not tell."""
+        blocked = self._database.config.blocked_tags
+        return outline["crowd"] < self._settings.crowd or not set(blocked).issubset(outline["blocked_tags"])
 
     def _drop(self, follower: Follower) -> None:
         with self._opening:

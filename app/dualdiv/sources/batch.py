@@ -36,7 +36,8 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
         **dict.fromkeys(("kinds", "last_kind"), ID),
     },
     "events": {"user": ID, "item": ID, "time": _COUNT, "kind": ID, "recorder": pl.Int32(), "count": _COUNT},
-    "tags": {"item": ID, "tag": ID, "weight": _NUMBER},
+    # A tag that is `stated` is a catalogue's word and not a vote, so it weighs as much as the item's heaviest.
+    "tags": {"item": ID, "tag": ID, "weight": _NUMBER, "stated": _FLAG},
     "friends": {"user": ID, "friend": ID},
     "similarities": {"item": ID, "other": ID, "provider": ID, "score": _NUMBER},
     # JSON objects, which change only the attributes that they name.

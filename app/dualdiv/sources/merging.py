@@ -17,6 +17,16 @@ def latest(rows: pl.DataFrame, key: list[str], add_up: str | None = None) -> pl.
     return rows.group_by(key, maintain_order=True).agg(values).select(rows.columns)
 
 
+def weighed_tags(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """Votes add up. A stated tag then takes the weight of its item's heaviest, whether that is new or stays stored."""
+    key = ["item_key", "tag"]
+    rows = latest(rows.with_columns(pl.when("stated").then(True).alias("stated")), key, add_up="weight")
+    staying = stored.join(rows.filter(pl.col("stated").is_null()), on=key, how="anti")
+    heaviest = pl.concat(each.select("item_key", "weight") for each in (rows, staying)).group_by("item_key").max()
+    rows = beside(rows, heaviest, ["item_key"])
+    return rows.with_columns(weight=pl.when("stated").then("weight_stored").otherwise("weight"))
+
+
 def overlay(rows: pl.DataFrame, stored: pl.DataFrame, **defaults: pl.Expr) -> pl.DataFrame:
     """The incoming value, or else the stored one, or else the default."""
     names = [name for name in rows.columns if name in stored.columns and name != "key"]

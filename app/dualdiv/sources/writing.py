@@ -110,7 +110,7 @@ class _BatchWriter:
         tags = self._keyed(batch.tags).with_columns(
             pl.col("tag").cast(pl.String).replace(spellings, normal), pl.col("weight").fill_null(1)
         )
-        self._write_links(tables.item_tags, tags.filter(pl.col("tag") != ""), add_up="weight")
+        self._write_links(tables.item_tags, tags.filter(pl.col("tag") != ""), merging.weighed_tags)
         self._write_links(tables.friends, self._keyed(batch.friends).filter(pl.col("user_key") != pl.col("friend_key")))
         pairs = self._keyed(batch.similarities).with_columns(pl.col("score").fill_null(1))
         self._write_links(tables.similarities, pairs.filter(pl.col("item_key") != pl.col("other_key")))
@@ -220,10 +220,16 @@ class _BatchWriter:
         names = {name for cell in listed for name in cell.split(KIND_SEPARATOR)} - {"rating"}
         return kind_keys(self.transaction, names) | {"rating": RATING}
 
-    def _write_links(self, table: Table, links: pl.DataFrame, add_up: str | None = None) -> None:
+    def _write_links(
+        self,
+        table: Table,
+        links: pl.DataFrame,
+        combine: Callable[[pl.DataFrame, pl.DataFrame], pl.DataFrame] | None = None,
+    ) -> None:
         key = [column.name for column in table.primary_key]
         for (rows,) in _in_parts(key[0], links):
-            self._merge(table, merging.latest(rows, key, add_up), self._read(table, rows[key[0]]))
+            stored = self._read(table, rows[key[0]])
+            self._merge(table, combine(rows, stored) if combine else merging.latest(rows, key), stored)
             self.advance(rows.height)
 
     def _described(self, details: pl.DataFrame, columns: tuple[str, ...]) -> pl.DataFrame:

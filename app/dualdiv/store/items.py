@@ -81,9 +81,11 @@ def _replace_tags(connection: Connection, tags: dict[int, list[str] | dict[str, 
         if isinstance(given, dict):
             weights = {normal_tag(tag): weight for tag, weight in given.items()}
         else:
-            # A bare list says nothing of weights, so the tags that stay keep theirs.
+            # A bare list says nothing of weights, so the tags that stay keep theirs, and a new one is no stray vote.
             known: dict[str, float] = dict(stored[key])
-            weights = {tag: known.get(tag, 1.0) for tag in map(normal_tag, given)}
+            tags_given = list(map(normal_tag, given))
+            heaviest = max((known[tag] for tag in tags_given if tag in known), default=1.0)
+            weights = {tag: known.get(tag, heaviest) for tag in tags_given}
         # Normalising can empty a tag, or lengthen it past what PostgreSQL can index.
         if not all(0 < len(tag) <= MAX_TAG_LENGTH for tag in weights):
             raise InvalidInputError(f"A tag cannot be blank, or longer than {MAX_TAG_LENGTH} characters.")

@@ -3,6 +3,7 @@
 from dualdiv.core.options import ListOptions, Method, StyleSelection
 from dualdiv.diversify.methods import DEFAULT_DIVERSITY, default_method
 from dualdiv.evaluation.baselines import BASELINES
+from dualdiv.evaluation.causes import causes_table
 from dualdiv.evaluation.experiment import Experiment, ExperimentOptions
 from dualdiv.evaluation.next_item import next_item_table
 from dualdiv.evaluation.report import EvaluationReport, Row, Table, describe_runs
@@ -52,6 +53,7 @@ def run(dataset: Dataset, choices: ExperimentOptions) -> EvaluationReport:
             [_style_row(results, setting, default) for setting in dict.fromkeys([*selections, *betas])],
             "Each p is from a Wilcoxon test against the default selection.",
         ),
+        causes_table(recommender, trial.profiles),
         Table(
             "Subprofiles",
             [{"Method": method, **found} for method, found in describe_subprofiles(dataset, choices.users).items()],

@@ -150,7 +150,8 @@ def _tags(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: File
         rows = rows.filter(
             pl.struct("user", "item", pl.col("tag").cast(pl.String).str.to_lowercase()).is_first_distinct()
         )
-    return {"tags": rows}
+    is_a_list = not {"user", "weight"} & set(rows.columns) and rows.select("item", "tag").n_unique() == rows.height
+    return {"tags": rows.with_columns(stated=is_a_list)}
 
 
 def _items(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: FileReport) -> Frames:
@@ -165,7 +166,8 @@ def _items(rows: pl.DataFrame, table: Table, choices: ImportOptions, report: Fil
         )
     if "tags" not in rows:
         return {"items": rows}
-    return {"items": rows, "tags": _one_row_per_tag(rows.select("item", "tags")).unique(maintain_order=True)}
+    tags = _one_row_per_tag(rows.select("item", "tags")).unique(maintain_order=True)
+    return {"items": rows, "tags": tags.with_columns(stated=True)}
 
 
 def _one_row_per_tag(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,0 +1,128 @@
+"""What each like, event and friend does for an item: how far its score would fall without that one.
+
+A score is a balance of pulls, one for each rule. A source's part in each rule's truth is known, so its effect is the
+pull that the rules would lose together. That takes a few small sums, and no scoring again.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dualdiv.inference.grounding import Groundings
+from dualdiv.predicates.closeness import Likeness, are_close
+from dualdiv.predicates.style import COUNT, FIRST_KEY, MAX_NAMES, ROW_LENGTH
+from dualdiv.sparse.arrays import Keys, Scores, Values
+from dualdiv.sparse.compiling import helper, kernel
+
+# A further name must do at least this much of what the strongest source does.
+_WORTH_NAMING = 0.4
+# So must the first of its kind, to be named at all.
+WORTH_A_CLAUSE = 0.25
+_MOST_TRIED = 6
+
+
+class Balance(NamedTuple):
+    """The rules' `weights` and `groundings`, and the listed items' `columns` there and inferred `scores`."""
+
+    weights: Scores
+    groundings: Groundings
+    columns: Keys
+    scores: Scores
+
+
+class Effects(NamedTuple):
+    """`lost` is the pull lost without each of the sorted `sources`, and `linked` the part of it that rests on a plain
+    fact about the pair, such as a shared author. Both are shaped (items, sources).
+    """
+
+    sources: Keys
+    lost: Values
+    linked: Values
+
+    @classmethod
+    def none(cls, sources: Keys, item_count: int) -> "Effects":
+        return cls(sources, *np.zeros((2, item_count, len(sources)), np.float32))
+
+
+@kernel
+def add_effects(
+    effects: Effects, sources: Keys, parts: Values, rules: Keys, scale: float, is_linked: bool, balance: Balance
+) -> None:
+    """Each of `rules` is a row and a power. `scale` is that of the rules' signal, or 0 if they count groundings."""
+    counts, truths = balance.groundings
+    places, lost = np.searchsorted(effects.sources, sources), np.empty(len(sources), np.float32)
+    for index, column in enumerate(balance.columns):
+        lost[:], score = 0, np.float32(balance.scores[index])
+        for rule, power in rules:
+            weight, truth = np.float32(balance.weights[rule] * counts[rule, column]), truths[rule, column]
+            if weight <= 0 or truth <= score:
+                continue
+            if scale:
+                raw, step = truth ** np.float32(1 / power), np.float32(1 / scale)
+                for place in range(len(sources)):
+                    left = max(np.float32(0), raw - parts[index, place] * step)
+                    lost[place] += weight * (truth - max(score, left if power == 1 else left**power))
+            else:
+                share = weight * (truth - score) / max(np.float32(1e-30), parts[index].sum())
+                for place in range(len(sources)):
+                    lost[place] += share * parts[index, place]
+        for place, at in enumerate(places):
+            effects.lost[index, at] += lost[place]
+            effects.linked[index, at] += lost[place] * is_linked
+
+
+@helper
+def _strongest(lost: Values, below: float, after: int) -> int:
+    """The place of the largest effect that comes after the one of `below` at `after`, or -1."""
+    top = -1
+    for place, each in enumerate(lost):
+        if each > (lost[top] if top >= 0 else 0) and (each < below or (each == below and place > after)):
+            top = place
+    return top
+
+
+@kernel
+def name_causes(
+    effects: Effects, kinds: Keys, items: Keys, least: Scores, likeness: Likeness, must_be_close: bool
+) -> tuple[Keys, Scores]:
+    """For each item, a row that names its strongest sources; and the effects of the first, and of them all.
+
+    They are of one or two of the `kinds`, in which 0 is a like. `least` is what an item's first source must do.
+    """
+    named, amounts = np.zeros((len(items), ROW_LENGTH), np.int32), np.zeros((len(items), 2))
+    for index, item in enumerate(items):
+        lost, row, other_kind, has_like = effects.lost[index], named[index], 0, False
+        place = _strongest(lost, np.inf, -1)
+        first = lost[place] if place >= 0 else 0.0
+        for _ in range(2 * _MOST_TRIED):
+            if place < 0 or row[COUNT] == MAX_NAMES or lost[place] < max(least[index], WORTH_A_CLAUSE * first):
+                break
+            kind, source = kinds[place], effects.sources[place]
+            # The last name is kept for the strongest like, since that is what the reader can act on.
+            is_third_kind = other_kind > 0 and other_kind != kind
+            has_room = kind == 0 or (not is_third_kind and (has_like or row[COUNT] < MAX_NAMES - 1))
+            is_worth = lost[place] >= _WORTH_NAMING * first or (kind == 0 and not has_like)
+            is_linked = not must_be_close or 3 * effects.linked[index, place] > lost[place]
+            if has_room and is_worth and (is_linked or are_close(source, item, likeness)):
+                amounts[index, 0] = max(amounts[index, 0], lost[place])
+                amounts[index, 1] += lost[place]
+                row[FIRST_KEY + row[COUNT]] = place
+                row[COUNT] += 1
+                other_kind, has_like = max(other_kind, kind), has_like or kind == 0
+            place = _strongest(lost, lost[place], place)
+    return named, amounts
+
+
+@kernel
+def set_aside(parts: Values, sources: Keys, named: Keys, known: Keys, must_be_new: bool) -> None:
+    """Put the sources that the headline names behind any others that add nearly as much, or if `must_be_new`, out."""
+    for index, row in enumerate(named):
+        floor = np.float32(0)
+        for place in range(len(sources)):
+            floor = max(floor, parts[index, place] * np.float32(WORTH_A_CLAUSE))
+        for place, source in enumerate(sources):
+            for at in range(FIRST_KEY, FIRST_KEY + row[COUNT]):
+                if known[row[at]] == source:
+                    parts[index, place] *= 0 if must_be_new else WORTH_A_CLAUSE
+            if must_be_new and parts[index, place] < floor:
+                parts[index, place] = 0

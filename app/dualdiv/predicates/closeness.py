@@ -1,0 +1,52 @@
+"""Whether two items are so alike that a sentence may give one as the reason for the other."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dualdiv.facts.facts import TOP_TAGS
+from dualdiv.facts.fans import Fans, fans_of, openly_liked
+from dualdiv.predicates.base import Query, once
+from dualdiv.sparse.arrays import Values, dot
+from dualdiv.sparse.compiling import helper
+from dualdiv.sparse.rows import Rows, bounds
+
+# Cosines. Either is enough alone, and each that falls short still counts for its part.
+_CLOSE_IN_TAGS, _CLOSE_IN_TASTE = 0.2, 0.25
+_NO_FACTORS = np.zeros((0, 1), np.float32)
+
+
+class Likeness(NamedTuple):
+    tags: Rows
+    factors: Values
+    fans: Fans
+
+
+@once
+def likeness(query: Query) -> Likeness:
+    facts = query.facts
+    fans = Fans(facts.interested, facts.preferences["weight"], *fans_of(facts, query.profile.asker)[2:])
+    return Likeness(facts.tag_vectors, query.learned.arrays.get("factors", _NO_FACTORS), fans)
+
+
+@helper
+def tag_cosine(first: int, second: int, tags: Rows) -> float:
+    start, end = bounds(tags, first, TOP_TAGS)
+    other_start, other_end = bounds(tags, second, TOP_TAGS)
+    total = 0.0
+    for at in range(np.uint64(start), np.uint64(end)):
+        for other in range(np.uint64(other_start), np.uint64(other_end)):
+            total += tags.values[at] * tags.values[other] * (tags.keys[at] == tags.keys[other])
+    return total
+
+
+@helper
+def are_close(first: int, second: int, likeness: Likeness) -> bool:
+    """Two items' factors say that they are alike only if they share a tag, or if open likes placed them both."""
+    by_tags, factors = tag_cosine(first, second, likeness.tags) / _CLOSE_IN_TAGS, likeness.factors
+    if by_tags >= 1 or max(first, second) >= len(factors):
+        return by_tags >= 1
+    one, other = factors[first], factors[second]
+    if by_tags + dot(one, other) / np.sqrt(dot(one, one) * dot(other, other) + 1e-30) / _CLOSE_IN_TASTE < 1:
+        return False
+    return by_tags > 0 or (openly_liked(first, likeness.fans) and openly_liked(second, likeness.fans))
