@@ -7,18 +7,24 @@ pull that the rules would lose together. That takes a few small sums, and no sco
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from dualdiv.facts.levels import LIKE
 from dualdiv.inference.grounding import Groundings
-from dualdiv.predicates.closeness import Likeness, are_close
-from dualdiv.predicates.style import COUNT, FIRST_KEY, MAX_NAMES, ROW_LENGTH
+from dualdiv.predicates.closeness import Likeness, are_close, goes_on_to
+from dualdiv.predicates.style import COUNT, DETAIL, FIRST_KEY, MAX_NAMES, ROW_LENGTH
 from dualdiv.sparse.arrays import Keys, Scores, Values
 from dualdiv.sparse.compiling import helper, kernel
 
 # A further name must do at least this much of what the strongest source does.
 _WORTH_NAMING = 0.4
-# So must the first of its kind, to be named at all.
+# A further clause must do this much.
 WORTH_A_CLAUSE = 0.25
-_MOST_TRIED = 6
+# The strongest like is named for less, since a like is what the reader can act on.
+_WORTH_A_LIKE = 0.12
+_MOST_TRIED = 12
+# A score grows by about this power of its likes' strengths, as scoring again without them shows on Last.fm.
+_ELASTICITY = 0.3
 
 
 class Balance(NamedTuple):
@@ -71,6 +77,22 @@ def add_effects(
             effects.linked[index, at] += lost[place] * is_linked
 
 
+@kernel
+def allow_for_the_favourite(lost: Values, kinds: NDArray[np.int8], plays: NDArray[np.int64], sharpness: float) -> None:
+    """Plays count beside the reader's most played like. Without that one the others gain, and make up for some of it."""
+    favourite, most, next_most = -1, 0, 0
+    for place, count in enumerate(plays):
+        if kinds[place] == LIKE and count > next_most:
+            favourite, most, next_most = (place, count, most) if count > most else (favourite, most, count)
+    if next_most:
+        gain = _ELASTICITY * sharpness * np.log(np.log1p(most) / np.log1p(next_most))
+        for row in lost:
+            others = -row[favourite]
+            for place, count in enumerate(plays):
+                others += row[place] * (count > 0)
+            row[favourite] -= gain * others
+
+
 @helper
 def _strongest(lost: Values, below: float, after: int) -> int:
     """The place of the largest effect that comes after the one of `below` at `after`, or -1."""
@@ -87,28 +109,31 @@ def name_causes(
 ) -> tuple[Keys, Scores]:
     """For each item, a row that names its strongest sources; and the effects of the first, and of them all.
 
-    They are of one or two of the `kinds`, in which 0 is a like. `least` is what an item's first source must do.
+    They are of one or two of the `kinds`, in which 0 is a like. `least` is what a source must do. A row's detail has a
+    bit for each source that is not like the item, but from which people go on to it.
     """
     named, amounts = np.zeros((len(items), ROW_LENGTH), np.int32), np.zeros((len(items), 2))
     for index, item in enumerate(items):
         lost, row, other_kind, has_like = effects.lost[index], named[index], 0, False
         place = _strongest(lost, np.inf, -1)
         first = lost[place] if place >= 0 else 0.0
-        for _ in range(2 * _MOST_TRIED):
-            if place < 0 or row[COUNT] == MAX_NAMES or lost[place] < max(least[index], WORTH_A_CLAUSE * first):
+        for _ in range(_MOST_TRIED):
+            if place < 0 or row[COUNT] == MAX_NAMES or lost[place] < max(least[index], _WORTH_A_LIKE * first):
                 break
             kind, source = kinds[place], effects.sources[place]
-            # The last name is kept for the strongest like, since that is what the reader can act on.
-            is_third_kind = other_kind > 0 and other_kind != kind
+            is_first_like, is_third_kind = kind == 0 and not has_like, other_kind > 0 and other_kind != kind
             has_room = kind == 0 or (not is_third_kind and (has_like or row[COUNT] < MAX_NAMES - 1))
-            is_worth = lost[place] >= _WORTH_NAMING * first or (kind == 0 and not has_like)
-            is_linked = not must_be_close or 3 * effects.linked[index, place] > lost[place]
-            if has_room and is_worth and (is_linked or are_close(source, item, likeness)):
-                amounts[index, 0] = max(amounts[index, 0], lost[place])
-                amounts[index, 1] += lost[place]
-                row[FIRST_KEY + row[COUNT]] = place
-                row[COUNT] += 1
-                other_kind, has_like = max(other_kind, kind), has_like or kind == 0
+            # A slight like may follow stronger causes, but must not pass for the main one.
+            if has_room and ((is_first_like and row[COUNT]) or lost[place] >= _WORTH_NAMING * first):
+                is_linked = not must_be_close or 3 * effects.linked[index, place] > lost[place]
+                is_close = is_linked or are_close(source, item, likeness)
+                if is_close or goes_on_to(source, item, likeness):
+                    amounts[index, 0] = max(amounts[index, 0], lost[place])
+                    amounts[index, 1] += lost[place]
+                    row[FIRST_KEY + row[COUNT]] = place
+                    row[DETAIL] |= (not is_close) << row[COUNT]
+                    row[COUNT] += 1
+                    other_kind, has_like = max(other_kind, kind), has_like or kind == 0
             place = _strongest(lost, lost[place], place)
     return named, amounts
 

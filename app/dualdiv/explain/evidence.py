@@ -10,7 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.core.events import KIND_BITS
-from dualdiv.explain.causes import WORTH_A_CLAUSE, Balance, Effects, add_effects, name_causes, set_aside
+from dualdiv.explain.causes import (
+    WORTH_A_CLAUSE,
+    Balance,
+    Effects,
+    add_effects,
+    allow_for_the_favourite,
+    name_causes,
+    set_aside,
+)
 from dualdiv.explain.selection import Masks
 from dualdiv.facts.levels import LIKE
 from dualdiv.inference.plan import Plan
@@ -134,6 +142,7 @@ def _causes(
             for name, rows in rules if effects and len(sources) else ():
                 scale = scales.get(name, 1.0) if name else 0.0
                 add_effects(effects, sources, lost, rows, scale, style.links_the_pair, balance)  # type: ignore[arg-type]
+    allow_for_the_favourite(own.lost, profile.kinds, profile.plays, query.learned.hyperparameters.sharpness)
     kinds, least, alike = _kinds(profile.kinds, profile.moments), FAINT * totals, likeness(query)
     whole = np.maximum(totals, 1e-300)[:, None]
     rows, amounts = name_causes(own, kinds, items, least, alike, True)

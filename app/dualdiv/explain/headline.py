@@ -19,6 +19,7 @@ _Clause = tuple[float, str, float, list[Evidence]]
 
 # With nothing else to say, a style must supply this much of the score to be called its cause.
 _MOSTLY = 0.3
+_GOES_ON = -1
 
 
 class Setting(NamedTuple):
@@ -76,12 +77,14 @@ class Headlines:
     ) -> list[_Clause]:
         by_kind: dict[int, list[str]] = {}
         evidence = []
-        for place in row[FIRST_KEY : FIRST_KEY + row[COUNT]]:
+        for bit, place in enumerate(row[FIRST_KEY : FIRST_KEY + row[COUNT]]):
             evidence.append(found := writer.item(sources[place]))
-            by_kind.setdefault(kinds[place], []).append(found["name"])
+            by_kind.setdefault(_GOES_ON if row[DETAIL] >> bit & 1 else kinds[place], []).append(found["name"])
         texts = [
-            self._words["similar" if self._is_of_similar else "did" if kind else "likes"]
-            % {"names": writer.joined(names), "did": kind and verb_of(kind - 1, writer.verbs)}
+            self._words[
+                "goes_on" if kind == _GOES_ON else "similar" if self._is_of_similar else "did" if kind else "likes"
+            ]
+            % {"names": writer.joined(names), "did": kind > 0 and verb_of(kind - 1, writer.verbs)}
             for kind, names in by_kind.items()
         ]
         return [(amounts[0], self._words["and"].join(texts), amounts[1], evidence)] if texts else []

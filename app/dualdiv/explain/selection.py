@@ -21,9 +21,18 @@ _MOST_TRIED = 4096
 
 
 def choose_styles(
-    facts: Facts, items: Keys, offered: Masks, count: int, earlier: tuple[Keys, Masks], options: ListOptions
+    facts: Facts,
+    items: Keys,
+    offered: Masks,
+    count: int,
+    earlier: tuple[Keys, Masks],
+    options: ListOptions,
+    slight: Masks | None = None,
 ) -> Masks:
-    """Up to `options.explanations` of each item's offered styles, of `count` in all, given the earlier pages."""
+    """Up to `options.explanations` of each item's offered styles, of `count` in all, given the earlier pages.
+
+    The `slight` ones are worth saying only for the sake of variety.
+    """
     first, limit = len(earlier[0]), options.explanations
     if options.styles == "persuasive":
         return _leading(offered, np.tile(np.arange(count), (len(items), 1)), limit)
@@ -35,7 +44,7 @@ def choose_styles(
     similarity = overlaps(items, first, facts.tags, facts.scratch())
     if options.styles == "dualdiv":
         return one_by_one(offered, first, similarity, options.beta, limit)
-    return whole_sets(offered, first, similarity, options.beta, limit)
+    return whole_sets(offered, first, similarity, options.beta, limit, slight)
 
 
 @kernel
@@ -87,17 +96,24 @@ def one_by_one(offered: Masks, first: int, similarity: Scores, beta: float, limi
 
 
 @kernel
-def whole_sets(offered: Masks, first: int, similarity: Scores, beta: float, limit: int) -> Masks:
-    """Like `one_by_one`, but takes the set of `limit` styles at the greatest Jaccard distance from those shown."""
+def whole_sets(
+    offered: Masks, first: int, similarity: Scores, beta: float, limit: int, slight: Masks | None = None
+) -> Masks:
+    """Like `one_by_one`, but takes the set of `limit` styles at the greatest Jaccard distance from those shown.
+
+    A set of three or more then loses one of its `slight` styles, if it is further from them without it.
+    """
     shown = offered.copy()
     # Items that showed the same set count as one, with their weights added up.
     sets, set_of, distinct = np.empty(len(shown), np.int64), np.empty(len(shown), np.int64), 0
     for item in range(len(shown)):
-        if item >= first and count_bits(offered[item]) > limit:
+        if item >= first and count_bits(offered[item]) >= limit:
             weights = np.zeros(distinct)
             for earlier in range(item):
                 weights[set_of[earlier]] += beta * similarity[item, earlier] + 1 - beta
             shown[item] = _least_alike(_members(offered[item]), limit, sets[:distinct], weights)
+            if slight is not None and limit > 2:
+                shown[item] = _without_a_repeat(shown[item], slight[item - first], sets[:distinct], weights)
         sets[distinct], set_of[item] = shown[item], 0
         while sets[set_of[item]] != shown[item]:
             set_of[item] += 1
@@ -123,6 +139,26 @@ def _likeness(chosen: int, size: int, sets: Masks, weights: Scores) -> float:
         shared = count_bits(chosen & other)
         total += weights[index] * shared / max(1, size + count_bits(other) - shared)
     return total
+
+
+@kernel
+def _without_a_repeat(chosen: int, slight: int, sets: Masks, weights: Scores) -> int:
+    best, size = chosen, count_bits(chosen)
+    lowest = _likeness(chosen, size, sets, weights) - _TIE
+    for style in _members(chosen & slight):
+        likeness = _likeness(chosen ^ style, size - 1, sets, weights)
+        if likeness < lowest:
+            best, lowest = chosen ^ style, likeness
+    return best
+
+
+@kernel
+def under(shares: Scores, share: float) -> Masks:
+    masks = np.zeros(len(shares), np.int64)
+    for index in range(len(shares)):
+        for style in range(shares.shape[1] - 1):
+            masks[index] |= np.int64(shares[index, style] < share) << style
+    return masks
 
 
 @kernel

@@ -8,13 +8,12 @@ import xxhash
 from numpy.typing import NDArray
 
 from dualdiv.core.attributes import OF_USER, TEXTUAL, Type, as_number, as_texts
-from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys, Scores
+from dualdiv.sparse.arrays import Arrays, Keys, Scores
 from dualdiv.sparse.ledger import Ledger
-from dualdiv.sparse.rows import Rows
+from dualdiv.sparse.rows import NO_ROWS, Rows
 
 # A column starts as zeros. Its numbers are stored with these bits flipped, so that zeros read as NaN: no value.
 _NAN_BITS = np.float64("nan").view(np.int64)
-_NO_ROWS = Rows(np.zeros(0, np.int64), NO_KEYS, np.zeros(0, np.float32))
 
 
 class ValueKeys:
@@ -53,7 +52,7 @@ class Attributes:
     def rows(self, name: str) -> Rows:
         """Each item's value keys, in the order of its list."""
         table = self._array(place_of(name, "text"))
-        return Rows.from_arrays(self._arrays, table) if table else _NO_ROWS
+        return Rows.from_arrays(self._arrays, table) if table else NO_ROWS
 
     def numbers(self, name: str, items: Keys) -> Scores:
         column = self._array(place_of(name, "number"))
@@ -84,9 +83,7 @@ def make_room(ledger: Ledger, places: list[str], types: Mapping[str, Type], item
     for index, place in enumerate(places):
         column = _array_name(index)
         if place.startswith("text:"):
-            ledger.arrays |= {
-                name: ledger.arrays.get(name, blank) for name, blank in _NO_ROWS.to_arrays(column).items()
-            }
+            ledger.arrays |= {name: ledger.arrays.get(name, blank) for name, blank in NO_ROWS.to_arrays(column).items()}
             column += ".spans"
         ledger.arrays.setdefault(column, np.zeros(0, np.int64))
         ledger.extend(column, item_count)

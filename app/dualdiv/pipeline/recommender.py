@@ -16,7 +16,7 @@ from dualdiv.diversify.methods import diversify
 from dualdiv.explain.causes import Balance
 from dualdiv.explain.evidence import FAINT, attribution_of
 from dualdiv.explain.headline import Setting
-from dualdiv.explain.selection import Masks, choose_styles, disclose_boosts, strongest_of
+from dualdiv.explain.selection import Masks, choose_styles, disclose_boosts, strongest_of, under
 from dualdiv.explain.sentences import Viewpoint, Writer
 from dualdiv.explain.wording import Wording
 from dualdiv.facts.facts import Facts
@@ -33,6 +33,8 @@ from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys
 
 # How many of the best candidates diversification chooses among.
 POOL = 100
+# A reason with less of the score than this is given only where it makes the list more varied.
+_SLIGHT = 0.03
 
 
 class Choice(NamedTuple):
@@ -184,7 +186,8 @@ class Recommender:
         if limit == 1 and options.styles == "dualdiv_sets" and not in_full:
             styles = strongest_of(reasons.offered, reasons.shares)
         else:
-            styles = choose_styles(self.facts, items, reasons.offered, len(self.styles), served, options)
+            slight = None if in_full else under(reasons.shares, _SLIGHT)
+            styles = choose_styles(self.facts, items, reasons.offered, len(self.styles), served, options, slight)
         if factors is not None and PROMOTED.name not in muted:
             disclose_boosts(styles, reasons.shares, self._attribution.promoted, limit)
         setting = Setting(muted, (positions >= cut).tolist())

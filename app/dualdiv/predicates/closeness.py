@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dualdiv.facts.facts import TOP_TAGS
-from dualdiv.facts.fans import Fans, fans_of, openly_liked
+from dualdiv.facts.fans import Fans, fans_of, is_open_pair, openly_liked
 from dualdiv.predicates.base import Query, once
-from dualdiv.sparse.arrays import Values, dot
+from dualdiv.sparse.arrays import NO_LIMIT, Values, dot
 from dualdiv.sparse.compiling import helper
-from dualdiv.sparse.rows import Rows, bounds
+from dualdiv.sparse.rows import NO_ROWS, Rows, bounds
 
 # Cosines. Either is enough alone, and each that falls short still counts for its part.
 _CLOSE_IN_TAGS, _CLOSE_IN_TASTE = 0.2, 0.25
@@ -19,6 +19,7 @@ _NO_FACTORS = np.zeros((0, 1), np.float32)
 class Likeness(NamedTuple):
     tags: Rows
     factors: Values
+    follows: Rows
     fans: Fans
 
 
@@ -26,7 +27,8 @@ class Likeness(NamedTuple):
 def likeness(query: Query) -> Likeness:
     facts = query.facts
     fans = Fans(facts.interested, facts.preferences["weight"], *fans_of(facts, query.profile.asker)[2:])
-    return Likeness(facts.tag_vectors, query.learned.arrays.get("factors", _NO_FACTORS), fans)
+    follows = query.learned.rows.get("follows", NO_ROWS) if "recent" in query.scopes else NO_ROWS
+    return Likeness(facts.tag_vectors, query.learned.arrays.get("factors", _NO_FACTORS), follows, fans)
 
 
 @helper
@@ -50,3 +52,13 @@ def are_close(first: int, second: int, likeness: Likeness) -> bool:
     if by_tags + dot(one, other) / np.sqrt(dot(one, one) * dot(other, other) + 1e-30) / _CLOSE_IN_TASTE < 1:
         return False
     return by_tags > 0 or (openly_liked(first, likeness.fans) and openly_liked(second, likeness.fans))
+
+
+@helper
+def goes_on_to(source: int, item: int, likeness: Likeness) -> bool:
+    """The build found that people often do, and a crowd still has both."""
+    start, end = bounds(likeness.follows, source, NO_LIMIT)
+    for at in range(start, end):
+        if likeness.follows.keys[at] == item:
+            return is_open_pair(source, item, likeness.fans, 1)
+    return False

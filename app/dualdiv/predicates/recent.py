@@ -9,17 +9,16 @@ from numpy.typing import NDArray
 from dualdiv.core.events import DAY, KIND_BITS, KINDS
 from dualdiv.facts.dataset import BROWSED
 from dualdiv.facts.facts import TOP_TAGS, Facts
-from dualdiv.facts.fans import is_open_pair
 from dualdiv.predicates import latent_taste, sequences
 from dualdiv.predicates.base import Parts, Query, Signal, once, spread
-from dualdiv.predicates.closeness import Likeness, are_close, likeness
+from dualdiv.predicates.closeness import Likeness, are_close, goes_on_to, likeness
 from dualdiv.predicates.preferences import presence
 from dualdiv.predicates.shared_tags import tag_terms
 from dualdiv.predicates.similar_tags import learn_cosine
 from dualdiv.predicates.style import COUNT, DETAIL, Style, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel
-from dualdiv.sparse.rows import Rows, bounds, has_entry
+from dualdiv.sparse.rows import Rows, has_entry
 from dualdiv.sparse.vectors import Sparse, pull, push
 
 # The latest event fades this many times as fast for `NearLatest`.
@@ -128,15 +127,6 @@ def _through(rows: str) -> Callable[[Query], Sparse]:
 
 
 @kernel
-def _leads_to(source: int, item: int, follows: Rows) -> bool:
-    start, end = bounds(follows, source, NO_LIMIT)
-    for at in range(start, end):  # noqa: SIM110 (numba has no `any`)
-        if follows.keys[at] == item:
-            return True
-    return False
-
-
-@kernel
 def _name_latest(
     items: Keys,
     sources: Keys,
@@ -144,7 +134,6 @@ def _name_latest(
     named: Keys,
     moments: NDArray[np.int64],
     week_start: int,
-    follows: Rows,
     alike: Likeness,
 ) -> None:
     """The sources of one sentence share its detail, so that it is true of each of them."""
@@ -157,7 +146,7 @@ def _name_latest(
             detail = (moment & (_THIS_WEEK - 1)) + _THIS_WEEK * (moment >> KIND_BITS > week_start)
             if source == item or (named[index, COUNT] and detail != named[index, DETAIL] & ~_GO_ON):
                 continue
-            if _leads_to(source, item, follows) and is_open_pair(source, item, alike.fans, 1):
+            if goes_on_to(source, item, alike):
                 detail += _GO_ON
             elif named[index, DETAIL] & _GO_ON or not are_close(source, item, alike):
                 continue
@@ -169,8 +158,7 @@ def _name_latest(
 def _check(query: Query, items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
     facts, profile = query.facts, query.profile
     moments, week_start = profile.moments.take(profile.items.searchsorted(sources)), facts.outline.now - 7 * DAY
-    follows = query.learned.rows.get("follows") or Rows(moments[:0], sources, parts[0])
-    _name_latest(items, sources, parts, named, moments, week_start, follows, likeness(query))
+    _name_latest(items, sources, parts, named, moments, week_start, likeness(query))
 
 
 def verb_of(kind: int, verbs: Mapping[str, str]) -> str:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values
+from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Arrays, Keys, Values
 from dualdiv.sparse.compiling import helper, kernel
 
 _LENGTH_BITS = 28
@@ -70,6 +70,9 @@ class Rows(NamedTuple):
     @classmethod
     def from_arrays(cls, arrays: Arrays, name: str, column: str = "values") -> "Rows":
         return cls(arrays[f"{name}.spans"], arrays[f"{name}.keys"], arrays[f"{name}.{column}"])
+
+
+NO_ROWS = Rows(np.zeros(0, np.int64), NO_KEYS, np.zeros(0, np.float32))
 
 
 def spans_of(lengths: NDArray[Any], starts: NDArray[np.int64] | None = None) -> NDArray[np.int64]:
