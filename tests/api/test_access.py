@@ -42,6 +42,7 @@ def test_only_the_probes_and_the_server_description_are_open(api):
         assert stranger.get("/v1/users/u1", headers={"X-API-Key": KEY}).status_code == 200
         described = stranger.ok("GET", "/v1/server")
     assert (described.pop("words")["item"], len(described.pop("styles"))) == ("artist", len(built_in_styles()))
+    assert (described.pop("attributes"), described.pop("picture_hosts")) == ({}, [])
     assert described == {"demo": False, "domain": "music", "key_required": True, "access": "none", "user_id": None}
 
 

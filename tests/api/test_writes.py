@@ -31,7 +31,7 @@ def test_a_put_changes_only_the_fields_that_it_holds(api, new_user, new_item):
     item = new_item(name="Low", tags={"Slowcore ": 9, "indie": 2}, provider="Radio", listeners=5)
     stored = api.ok("PUT", f"/v1/items/{item}", {"tags": ["slowcore", "duluth"]})
     assert (stored["name"], stored["listeners"]) == ("Low", 5)
-    assert stored["tag_weights"] == {"slowcore": 9, "duluth": 1}
+    assert stored["tag_weights"] == {"slowcore": 9, "duluth": 9}
 
 
 def test_a_new_preference_takes_its_kind_from_its_rating(api, new_user):

@@ -50,10 +50,11 @@ def test_the_demo_builds_once_shows_every_style_and_leaves_the_users_data_alone(
         url = shlex.split(printed[-1])[-1]
         first = http.get(url).json()
         lists = [http.get(url.replace("lisa", user)).json() for user in ["aarav", "abena", "ada", "ahmed", "aiko"]]
-        lists += [http.get(url, params={"repeats": True}).json()]
-    assert [len(item["explanations"]) for item in first["items"]] == [3] * 10
+        asked = {"repeats": True}, {"boost": "2:country = 'Iceland'", "n": 100, "explanations": 20}
+        lists += [http.get(url, params=each).json() for each in asked]
+    assert all(item["because"]["evidence"] and item["explanations"] and item["attributes"] for item in first["items"])
     said = {each["style"]: each["text"] for page in lists for item in page["items"] for each in item["explanations"]}
-    assert set(said) == set(STYLES)
+    assert set(said) == {*STYLES, "same_country", "same_decade"}
     assert "model-labelled" in said["provider_similarity"]
     assert "Last.fm" not in json.dumps(lists)
 

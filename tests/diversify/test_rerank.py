@@ -28,8 +28,10 @@ def test_candidates_come_back_diversified_with_the_callers_scores_and_our_reason
     for item in reply["items"][:4]:
         ours = server.ok("GET", f"/v1/users/two-tastes/explanations/{item['id']}")["item"]
         assert item["model_score"] == pytest.approx(ours["score"])
-        assert len(item["explanations"]) == 3
-        assert {each["text"] for each in item["explanations"]} <= {each["text"] for each in ours["explanations"]}
+        assert item["because"] == ours["because"]
+        assert (
+            set() < {each["style"] for each in item["explanations"]} <= {each["style"] for each in ours["explanations"]}
+        )
 
 
 @pytest.mark.parametrize("method", DEFAULT_DIVERSITY)

@@ -22,7 +22,8 @@ def test_two_tastes_become_two_shelves_with_their_own_recommendations(server):
 def test_shelves_share_nothing_and_name_only_their_own_likes(server):
     found = shelves(server, n=100, exclude="i52")
     everything = [each for shelf in found for each in ids(shelf["likes"] + shelf["items"])]
-    assert len(everything) == len(set(everything)) == 220
+    assert len(everything) == len(set(everything)) == 118
+    assert all(set(shelf["tags"]) & set(item["tags"]) for shelf in found for item in shelf["items"])
     assert not {"i48", "i52"} & set(everything)
     for shelf in found:
         evidence = [each for item in shelf["items"] for reason in item["explanations"] for each in reason["evidence"]]

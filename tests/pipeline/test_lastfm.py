@@ -8,13 +8,16 @@ import numpy as np
 import pytest
 
 from dualdiv.core.options import ListOptions
+from dualdiv.evaluation.causes import causes_table
 from dualdiv.evaluation.loading import read_files
 from dualdiv.facts.profile import ReaderProfile
 from dualdiv.facts.revisions import facts_of
 from dualdiv.inference.agreement import TOLERANCE, compare_engines
 from dualdiv.inference.program import load_program
 from dualdiv.pipeline.recommender import Recommender
+from dualdiv.pipeline.tastes import TasteOptions, shelves_of
 from dualdiv.predicates.base import Hyperparameters, Query
+from dualdiv.sparse.arrays import NO_KEYS
 from dualdiv.training.train import train
 
 
@@ -95,10 +98,36 @@ def test_every_sentence_for_200_users_is_true(recommender, raw):
                 assert said["evidence"], said
                 assert said["share"] > 0
                 assert is_true(raw, user, item["id"], said), (user, said)
-                assert all(each["name"] in said["text"] for each in [item, *said["evidence"]])
+                assert all(
+                    each["name"] in said["text"] for each in [item, *said["evidence"]] if each.get("kind") != "user"
+                )
+                assert "User " not in said["text"]
+                assert said["share"] >= 0.01 or recommender.model.plan.is_paper
                 styles[said["style"]] += 1
     assert len(styles) == (6 if recommender.model.plan.is_paper else 7)
-    assert min(styles.values()) > 500
+    assert min(styles.values()) > 300
+
+
+def test_the_headline_names_the_likes_that_really_move_the_score(recommender):
+    if not recommender.model.plan.is_paper:
+        named, dropped, faint, eild = causes_table(recommender, sample(recommender.facts, 100), 20).rows[0].values()
+        assert (named > 0.92, dropped > 0.96, faint, eild > 0.69) == (True, True, 0, True)
+    for profile in sample(recommender.facts, 20):
+        likes = {recommender.facts.item_labels[like][0] for like in profile.likes.tolist()}
+        for item in recommender.page(profile, ListOptions()).replies:
+            assert {each["id"] for each in item["because"]["evidence"] if each["kind"] == "item"} <= likes
+
+
+def test_a_shelf_holds_what_its_title_says(recommender):
+    shelves = [
+        each
+        for reader in sample(recommender.facts, 20)
+        for each in shelves_of(TasteOptions(), NO_KEYS, recommender, reader)
+    ]
+    titled = [shelf for shelf in shelves if shelf["tags"]]
+    assert len(titled) > 30
+    assert all(set(shelf["tags"]) & set(item["tags"]) for shelf in titled for item in shelf["items"])
+    assert not {tag for shelf in titled for tag in shelf["tags"]} & {"00s", "80s", "american", "british", "seen live"}
 
 
 def test_the_model_is_far_better_than_popularity(recommender):

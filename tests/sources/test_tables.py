@@ -49,7 +49,7 @@ def test_a_folder_of_every_kind_of_table(store, load, write):
     folder = write("users.csv", "id,name,public\nann,Ann,Yes\n").parent
     load(folder, provider="Shop", mutual_friends=True)
     assert stored.plays(store) == {("ann", "1"): 5, ("ann", "Newcomer"): 1}
-    tags = {("1", "pop"): 1, ("1", "art pop"): 1, ("2", "a, b"): 1, ("2", "c"): 1, ("2", "chill"): 2.5}
+    tags = {("1", "pop"): 1, ("1", "art pop"): 1, ("2", "a, b"): 2.5, ("2", "c"): 2.5, ("2", "chill"): 2.5}
     assert stored.tags(store) == tags
     assert stored.friends(store) == {("ann", "bob"), ("bob", "ann")}
     assert stored.query(store, "SELECT provider, score FROM similarities") == [("Shop", 0.5)]

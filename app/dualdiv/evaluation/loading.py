@@ -24,8 +24,9 @@ def read_stored(settings: Settings) -> Dataset:
     return dataset
 
 
-def read_files(paths: Sequence[Path], settings: Settings) -> Dataset:
+def read_files(paths: Sequence[Path], settings: Settings | None = None) -> Dataset:
     """Through a database of their own, so that they are read exactly as an import would read them."""
+    settings = settings or Settings()
     batches, _ = read_paths(paths, ImportOptions(config=load_config(settings)))
     with TemporaryDirectory() as folder:
         settings = Settings(data_dir=Path(folder), database_url=None, config=config_path(settings))

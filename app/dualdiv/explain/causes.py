@@ -79,7 +79,7 @@ def add_effects(
 
 @kernel
 def allow_for_the_favourite(lost: Values, kinds: NDArray[np.int8], plays: NDArray[np.int64], sharpness: float) -> None:
-    """Plays count beside the reader's most played like. Without that one the others gain, and make up for some of it."""
+    """Plays count beside the reader's most played like. Without it the others gain, and make up for some of it."""
     favourite, most, next_most = -1, 0, 0
     for place, count in enumerate(plays):
         if kinds[place] == LIKE and count > next_most:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.core.events import KIND_BITS
+from dualdiv.core.events import KIND_BITS, PLAY, RATING, UNSAID
+from dualdiv.core.vocabulary import OF_A_RULE
 from dualdiv.explain.causes import (
     WORTH_A_CLAUSE,
     Balance,
@@ -27,11 +28,13 @@ from dualdiv.predicates.base import Parts, Predicate, Query, Signal
 from dualdiv.predicates.closeness import likeness
 from dualdiv.predicates.promoted import STYLE as PROMOTED
 from dualdiv.predicates.style import COUNT, DETAIL, ROW_LENGTH, Style
-from dualdiv.sparse.arrays import Keys, Scores
+from dualdiv.sparse.arrays import Keys, Scores, Values
 from dualdiv.sparse.compiling import kernel
 
 # A style that supplies less of a score than this is no reason for it.
 FAINT = 0.01
+# A headline has a style's own clause only from this share, however little each source does.
+LEADING = 0.1
 
 
 class Named(NamedTuple):
@@ -83,6 +86,8 @@ class Attribution:
             self._supplier_of_rule[[row for row, _ in group]] = place
         self._style_of_supplier = np.array([each.place for each in self._suppliers], "i4")
         self._has_other_rules = bool(plan.obstacles)
+        is_impersonal = [each.because == "always" and not each.name.startswith(OF_A_RULE) for each in styles]
+        self._impersonal = np.flatnonzero(is_impersonal)
         self.promoted = styles.index(PROMOTED)
 
     def reasons(
@@ -107,12 +112,14 @@ class Attribution:
         is_strong = shares.max(0, initial=0).tolist()
         for place, (_, style, column, _), (sources, parts) in active:
             if is_strong[column] >= floor:
-                if adds_to_headline and (said := friends if style.causes == "friends" else style.causes and own):
-                    set_aside(parts, sources, said.rows, said.sources, style.only_names)
+                said = friends if style.causes == "friends" else own
+                if adds_to_headline and said and style.names_again != "freely":
+                    set_aside(parts, sources, said.rows, said.sources, style.names_again == "never")
                 style.check(query, items, sources, parts, found[place])
-        return Reasons(
-            shares, *_strongest(found, supplied, self._style_of_supplier, shares, floor), own, kinds, friends
-        )
+        named, offered = _strongest(found, supplied, self._style_of_supplier, shares, floor)
+        if adds_to_headline:
+            _leave_to_the_headline(offered, shares, self._impersonal, own.amounts, (friends or own).amounts)
+        return Reasons(shares, named, offered, own, kinds, friends)
 
 
 attribution_of = lru_cache(maxsize=8)(Attribution)
@@ -143,7 +150,11 @@ def _causes(
                 scale = scales.get(name, 1.0) if name else 0.0
                 add_effects(effects, sources, lost, rows, scale, style.links_the_pair, balance)  # type: ignore[arg-type]
     allow_for_the_favourite(own.lost, profile.kinds, profile.plays, query.learned.hyperparameters.sharpness)
-    kinds, least, alike = _kinds(profile.kinds, profile.moments), FAINT * totals, likeness(query)
+    kinds, least, alike = (
+        _kinds(profile.kinds, profile.moments, profile.ratings, profile.plays),
+        FAINT * totals,
+        likeness(query),
+    )
     whole = np.maximum(totals, 1e-300)[:, None]
     rows, amounts = name_causes(own, kinds, items, least, alike, True)
     by_own = Named(own.sources, rows, amounts / whole)
@@ -155,12 +166,23 @@ def _causes(
 
 
 @kernel
-def _kinds(kinds: NDArray[np.int8], moments: NDArray[np.int64]) -> Keys:
+def _kinds(kinds: NDArray[np.int8], moments: NDArray[np.int64], ratings: Values, plays: NDArray[np.int64]) -> Keys:
     found = np.empty(len(kinds), np.int32)
     for index, kind in enumerate(kinds):
-        # With no time, nothing is known of what the reader did but that it speaks for the item.
-        found[index] = 0 if kind == LIKE else 1 + (moments[index] if moments[index] else -1) % 2**KIND_BITS
+        untimed = RATING if ratings[index] >= 0 else PLAY if plays[index] else UNSAID
+        found[index] = 0 if kind == LIKE else 1 + (moments[index] % 2**KIND_BITS if moments[index] else untimed)
     return found
+
+
+@kernel
+def _leave_to_the_headline(
+    offered: Masks, shares: Scores, styles: NDArray[np.intp], own: Scores, friends: Scores
+) -> None:
+    """One of these styles that outweighs every source is in the headline. It is said again only if nothing else is."""
+    for index in range(len(offered)):
+        for style in styles:
+            if shares[index, style] > max(LEADING, own[index, 0], friends[index, 0]) and offered[index] != 1 << style:
+                offered[index] &= ~(1 << style)
 
 
 @kernel

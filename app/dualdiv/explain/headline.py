@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from dualdiv.core.replies import Because, Evidence
 from dualdiv.core.vocabulary import OF_A_RULE
 from dualdiv.explain.causes import WORTH_A_CLAUSE
-from dualdiv.explain.evidence import Reasons
-from dualdiv.explain.wording import Wording
+from dualdiv.explain.evidence import FAINT, LEADING, Reasons
+from dualdiv.explain.wording import Wording, one_stop
+from dualdiv.predicates.popularity import STYLE as POPULARITY
 from dualdiv.predicates.promoted import STYLE as PROMOTED
 from dualdiv.predicates.recent import verb_of
 from dualdiv.predicates.style import COUNT, DETAIL, FIRST_KEY, Style
@@ -52,17 +53,17 @@ class Headlines:
             clauses = self._of_own(writer, named[0][index], named[1][index], named[2], named[3])
             if of_friends and of_friends[0][index][COUNT]:
                 clauses.append(self._of_friends(writer, of_friends[0][index], of_friends[1][index], of_friends[2]))
-            kept, strongest = 1 - parts[self._promoted], max([each[0] for each in clauses], default=_MOSTLY / 3)
+            kept, strongest = 1 - parts[self._promoted], max([each[0] for each in clauses], default=0)
             for place in self._always:
-                if parts[place] > strongest * kept and self._styles[place].name not in muted:
-                    clauses += self._of_style(reasons, index, place, parts[place] / kept)
+                if parts[place] > max(LEADING, strongest) * kept and self._styles[place].name not in muted:
+                    clauses += self._of_style(reasons, index, place, parts[place] / kept, writer.has_fans(items[index]))
             clauses = _strongest_first(clauses) if clauses else self._last_resort(reasons, index, parts, kept, muted)
             texts, share = [each[1] for each in clauses], kept * sum([each[2] for each in clauses])
             if kept < 1 and PROMOTED.name not in muted:
                 texts.insert(len(texts) if 1 - kept < share else 0, self._clauses[PROMOTED.name])
                 share += 1 - kept
-            line = words["line"] % {"clauses": words["and"].join(texts)} if texts else ""
-            line = line or words["unknown" if any(parts) else "nothing"] % {}
+            line = one_stop(words["line"] % {"clauses": words["and"].join(texts)}) if texts else ""
+            line = line or words["unknown" if any(parts) and not self._is_filler(parts) else "nothing"] % {}
             headlines.append(
                 {
                     "text": words["moved_up"] % {"line": line} if setting.moved_up[index] else line,
@@ -71,6 +72,10 @@ class Headlines:
                 }
             )
         return headlines
+
+    def _is_filler(self, shares: list[float]) -> bool:
+        """Every item has a trace of popularity, even one that no one knows."""
+        return any(shares[place] > 1 - FAINT for place in self._always if self._styles[place] is POPULARITY)
 
     def _of_own(
         self, writer: "Writer", row: list[int], amounts: list[float], sources: list[int], kinds: list[int]
@@ -94,9 +99,13 @@ class Headlines:
         form = ("friends" if len(names or evidence) > 1 else "friend") + ("" if names else "_unnamed")
         return amounts[0], self._words[form] % {"names": writer.joined(names)}, amounts[1], evidence
 
-    def _of_style(self, reasons: Reasons, index: int, place: int, share: float) -> list[_Clause]:
+    def _of_style(
+        self, reasons: Reasons, index: int, place: int, share: float, has_fans: bool = False
+    ) -> list[_Clause]:
         style, row = self._styles[place], reasons.named[index, place]
         is_vouched_for = row[COUNT] or row[DETAIL] or style.because == "alone"
+        if not (is_vouched_for or has_fans):
+            return []
         text = self._clauses.get(style.name if is_vouched_for else f"{style.name}_faintly")
         if text is None and is_vouched_for and style.name.startswith(OF_A_RULE):
             text = self._words["rule"] % {"label": style.label.lower()}

@@ -10,7 +10,7 @@ from dualdiv.core.replies import Evidence, RecommendedItem
 from dualdiv.explain.evidence import Reasons
 from dualdiv.explain.headline import Headlines, Setting
 from dualdiv.explain.selection import Masks
-from dualdiv.explain.wording import Wording
+from dualdiv.explain.wording import Wording, one_stop
 from dualdiv.facts.facts import Facts
 from dualdiv.predicates.style import ROW_LENGTH, Style
 from dualdiv.sparse.arrays import Keys, Scores
@@ -72,7 +72,14 @@ class Writer:
         if named and not names:
             names = [self._wording["words.people" if named[1:] else "words.someone"].format(count=len(named))]
         blanks["item"], blanks["names"] = name, self.joined(names)
-        return templates[form] % blanks, evidence
+        return one_stop(templates[form] % blanks), evidence
+
+    def has_fans(self, item: int) -> bool:
+        """More than the reader's own like could make into a crowd."""
+        return bool(
+            self._facts.audience.listeners[item] > self._facts.crowd
+            or self._facts.arrays["public_fan_counts"][item] > 1
+        )
 
     def joined(self, names: list[str]) -> str:
         return f"{', '.join(names[:-1])}{self._and}{names[-1]}" if len(names) > 1 else names[0] if names else ""

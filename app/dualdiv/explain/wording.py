@@ -47,6 +47,11 @@ class Wording:
         }
 
 
+def one_stop(sentence: str) -> str:
+    """For one that ends with a name such as R.E.M."""
+    return sentence[:-1] if sentence.endswith("..") else sentence
+
+
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
         yield from _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]

@@ -42,12 +42,3 @@ def is_open_pair(first: int, second: int, fans: Fans, public_counts_as: int) -> 
             if support >= fans.crowd:
                 return True
     return False
-
-
-@helper
-def openly_liked(item: int, fans: Fans) -> bool:
-    """Or by no one but the asker."""
-    start, end = bounds(fans.by_item, item, NO_LIMIT)
-    return bool(end - start == 1 and fans.by_item.keys[start] == fans.asker) or is_open_pair(
-        item, item, fans, fans.crowd
-    )

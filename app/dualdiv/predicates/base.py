@@ -255,6 +255,13 @@ def spread(
             amounts *= scales[:, None]
         return found.keys, amounts
 
+    def effects(query: Query, items: Keys, named: Parts) -> Parts:
+        every = sources(query).keys
+        if len(every) == len(named[0]):
+            return named
+        return every, pushed_parts(items, *summed(query)[1], limit, False, query.scratch)
+
+    more.setdefault("effects", effects if nameable else None)
     return Signal(
         name=name,
         sorts=("user", "item"),

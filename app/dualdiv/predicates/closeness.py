@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dualdiv.facts.facts import TOP_TAGS
-from dualdiv.facts.fans import Fans, fans_of, is_open_pair, openly_liked
+from dualdiv.facts.fans import Fans, fans_of, is_open_pair
 from dualdiv.predicates.base import Query, once
 from dualdiv.sparse.arrays import NO_LIMIT, Values, dot
 from dualdiv.sparse.compiling import helper
@@ -43,15 +43,21 @@ def tag_cosine(first: int, second: int, tags: Rows) -> float:
 
 
 @helper
+def look_close(first: int, second: int, by_tags: float, factors: Values) -> bool:
+    closeness = by_tags / _CLOSE_IN_TAGS
+    if closeness < 1 and max(first, second) < len(factors):
+        one, other = factors[first], factors[second]
+        closeness += dot(one, other) / np.sqrt(dot(one, one) * dot(other, other) + 1e-30) / _CLOSE_IN_TASTE
+    return closeness >= 1
+
+
+@helper
 def are_close(first: int, second: int, likeness: Likeness) -> bool:
-    """Two items' factors say that they are alike only if they share a tag, or if open likes placed them both."""
-    by_tags, factors = tag_cosine(first, second, likeness.tags) / _CLOSE_IN_TAGS, likeness.factors
-    if by_tags >= 1 or max(first, second) >= len(factors):
-        return by_tags >= 1
-    one, other = factors[first], factors[second]
-    if by_tags + dot(one, other) / np.sqrt(dot(one, one) * dot(other, other) + 1e-30) / _CLOSE_IN_TASTE < 1:
-        return False
-    return by_tags > 0 or (openly_liked(first, likeness.fans) and openly_liked(second, likeness.fans))
+    """One person is enough to put two rare items' factors together. So unless tags bear it out, it takes several."""
+    by_tags = tag_cosine(first, second, likeness.tags)
+    return look_close(first, second, by_tags, likeness.factors) and (
+        2 * by_tags >= _CLOSE_IN_TAGS or is_open_pair(first, second, likeness.fans, likeness.fans.crowd - 1)
+    )
 
 
 @helper

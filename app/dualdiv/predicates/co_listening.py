@@ -5,7 +5,7 @@ import numpy as np
 from dualdiv.facts.fans import Fans, fans_of, is_open_pair
 from dualdiv.predicates import ease, latent_taste
 from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, Query, spread
-from dualdiv.predicates.closeness import Likeness, are_close, likeness
+from dualdiv.predicates.closeness import Likeness, likeness, look_close, tag_cosine
 from dualdiv.predicates.preferences import liked_strengths, neighbour_link, strengths
 from dualdiv.predicates.style import Style, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values
@@ -55,7 +55,9 @@ def _name_those_liked_together(
             place = next_source(parts[index])
             if place < 0:
                 break
-            is_close = not must_be_close or are_close(sources[place], item, alike)
+            is_close = not must_be_close or look_close(
+                sources[place], item, tag_cosine(sources[place], item, alike.tags), alike.factors
+            )
             if is_close and is_open_pair(sources[place], item, fans, fans.crowd):
                 name_source(named[index], sources, parts[index], place)
 
@@ -73,6 +75,7 @@ STYLE = Style(
     icon="M2.5 12a6 6 0 1 0 12 0a6 6 0 1 0 -12 0M9.5 12a6 6 0 1 0 12 0a6 6 0 1 0 -12 0",
     colours=("#b0400f", "#ffa377"),
     causes="items",
+    names_again="if_need_be",
     check=lambda query, items, sources, parts, named: _name_those_liked_together(
         items,
         sources,

@@ -101,7 +101,7 @@ STYLE = Style(
     colours=("#b92255", "#ff96b5"),
     check=_check,
     causes="friends",
-    only_names=True,
+    names_again="never",
     because="alone",
 )
 

@@ -191,6 +191,11 @@ def _parts(query: Query, items: Keys) -> Parts:
     return sources.keys, affinity_terms(query, items, sources)
 
 
+def _effects(query: Query, items: Keys, parts: Parts) -> Parts:
+    sources = _folded_in(query)[1]
+    return parts if len(parts[0]) == len(sources.keys) else (sources.keys, affinity_terms(query, items, sources))
+
+
 @kernel
 def _name_the_close(items: Keys, sources: Keys, parts: Values, named: Keys, alike: Likeness) -> None:
     """Every like adds a little to every item, so only those that add nearly as much as the first are tried."""
@@ -223,7 +228,7 @@ STYLE = Style(
     colours=("#564bd0", "#b0aaff"),
     check=_check,
     causes="items",
-    only_names=True,
+    names_again="never",
     because="alone",
 )
 
@@ -237,6 +242,7 @@ PREDICATES = tuple(
         reach_weight=4,
         power=power,
         parts=_parts,
+        effects=_effects,
         learn=learn,
     )
     for name, power in (("LatentTaste", 1), ("StrongLatentTaste", 2))

@@ -186,7 +186,6 @@ STYLE = Style(
     check=_check,
     phrase=_phrase,
     causes="items",
-    only_names=True,
     because="alone",
 )
 _OF_RECENT: dict[str, Any] = {"effects": _effects(False), "scope": "recent"}

@@ -48,16 +48,24 @@ def predicates_of_text(name: str, title: str, is_shown: bool) -> tuple[Link, Sig
         amounts, shares = _weigh(keys, totals, carriers(query))
         return Sparse(keys, amounts), Sparse(keys, shares)
 
-    def trails(query: Query, items: Keys) -> Trails:
-        likes, every = liked_strengths(query), rows(query)
-        return Trails(likes, every.picked(likes.keys), every.picked(items), taste(query)[1])
+    def trails(query: Query, items: Keys, sources: Sparse) -> Trails:
+        every = rows(query)
+        return Trails(sources, every.picked(sources.keys), every.picked(items), taste(query)[1])
 
     def parts(query: Query, items: Keys) -> Parts:
-        return liked_strengths(query).keys, meetings(trails(query, items), query.scratch)
+        return liked_strengths(query).keys, meetings(trails(query, items, liked_strengths(query)), query.scratch)
+
+    def effects(query: Query, items: Keys, named: Parts) -> Parts:
+        every = strengths(query)
+        return (
+            named
+            if len(every.keys) == len(named[0])
+            else (every.keys, meetings(trails(query, items, every), query.scratch))
+        )
 
     def check(query: Query, items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
         if query.facts.schema.may_show(name):
-            name_by_value(trails(query, items), parts, named, query.scratch)
+            name_by_value(trails(query, items, liked_strengths(query)), parts, named, query.scratch)
             _add_ratings(named, query.profile.items, query.profile.ratings)
 
     def phrase(
@@ -95,6 +103,7 @@ def predicates_of_text(name: str, title: str, is_shown: bool) -> tuple[Link, Sig
         sorts=("user", "item"),
         values=lambda query, items: pull(items, taste(query)[0], rows(query), NO_LIMIT, True, query.scratch),
         reach=lambda query: Sparse(*push(taste(query)[0], carriers(query), CARRIERS, True, query.scratch)),
+        effects=effects,
         knows_new_items=True,
         collaborative=False,
         **shared,

@@ -65,6 +65,7 @@ STYLE = Style(
     icon="M12 3l9 5.5-9 5.5-9-5.5zM3 15l9 5.5 9-5.5",
     colours=("#076e76", "#5fd3da"),
     causes="items",
+    names_again="if_need_be",
     check=lambda query, items, sources, parts, named: _name_those_sharing_a_tag(
         items, sources, parts, named, query.facts.quotable_tags
     ),

@@ -100,8 +100,8 @@ class Style:
     phrase: Callable[[Facts, Mapping[str, str], int, int, int], tuple[str, dict[str, Any]]] = by_count
     # Its sources as a headline may name them: the reader's own `items`, or their `friends`.
     causes: Literal["items", "friends"] | None = None
-    # Its sentence says little besides its names, and so must not give those of the headline again.
-    only_names: bool = False
+    # Whether its sentence may name a source that the headline has named. It `never` may if it says little else.
+    names_again: Literal["freely", "if_need_be", "never"] = "freely"
     # It rests on a plain fact about the source and the item, so the two need no other likeness to be named together.
     links_the_pair: bool = False
     # When a headline has the style's own `because.NAME` clause: `always` that it outweighs each source, or only when
