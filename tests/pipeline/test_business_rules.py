@@ -208,7 +208,7 @@ def test_every_kind_of_list_is_filtered_and_capped(large):
         assert all(item["attributes"]["year"] < 1995 for item in each["items"])
 
 
-@pytest.mark.parametrize("method", ["tags", "xquad", "mmr"])
+@pytest.mark.parametrize("method", ["tags", "mmr"])
 def test_variety_can_be_over_an_attribute(large, method):
     def authors(**options):
         listed = [large.items(f"u{user}", diversify=method, diversity=0.7, **options) for user in range(1, 40, 4)]

@@ -6,6 +6,7 @@ import re
 _PERSONAL = re.compile(
     r"(.* )?(favou?rites?|favs?|faves?|seen live|i own|i love|i like)( .*)?|my .*|to (watch|read|check out|see)"
     r"|awesome|amazing|beautiful|best|brilliant|cool|genius|good|great|hot|love|loved|nice|owned|perfect|sexy"
+    r"|.*<3.*|\W+"
 )
 _PERIOD = re.compile(r"(19|20)?\d0'?s|(19|20)\d\d|\d\d?(st|nd|rd|th) century")
 _PEOPLES = """
@@ -29,6 +30,11 @@ _PLACES = {
 
 def is_personal(tag: str) -> bool:
     return _PERSONAL.fullmatch(tag) is not None
+
+
+def stem(tag: str) -> str:
+    """The same for “hip-hop” and “hip hop”, and for a singular and its plural."""
+    return re.sub(r"[\s_-]", "", tag).removesuffix("s")
 
 
 def is_time_or_place(tag: str) -> bool:

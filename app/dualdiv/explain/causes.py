@@ -23,6 +23,8 @@ WORTH_A_CLAUSE = 0.25
 # The strongest like is named for less, since a like is what the reader can act on.
 _WORTH_A_LIKE = 0.12
 _MOST_TRIED = 12
+# Sources of one kind share a clause, and so do those that people go on from.
+GOES_ON, _NO_CLAUSE = -1, -2
 # A score grows by about this power of its likes' strengths, as scoring again without them shows on Last.fm.
 _ELASTICITY = 0.3
 
@@ -109,31 +111,36 @@ def name_causes(
 ) -> tuple[Keys, Scores]:
     """For each item, a row that names its strongest sources; and the effects of the first, and of them all.
 
-    They are of one or two of the `kinds`, in which 0 is a like. `least` is what a source must do. A row's detail has a
-    bit for each source that is not like the item, but from which people go on to it.
+    They make one or two clauses. In `kinds`, 0 is a like. `least` is what a source must do. A row's detail has a bit
+    for each source that is not like the item, but from which people go on to it.
     """
     named, amounts = np.zeros((len(items), ROW_LENGTH), np.int32), np.zeros((len(items), 2))
     for index, item in enumerate(items):
-        lost, row, other_kind, has_like = effects.lost[index], named[index], 0, False
+        lost, row, has_like = effects.lost[index], named[index], False
+        first_clause = second_clause = _NO_CLAUSE
         place = _strongest(lost, np.inf, -1)
         first = lost[place] if place >= 0 else 0.0
         for _ in range(_MOST_TRIED):
             if place < 0 or row[COUNT] == MAX_NAMES or lost[place] < max(least[index], _WORTH_A_LIKE * first):
                 break
             kind, source = kinds[place], effects.sources[place]
-            is_first_like, is_third_kind = kind == 0 and not has_like, other_kind > 0 and other_kind != kind
-            has_room = kind == 0 or (not is_third_kind and (has_like or row[COUNT] < MAX_NAMES - 1))
             # A slight like may follow stronger causes, but must not pass for the main one.
-            if has_room and ((is_first_like and row[COUNT]) or lost[place] >= _WORTH_NAMING * first):
+            if (kind == 0 and not has_like and row[COUNT]) or lost[place] >= _WORTH_NAMING * first:
                 is_linked = not must_be_close or 3 * effects.linked[index, place] > lost[place]
                 is_close = is_linked or are_close(source, item, likeness)
-                if is_close or goes_on_to(source, item, likeness):
+                clause, is_kept_for_a_like = kind if is_close else GOES_ON, kind != 0 and not has_like
+                may_open = first_clause == _NO_CLAUSE or (second_clause == _NO_CLAUSE and not is_kept_for_a_like)
+                has_room = may_open | (clause == first_clause) | (clause == second_clause)
+                has_room &= row[COUNT] + is_kept_for_a_like < MAX_NAMES
+                if has_room and (is_close or goes_on_to(source, item, likeness)):
                     amounts[index, 0] = max(amounts[index, 0], lost[place])
                     amounts[index, 1] += lost[place]
                     row[FIRST_KEY + row[COUNT]] = place
                     row[DETAIL] |= (not is_close) << row[COUNT]
                     row[COUNT] += 1
-                    other_kind, has_like = max(other_kind, kind), has_like or kind == 0
+                    first_clause = clause if first_clause == _NO_CLAUSE else first_clause
+                    second_clause = second_clause if clause == first_clause else clause
+                    has_like |= kind == 0
             place = _strongest(lost, lost[place], place)
     return named, amounts
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dualdiv.core.replies import Because, Evidence
 from dualdiv.core.vocabulary import OF_A_RULE
-from dualdiv.explain.causes import WORTH_A_CLAUSE
+from dualdiv.explain.causes import GOES_ON, WORTH_A_CLAUSE
 from dualdiv.explain.evidence import FAINT, LEADING, Reasons
 from dualdiv.explain.wording import Wording, one_stop
 from dualdiv.predicates.popularity import STYLE as POPULARITY
@@ -20,7 +20,6 @@ _Clause = tuple[float, str, float, list[Evidence]]
 
 # With nothing else to say, a style must supply this much of the score to be called its cause.
 _MOSTLY = 0.3
-_GOES_ON = -1
 
 
 class Setting(NamedTuple):
@@ -84,10 +83,10 @@ class Headlines:
         evidence = []
         for bit, place in enumerate(row[FIRST_KEY : FIRST_KEY + row[COUNT]]):
             evidence.append(found := writer.item(sources[place]))
-            by_kind.setdefault(_GOES_ON if row[DETAIL] >> bit & 1 else kinds[place], []).append(found["name"])
+            by_kind.setdefault(GOES_ON if row[DETAIL] >> bit & 1 else kinds[place], []).append(found["name"])
         texts = [
             self._words[
-                "goes_on" if kind == _GOES_ON else "similar" if self._is_of_similar else "did" if kind else "likes"
+                "goes_on" if kind == GOES_ON else "similar" if self._is_of_similar else "did" if kind else "likes"
             ]
             % {"names": writer.joined(names), "did": kind > 0 and verb_of(kind - 1, writer.verbs)}
             for kind, names in by_kind.items()

@@ -4,8 +4,8 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from dualdiv.core.tags import is_personal
-from dualdiv.facts.dataset import Dataset
+from dualdiv.core.tags import is_personal, stem
+from dualdiv.facts.dataset import Dataset, pair_keys
 from dualdiv.facts.facts import ID_HASH_BYTES, TOP_TAGS
 from dualdiv.facts.labels import as_written, put_labels
 from dualdiv.sparse.arrays import Keys, Scores
@@ -69,11 +69,12 @@ def _put_tags(ledger: Ledger, rows: Dataset, items: Keys, tags: Numbering, is_fi
     firsts = np.searchsorted(owners, owners)
     ranks, new = np.arange(len(taggings)) - firsts, np.arange(known, len(tags.names), dtype=np.int32)
 
-    for column in ("tag_rarity", "tag_is_fit"):
+    for column in ("tag_rarity", "tag_is_fit", "tag_stem"):
         ledger.extend(column, len(tags.names))
     carriers = np.bincount(keys[ranks < TOP_TAGS], minlength=len(tags.names)) if is_first else 0
     item_count = len(rows.items) if is_first else rows.item_count
     ledger.put("tag_rarity", new, np.log((item_count + 2) / (carriers + 1)))
+    ledger.put("tag_stem", new, [id_hash(stem(name)) % 2**32 for name in tags.names[known:]])
     blocked = set(rows.config.blocked_tags)
     is_fit = np.array([not (name in blocked or is_personal(name)) for name in tags.names[known:]], np.bool_)
     ledger.put("tag_is_fit", new, is_fit & _is_vouched_for(keys, weights, len(new)) if is_first else is_fit)
@@ -83,6 +84,9 @@ def _put_tags(ledger: Ledger, rows: Dataset, items: Keys, tags: Numbering, is_fi
     unit /= np.sqrt(np.bincount(places, unit**2))[places]
     describes = (weights >= _LEAST_SHARE * heaviest) & ((weights != 1) | (heaviest < _OUTVOTED))
     is_quotable = describes & ledger.arrays["tag_is_fit"][keys] & (ranks < TOP_TAGS)
+    is_first_spelling = np.zeros(len(keys), np.bool_)
+    is_first_spelling[np.unique(pair_keys(owners, ledger.arrays["tag_stem"][keys]), return_index=True)[1]] = True
+    is_quotable &= is_first_spelling
     before = is_quotable.cumsum() - is_quotable
     is_shown = is_quotable & (before - before[firsts] < SHOWN_TAGS)
     columns = {

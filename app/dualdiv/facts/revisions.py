@@ -28,6 +28,7 @@ _BY_ITEM |= dict.fromkeys(("taggings.spans", "similarities.spans", "item_labels.
 _OTHERS = {
     "tag_rarity": "f4",
     "tag_is_fit": "?",
+    "tag_stem": "i8",
     **dict.fromkeys(("taggings.describes", "taggings.quotable", "taggings.shown"), "f4"),
     "value_hashes": "u8",
     **{f"preferences.{name}": dtype for name, dtype in PREFERENCE_COLUMNS.items()},

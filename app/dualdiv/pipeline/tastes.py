@@ -1,6 +1,7 @@
 """A user's few main tastes, as shelves that share no like and no recommendation."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from pydantic import Field
@@ -67,10 +68,13 @@ def shelves_of(options: TasteOptions, excluded: Keys, recommender: Recommender, 
     for index, taste in enumerate(tastes):
         reserved = np.array([item for item, owner in claims.items() if owner > index], np.int32)
         page = recommender.explain(page_of(index, np.concatenate((excluded, reserved))), options)
-        excluded = np.concatenate((excluded, page.items))
+        # Under a title that names likes, an item must be there because of one of them.
+        fits = [bool(titles[index] or reply["because"]["evidence"]) for reply in page.replies]
+        excluded = np.concatenate((excluded, page.items[np.array(fits, np.bool_)]))
         named = [recommender.writer.item(item) for item in taste.tolist()]
         label = " · ".join(titles[index] or [like["name"] for like in named[:_NAMES_IN_A_LABEL]])
-        shelves.append({"label": label, "tags": titles[index], "likes": named, "items": page.replies})
+        items = list(compress(page.replies, fits))
+        shelves.append({"label": label, "tags": titles[index], "likes": named, "items": items})
     return shelves
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from dualdiv.facts.facts import Facts
 from dualdiv.predicates.base import Build, Hyperparameters, Parts, Query, Signal, once
 from dualdiv.predicates.closeness import Likeness, are_close, likeness
-from dualdiv.predicates.preferences import likes, only_likes, presence, strengths
+from dualdiv.predicates.preferences import likes, presence, strengths
 from dualdiv.predicates.style import Style, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values, dot
 from dualdiv.sparse.blocks import usable_cores
@@ -90,14 +90,14 @@ def learn(build: Build) -> Arrays:
 
 
 @once
-def _folded_in(query: Query) -> tuple[Values, Sparse]:
+def _folded_in(query: Query) -> tuple[Values, Sparse, Values]:
     arrays, own = query.learned.arrays, strengths(query)
     damping, items = (len(own.keys) + 1) ** -query.learned.hyperparameters.damping, query.profile.items
     amounts = likes(query).values
     if len(likes(query).keys) < len(items):
         amounts = values_at(own.keys, Sparse(items, presence(query)), query.scratch)
-    taste, coefficients = _fold_in(own, amounts, damping, arrays["factors"], arrays["confidence"])
-    return taste, Sparse(own.keys, coefficients)
+    taste, coefficients, extra = _fold_in(own, amounts, damping, arrays["factors"], arrays["confidence"])
+    return taste, Sparse(own.keys, coefficients), extra
 
 
 @helper
@@ -109,8 +109,8 @@ def _add(total: Values, weight: float, vector: Values) -> None:
 @kernel
 def _fold_in(
     own: Sparse, amounts: Values, damping: float, factors: Values, confidence: Values
-) -> tuple[Values, Values]:
-    """Solve (I + Σ d·zzᵀ) x = Σ (amount + d)·z by conjugate gradients. Returns x, and its positive part on each z."""
+) -> tuple[Values, Values, Values]:
+    """Solve (I + Σ d·zzᵀ) x = Σ (amount + d)·z by conjugate gradients. Returns x, its positive part on each z, and d."""
     extra = np.zeros(len(own.keys), np.float32)
     taste, residual = np.zeros(factors.shape[1], np.float32), np.zeros(factors.shape[1], np.float32)
     for index, item in enumerate(own.keys):
@@ -133,10 +133,11 @@ def _fold_in(
         previous, error = error, dot(residual, residual)
         for index in range(len(taste)):
             direction[index] = residual[index] + error / previous * direction[index]
+    parts = np.zeros(len(own.keys), np.float32)
     for index, item in enumerate(own.keys):
         if item < len(factors):
-            extra[index] = max(0, amounts[index] + extra[index] * (1 - dot(factors[item], taste)))
-    return taste, extra
+            parts[index] = max(0, amounts[index] + extra[index] * (1 - dot(factors[item], taste)))
+    return taste, parts, extra
 
 
 @kernel
@@ -187,17 +188,47 @@ def _values(query: Query, items: Keys) -> Values:
 
 
 def _parts(query: Query, items: Keys) -> Parts:
-    sources = only_likes(query, _folded_in(query)[1])
-    return sources.keys, affinity_terms(query, items, sources)
-
-
-def _effects(query: Query, items: Keys, parts: Parts) -> Parts:
-    sources = _folded_in(query)[1]
-    return parts if len(parts[0]) == len(sources.keys) else (sources.keys, affinity_terms(query, items, sources))
+    _, sources, extra = _folded_in(query)
+    return sources.keys, _lost_without_each(items, sources, extra, query.learned.arrays["factors"])
 
 
 @kernel
-def _name_the_close(items: Keys, sources: Keys, parts: Values, named: Keys, alike: Likeness) -> None:
+def _lost_without_each(items: Keys, sources: Sparse, extra: Values, factors: Values) -> Values:
+    """A ridge fit loses yᵀA⁻¹z · part / (1 − d·zᵀA⁻¹z) without the row z, where A = I + B is the fold-in's matrix.
+
+    A⁻¹y is taken as the best a·y + b·By, and the last factor as it would be with no other row.
+    """
+    ones = Sparse(sources.keys, np.ones(len(extra), np.float32))
+    lost, images = _terms(items, ones, factors), np.zeros((len(items), factors.shape[1]), np.float32)
+    for place, source in enumerate(sources.keys):
+        for index in range(len(items) if source < len(factors) else 0):
+            _add(images[index], np.float64(lost[index, place] * extra[place]), factors[source])
+    again, gains = np.zeros_like(lost), np.zeros(len(extra), np.float32)
+    for place, source in enumerate(sources.keys):
+        if source < len(factors):
+            gains[place] = sources.values[place] * (1 + extra[place] * dot(factors[source], factors[source]))
+            for index in range(len(items)):
+                again[index, place] = dot(images[index], factors[source])
+    for index, item in enumerate(items):
+        # The products yᵀBᵏy, for k from 0 to 3.
+        m0, m2 = (
+            dot(factors[item], factors[item]) if item < len(factors) else 0.0,
+            float(dot(images[index], images[index])),
+        )
+        m1 = m3 = 0.0
+        for place, confidence in enumerate(extra):
+            m1, m3 = m1 + confidence * lost[index, place] ** 2, m3 + confidence * again[index, place] ** 2
+        determinant = (m0 + m1) * (m2 + m3) - (m1 + m2) ** 2
+        a, b = m0 / max(m0 + m1, 1e-30), 0.0
+        if determinant > 1e-4 * (m1 + m2) ** 2:
+            a, b = (m0 * (m2 + m3) - m1 * (m1 + m2)) / determinant, ((m0 + m1) * m1 - (m1 + m2) * m0) / determinant
+        for place, gain in enumerate(gains):
+            lost[index, place] = gain * (a * lost[index, place] + b * again[index, place])
+    return lost
+
+
+@kernel
+def _name_close_likes(items: Keys, sources: Keys, parts: Values, named: Keys, is_like: Values, alike: Likeness) -> None:
     """Every like adds a little to every item, so only those that add nearly as much as the first are tried."""
     for index, item in enumerate(items):
         floor = np.float32(0)
@@ -206,12 +237,12 @@ def _name_the_close(items: Keys, sources: Keys, parts: Values, named: Keys, alik
             if place < 0 or -parts[index, place] < floor:
                 break
             floor = max(floor, -parts[index, place] / 4)
-            if are_close(sources[place], item, alike):
+            if is_like[place] and are_close(sources[place], item, alike):
                 name_source(named[index], sources, parts[index], place)
 
 
 def _check(query: Query, items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
-    _name_the_close(items, sources, parts, named, likeness(query))
+    _name_close_likes(items, sources, parts, named, values_at(sources, likes(query), query.scratch), likeness(query))
 
 
 STYLE = Style(
@@ -242,7 +273,6 @@ PREDICATES = tuple(
         reach_weight=4,
         power=power,
         parts=_parts,
-        effects=_effects,
         learn=learn,
     )
     for name, power in (("LatentTaste", 1), ("StrongLatentTaste", 2))

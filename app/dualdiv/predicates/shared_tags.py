@@ -98,6 +98,7 @@ STYLE = Style(
     label="Your tags",
     icon="M10 4L8 20M16 4l-2 16M5 9h15M4 15h15",
     colours=("#2f711c", "#93d67a"),
+    because="alone",
 )
 
 PREDICATES = (
