@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dualdiv.facts.levels import LIKE
 from dualdiv.inference.grounding import Groundings
-from dualdiv.predicates.closeness import Likeness, are_close, goes_on_to
+from dualdiv.predicates.closeness import Likeness, are_close, goes_on_to, tag_cosine
 from dualdiv.predicates.style import COUNT, DETAIL, FIRST_KEY, MAX_NAMES, ROW_LENGTH
 from dualdiv.sparse.arrays import Keys, Scores, Values
 from dualdiv.sparse.compiling import helper, kernel
@@ -127,12 +127,17 @@ def name_causes(
             # A slight like may follow stronger causes, but must not pass for the main one.
             if (kind == 0 and not has_like and row[COUNT]) or lost[place] >= _WORTH_NAMING * first:
                 is_linked = not must_be_close or 3 * effects.linked[index, place] > lost[place]
-                is_close = is_linked or are_close(source, item, likeness)
+                # With no tag in common, that people go on from one to the other is the more telling thing to say.
+                is_a_step = not is_linked and goes_on_to(source, item, likeness)
+                is_close = is_linked or (
+                    are_close(source, item, likeness)
+                    and not (is_a_step and tag_cosine(source, item, likeness.tags) == 0)
+                )
                 clause, is_kept_for_a_like = kind if is_close else GOES_ON, kind != 0 and not has_like
                 may_open = first_clause == _NO_CLAUSE or (second_clause == _NO_CLAUSE and not is_kept_for_a_like)
                 has_room = may_open | (clause == first_clause) | (clause == second_clause)
                 has_room &= row[COUNT] + is_kept_for_a_like < MAX_NAMES
-                if has_room and (is_close or goes_on_to(source, item, likeness)):
+                if has_room and (is_close or is_a_step):
                     amounts[index, 0] = max(amounts[index, 0], lost[place])
                     amounts[index, 1] += lost[place]
                     row[FIRST_KEY + row[COUNT]] = place

@@ -49,7 +49,7 @@ class Wording:
 
 def one_stop(sentence: str) -> str:
     """For one that ends with a name such as R.E.M."""
-    return sentence[:-1] if sentence.endswith("..") else sentence
+    return sentence[:-1] if sentence.endswith(("..", "!.", "?.")) else sentence
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

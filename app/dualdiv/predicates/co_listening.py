@@ -4,9 +4,10 @@ import numpy as np
 
 from dualdiv.facts.fans import Fans, fans_of, is_open_pair
 from dualdiv.predicates import ease, latent_taste
-from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, Query, spread
+from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, Query
 from dualdiv.predicates.closeness import Likeness, likeness, look_close, tag_cosine
 from dualdiv.predicates.preferences import liked_strengths, neighbour_link, strengths
+from dualdiv.predicates.spreading import spread
 from dualdiv.predicates.style import Style, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values
 from dualdiv.sparse.blocks import all_nearest

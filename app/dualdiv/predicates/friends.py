@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from dualdiv.facts.profile import visible_friends
 from dualdiv.predicates import latent_taste
-from dualdiv.predicates.base import Link, Parts, Query, Signal, once, spread
+from dualdiv.predicates.base import Link, Parts, Query, Signal, once
 from dualdiv.predicates.preferences import liked_strengths
+from dualdiv.predicates.spreading import spread
 from dualdiv.predicates.style import COUNT, DETAIL, Style, always_true
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel

@@ -110,7 +110,7 @@ def _add(total: Values, weight: float, vector: Values) -> None:
 def _fold_in(
     own: Sparse, amounts: Values, damping: float, factors: Values, confidence: Values
 ) -> tuple[Values, Values, Values]:
-    """Solve (I + Σ d·zzᵀ) x = Σ (amount + d)·z by conjugate gradients. Returns x, its positive part on each z, and d."""
+    """Solve (I + Σ d·zzᵀ) x = Σ (amount + d)·z by conjugate gradients: x, its positive part on each z, and d."""
     extra = np.zeros(len(own.keys), np.float32)
     taste, residual = np.zeros(factors.shape[1], np.float32), np.zeros(factors.shape[1], np.float32)
     for index, item in enumerate(own.keys):

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from dualdiv.facts.facts import Facts
-from dualdiv.predicates.base import Query, spread
+from dualdiv.predicates.base import Query
 from dualdiv.predicates.preferences import liked_strengths, neighbour_link
+from dualdiv.predicates.spreading import spread
 from dualdiv.predicates.style import DETAIL, Style, by_count, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel

@@ -10,11 +10,12 @@ from dualdiv.core.events import DAY, KIND_BITS, KINDS
 from dualdiv.facts.dataset import BROWSED
 from dualdiv.facts.facts import TOP_TAGS, Facts
 from dualdiv.predicates import latent_taste, sequences
-from dualdiv.predicates.base import Parts, Query, Signal, once, spread
+from dualdiv.predicates.base import Parts, Query, Signal, once
 from dualdiv.predicates.closeness import Likeness, are_close, goes_on_to, likeness
 from dualdiv.predicates.preferences import presence
 from dualdiv.predicates.shared_tags import tag_terms
 from dualdiv.predicates.similar_tags import learn_cosine
+from dualdiv.predicates.spreading import spread
 from dualdiv.predicates.style import COUNT, DETAIL, Style, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel

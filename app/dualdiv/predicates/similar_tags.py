@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, spread
+from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build
 from dualdiv.predicates.closeness import tag_cosine
 from dualdiv.predicates.preferences import liked_strengths, neighbour_link
+from dualdiv.predicates.spreading import spread
 from dualdiv.predicates.style import Style, name_source, next_source
 from dualdiv.sparse.arrays import Arrays, Keys, Values
 from dualdiv.sparse.blocks import all_nearest

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.facts.privacy import may_name
-from dualdiv.predicates.base import PAPER_NEIGHBOURS, Link, Parts, Query, once, spread
+from dualdiv.predicates.base import PAPER_NEIGHBOURS, Link, Parts, Query, once
 from dualdiv.predicates.preferences import liked_strengths, likes
+from dualdiv.predicates.spreading import spread
 from dualdiv.predicates.style import COUNT, DETAIL, Style, name_source, next_source
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel
