@@ -1,7 +1,11 @@
 """Attributes as predicates, and the sentences that they and `say` comments give."""
 
-import pytest
+import re
 
+import pytest
+from typer.testing import CliRunner
+
+from dualdiv.cli.main import app
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.options import ListOptions
 from dualdiv.service.building import build
@@ -112,6 +116,20 @@ def test_a_rule_is_added_to_the_default_model_and_can_borrow_a_signals_evidence(
     shop.user("reader", likes=["Coraline"])
     assert shop.said("reader", "Good Omens")["rule_author"]["text"] == "New from Neil Gaiman."
     assert "rule_author" not in shop.said("reader", "Stardust")
+
+
+def test_a_file_is_tried_without_being_published(shop):
+    (file := shop.settings.data_dir / "mine.psl").write_text(
+        f"5: Candidate(U, A) & Tag(A, 'rare') -> Wants(U, A) ^2\n"
+        f"1: Candidate(U, A) & Author(A, 'Nobody') -> Wants(U, A) ^2\n{PRIOR}"
+    )
+    built_at, environment = shop.service.summary()["built_at"], {"DUALDIV_DATA_DIR": str(shop.settings.data_dir)}
+    printed = CliRunner().invoke(app, ["try", str(file)], env=environment, catch_exceptions=False).stdout
+    assert "100%   100%  5.0: Candidate(U, A) & Tag(A, 'rare')" in printed
+    assert "never fires  1.0: Candidate(U, A) & Author(A, 'Nobody')" in printed
+    assert "gives no reason" in printed
+    assert re.search(r"Change: -\d+\.\d%, which is unlikely to be chance", printed)
+    assert (shop.service.summary()["name"], shop.service.summary()["built_at"]) == ("hybrid", built_at)
 
 
 MISTAKES = [

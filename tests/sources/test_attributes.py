@@ -54,6 +54,18 @@ def test_a_column_of_mixed_types_is_reported_by_line_and_can_be_declared_text(du
         dualdiv("import", write("more.csv", "item_id,year\na,5\n"))
 
 
+def test_numbers_and_dates_are_read_as_the_whole_column_shows(load, write, store):
+    load(
+        write(
+            "items.csv", "item_id;price;added;doubtful\na;1.250,25;31.01.2024;01/02/2024\nb;7,5;01.02.2024;03/04/2024\n"
+        )
+    )
+    assert attributes(store) == {
+        "a": {"price": 1250.25, "added": "2024-01-31", "doubtful": "01/02/2024"},
+        "b": {"price": 7.5, "added": "2024-02-01", "doubtful": "03/04/2024"},
+    }
+
+
 def test_a_users_columns_are_read_only_if_declared(dualdiv, write, store, configure):
     table = write("users.csv", "user_id,name,country,email\nann,Ann,DE,ann@example.com\n")
     assert "columns not read: country, email" in dualdiv("import", table)

@@ -40,9 +40,9 @@ def _describe(tried: "Tried", file: str, served: str) -> list[str]:
 
     rules = rule_summaries(tried.model, tried.usage, str)
     lines = ["Share  Fires  Rule"]
-    for rule in rules:
+    for rule in sorted(rules, key=lambda each: (not each["reaches"], -(each["share"] or 0))):
         if rule["share"] is not None and rule["fires"] is not None:
-            share = f"{'-' * rule['against']}{percent(rule['share'])}" if rule["fires"] else "0%"
+            share = f"{'-' * rule['against']}{percent(rule['share'])}".replace("-<", "<") if rule["fires"] else "0%"
             figures = f"{share:>5}  {percent(rule['fires']) if rule['fires'] else '0%':>5}"
             lines.append(f"{figures if rule['reaches'] else 'never fires':>12}  {rule['text']}")
     hidden = f"the latest {HIDDEN_SHARE:.0%} of events" if tried.is_by_time else f"{HIDDEN_SHARE:.0%} of preferences"

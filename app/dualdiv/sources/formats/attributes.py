@@ -49,7 +49,10 @@ def read_attributes(
     """A row for each `owner` with its attributes as JSON, and their types. A blank cell says nothing."""
     columns, types = {}, {}
     for column in (each for each in rows.columns if each.startswith(MARK)):
-        name, cells = column.removeprefix(MARK), rows[column].str.strip_chars().str.normalize("NFC")
+        name, cells = (
+            column.removeprefix(MARK),
+            rows[column].str.strip_chars().str.normalize("NFC").str.replace_all("\u00a0", " "),
+        )
         cells = cells.replace(_BLANKS, None)
         if cells.count():
             types[name] = declared.get(name) or _type_of_column(name, cells, stored.get(name))
@@ -106,12 +109,28 @@ def _parsed(cells: pl.Series, kind: Type) -> pl.Series:
     if kind == "boolean":
         return cells.str.to_lowercase().replace_strict(FLAGS, default=None, return_dtype=pl.Boolean)
     if kind == "date":
-        return dates(cells).dt.strftime("%Y-%m-%dT%H:%M:%SZ").str.strip_suffix("T00:00:00Z")
+        return (
+            dates(cells)
+            .fill_null(_dates_in_one_order(cells))
+            .dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+            .str.strip_suffix("T00:00:00Z")
+        )
     cells = cells.str.replace(r"^[$€£¥]\s*|\s*[$€£¥]$", "")
-    if cells.str.contains(r"^-?\d+,\d{1,2}$").any():
-        # Beside decimal commas, 1,299 and 1.299 could each be read two ways.
-        cells = cells.str.replace(r"^[1-9]\d{0,2}[.,]\d{3}$", "?")
+    if cells.str.contains(r"\d,\d{1,2}$").any():
+        # Beside decimal commas, 1,299 and 1.299 could each be read two ways, but 1.299,50 could not.
+        cells = cells.str.replace(r"^[1-9]\d{0,2}[.,]\d{3}$", "?").str.replace_all(r"[.\s](\d{3})\b", "${1}")
     return number(cells, least=-(10**12))
+
+
+def _dates_in_one_order(cells: pl.Series) -> pl.Series:
+    """Such as 31/01/2024, if the column as a whole shows whether the day or the month comes first."""
+    slashed = cells.str.replace(r"^(\d\d?)[./](\d\d?)[./](\d{4})$", "${1}/${2}/${3}")
+    one, other = (
+        slashed.str.to_datetime(each, time_unit="us", time_zone="UTC", strict=False)
+        for each in ("%d/%m/%Y", "%m/%d/%Y")
+    )
+    fits = [each.count() == one.fill_null(other).count() for each in (one, other)]
+    return one.clear(len(cells)) if fits[0] == fits[1] else one if fits[0] else other
 
 
 def _values(name: str, cells: pl.Series, kind: Type, lines: pl.Series, report: FileReport) -> list[Any]:
