@@ -3,7 +3,7 @@
 import { el } from "./dom.js";
 import { enterStep, leaveStep } from "./memory.js";
 
-export const OPTIONS = ["diversify", "diversity", "styles", "tag"];
+export const OPTIONS = ["diversify", "diversity", "styles", "tag", "where"];
 
 const listeners = new EventTarget();
 
@@ -21,6 +21,7 @@ export function href(changes) {
 export const userHref = (user) => href({ user, view: null, item: null, tag: null });
 export const itemHref = (user, item) => href({ user, view: "why", item });
 export const tagHref = (user, tag) => href({ user, view: null, item: null, tag });
+export const filterHref = (user, where) => href({ user, view: null, item: null, where });
 
 export const link = (address, ...content) => el("a", { href: address }, content);
 

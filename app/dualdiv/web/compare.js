@@ -2,9 +2,10 @@
 
 import { listOptions } from "./address.js";
 import { path } from "./api.js";
-import { reasons } from "./card.js";
 import { el, named, spoken } from "./dom.js";
 import { meter } from "./figures.js";
+import { nothingKept } from "./filter.js";
+import { reasons } from "./reasons.js";
 import { empty } from "./states.js";
 import { badge, explanationStyles, styleLabel } from "./styles.js";
 import { words } from "./words.js";
@@ -21,10 +22,12 @@ const blurbs = (items) => ({
   DualDiv: `Varies the ${items} and the reasons`,
 });
 
-export async function compareView({ user, get, showDiversity }) {
-  const { lists } = await get(path`/v1/users/${user}/comparison`, listOptions());
+export async function compareView({ user, get, profile, showDiversity }) {
+  const [{ lists }, stored] = await Promise.all([get(path`/v1/users/${user}/comparison`, listOptions()), profile]);
   showDiversity(lists.at(-1).diversity);
-  if (!lists[0].items.length) return empty("search", "Nothing to compare", "These options leave every list empty.");
+  if (!lists[0].items.length) {
+    return nothingKept() ?? empty("search", "Nothing to compare", "These options leave every list empty.");
+  }
   const explained = ({ key, meaning }) => el("div", el("dt", key.toUpperCase()), el("dd", meaning));
   return [
     el(
@@ -34,7 +37,7 @@ export async function compareView({ user, get, showDiversity }) {
     el(
       "div.columns",
       { "data-strip": "columns", "--rows": Math.max(...lists.map(({ items }) => items.length)) },
-      lists.map((list) => column(list, lists, user)),
+      lists.map((list) => column(list, lists, stored)),
     ),
     el(
       "ul.row.legend",
@@ -45,7 +48,7 @@ export async function compareView({ user, get, showDiversity }) {
   ];
 }
 
-function column(list, lists, reader) {
+function column(list, lists, profile) {
   const plain = new Set(lists[0].items.map((item) => item.id));
   return el(
     "section.column",
@@ -57,7 +60,7 @@ function column(list, lists, reader) {
     ),
     el(
       "ol",
-      list.items.map((item, index) => line(item, index + 1, !plain.has(item.id), reader)),
+      list.items.map((item, index) => line(item, index + 1, !plain.has(item.id), `${list.name}${index}`, profile)),
     ),
   );
 }
@@ -73,7 +76,7 @@ function measure({ key, label }, list, lists) {
 }
 
 /** Each style has a column of its own, so that a list which repeats its reasons shows as straight lines. */
-function line(item, rank, isNew, reader) {
+function line(item, rank, isNew, slot, profile) {
   const used = item.explanations.map(({ style }) => style);
   const cell = (style) =>
     used.includes(style)
@@ -90,5 +93,5 @@ function line(item, rank, isNew, reader) {
     ),
     el("span.matrix", explanationStyles().map(cell)),
   );
-  return el("li", el("details", summary, reasons(item, reader)));
+  return el("li", el("details", summary, reasons(item, { reader: profile.id, slot, profile })));
 }

@@ -2,6 +2,7 @@
 
 import { OPTIONS, adjust, listOptions } from "./address.js";
 import { button, el, fill, named } from "./dom.js";
+import { filterBox } from "./filter.js";
 import { icon } from "./icons.js";
 
 const METHODS = {
@@ -38,6 +39,7 @@ export function controls() {
     onclick: () => "diversity" in listOptions() || setAmount(),
   });
   const reading = el("span", { "aria-hidden": "true" });
+  const filter = filterBox();
   const extras = el("div.row");
   const note = el("p.hint");
   const field = (control, label, ...rest) =>
@@ -48,6 +50,7 @@ export function controls() {
     field(method, "Method"),
     field(amount, "Diversity", reading),
     field(selection, "Reasons"),
+    filter.element,
     extras,
     note,
   );
@@ -75,6 +78,7 @@ export function controls() {
     const source = JSON.stringify([view, options.diversify, options.diversity]);
     if (source !== used.source) used = { source };
     syncAmount();
+    filter.sync();
     fill(
       extras,
       options.tag &&
@@ -106,7 +110,7 @@ export function controls() {
     amount.ariaValueText = reading.textContent = parts.filter(Boolean).join(" · ");
   }
 
-  return { element, sync, showUsed };
+  return { element, sync, showUsed, showOutcome: filter.showOutcome };
 }
 
 /** Shows `value`, or the default if it is one of those `withheld`. In that case it returns the value's label. */

@@ -35,6 +35,11 @@ export function mute(user, style, muted) {
   change([user, "mute", style, muted], `${muted ? "Muted" : "Unmuted"} “${styleLabel(style)}”.`, setting(muted));
 }
 
+/** Whether something that a sentence names is a like that the reader could stop using. */
+export const isLikeInUse = ({ preferences }, mention) =>
+  mention.kind === "item" &&
+  preferences.some(({ id, kind, ignored }) => id === mention.id && kind === "like" && !ignored);
+
 /** Removing a preference would also remove these, and undo could not bring them back. */
 export const hasHistory = (preference) => preference.plays !== null || preference.rating !== null;
 

@@ -4,6 +4,7 @@ import { adjust, listOptions } from "./address.js";
 import { path } from "./api.js";
 import { card } from "./card.js";
 import { button, el, fill, spoken } from "./dom.js";
+import { nothingKept } from "./filter.js";
 import { memory } from "./memory.js";
 import { empty, problemLine } from "./states.js";
 import { words } from "./words.js";
@@ -11,7 +12,7 @@ import { words } from "./words.js";
 const PAGE = 10;
 const MAX_PAGE = 100;
 
-export async function listView({ user, get, signal, showDiversity }) {
+export async function listView({ user, get, signal, profile, showDiversity }) {
   // Neither a like far down the list nor Back folds it up.
   const loaded = memory("list");
   const options = listOptions();
@@ -20,10 +21,10 @@ export async function listView({ user, get, signal, showDiversity }) {
 
   async function addPage(size) {
     const query = { ...options, ...(size !== PAGE && { n: size }), ...(cursor && { cursor }) };
-    const page = await get(path`/v1/users/${user}/recommendations`, query);
+    const [page, stored] = await Promise.all([get(path`/v1/users/${user}/recommendations`, query), profile]);
     for (const item of page.items) {
       const rank = list.childElementCount + 1;
-      list.append(card(item, { reader: user, rank, slot: `card${rank}` }));
+      list.append(card(item, { reader: user, rank, slot: `card${rank}`, profile: stored }));
     }
     cursor = page.next_cursor;
     showDiversity(page.diversity);
@@ -32,7 +33,7 @@ export async function listView({ user, get, signal, showDiversity }) {
   const wanted = Math.max(loaded.length ?? 0, PAGE);
   do await addPage(Math.min(wanted - list.childElementCount, MAX_PAGE));
   while (cursor && list.childElementCount < wanted);
-  if (!list.childElementCount) return nothingToList(options);
+  if (!list.childElementCount) return nothingKept() ?? nothingToList(options);
 
   const problem = problemLine();
   const end = () => el("p.hint", "That is the end of the list.");
@@ -46,7 +47,7 @@ export async function listView({ user, get, signal, showDiversity }) {
     try {
       await addPage(PAGE);
       loaded.length = list.childElementCount;
-      list.children[shown]?.querySelector("a").focus();
+      list.children[shown]?.querySelector(".name a").focus();
       if (!cursor) more.replaceWith(end());
     } catch (error) {
       if (!signal.aborted) fill(problem, error.message);

@@ -3,6 +3,7 @@
 import { listOptions } from "./address.js";
 import { path } from "./api.js";
 import { named } from "./dom.js";
+import { nothingKept } from "./filter.js";
 import { SHELF_LENGTH, shelf } from "./shelf.js";
 import { empty } from "./states.js";
 import { words } from "./words.js";
@@ -15,11 +16,12 @@ export async function nowView({ user, get, profile }) {
       (reply) => reply.items,
       (error) => (error.code === "invalid_input" && / a rule with /.test(error.message) ? [] : Promise.reject(error)),
     );
-  const [{ latest }, again, trending] = await Promise.all([
+  const [stored, again, trending] = await Promise.all([
     profile,
     itemsOf(path`/v1/users/${user}/recommendations`, { repeats: true }),
     itemsOf("/v1/trending"),
   ]);
+  const { latest } = stored;
   const { used, use_it, items, fans } = words();
   const rows = [
     latest && {
@@ -31,8 +33,8 @@ export async function nowView({ user, get, profile }) {
     { key: "again", title: `${use_it} it again`, hint: "What you keep coming back to.", items: again },
     { key: "trending", title: "Trending", hint: `More ${fans} than usual just now. The same for everyone.`, items: trending },
   ].filter((row) => row?.items.length);
-  if (!rows.length) return empty("play", "Nothing has happened yet", `Press ${use_it} on a card, and rows appear here.`);
-  return rows.map((row, place) => shelf(row, place, user));
+  if (rows.length) return rows.map((row, place) => shelf(row, place, stored));
+  return nothingKept() ?? empty("play", "Nothing has happened yet", `Press ${use_it} on a card, and rows appear here.`);
 }
 
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);

@@ -6,6 +6,7 @@ import { card } from "./card.js";
 import { el, named } from "./dom.js";
 import { redraw } from "./redraw.js";
 import { empty, failure, loading } from "./states.js";
+import { learnStyles } from "./styles.js";
 import { userName } from "./words.js";
 
 const PREVIEWED_ITEMS = 2;
@@ -26,6 +27,7 @@ export function preview(own, stranger) {
       const list = await (reader
         ? request("GET", path`/v1/users/${reader}/recommendations`, { query: { n }, signal })
         : request("POST", "/v1/recommendations", { body: { ...joined(items, own), n }, signal }));
+      await learnStyles(list, signal);
       const cards = list.items.map((item, index) => card(item, { reader, rank: index + 1 }));
       redraw(
         element,

@@ -22,6 +22,8 @@ function successor(focused, region) {
     (each) => each.dataset.focus === focused.dataset.focus,
   );
   if (!twin) return region;
+  const folded = twin.closest("details:not([open])");
+  if (folded) return folded.querySelector("summary");
   if (!focused.matches(".waiting") && (!focused.ariaLabel || twin.ariaLabel === focused.ariaLabel)) return twin;
   // It now acts on another item, which a second Enter did not mean. The keyboard waits just before it.
   const group = twin.parentElement;

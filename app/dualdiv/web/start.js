@@ -32,7 +32,7 @@ export async function startScreen(signal) {
       el("h1", "Recommendations that vary, ", el("em", "and say why.")),
       el(
         "p",
-        `DualDiv picks ${items} that suit you without all being alike. Each comes with three true reasons, and those vary too.`,
+        `DualDiv picks ${items} that suit you without all being alike. Each says what put it there, with true reasons that vary too.`,
       ),
       own && welcomeBack(own),
     ),

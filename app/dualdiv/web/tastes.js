@@ -3,26 +3,31 @@
 import { itemHref, link, listOptions } from "./address.js";
 import { path } from "./api.js";
 import { named } from "./dom.js";
+import { nothingKept } from "./filter.js";
 import { SHELF_LENGTH, shelf } from "./shelf.js";
 import { empty } from "./states.js";
 import { words } from "./words.js";
 
 const LIKES_NAMED = 4;
 
-export async function tastesView({ user, get }) {
-  const { tastes } = await get(path`/v1/users/${user}/tastes`, { ...listOptions(), n: SHELF_LENGTH });
+export async function tastesView({ user, get, profile }) {
+  const [{ tastes }, stored] = await Promise.all([
+    get(path`/v1/users/${user}/tastes`, { ...listOptions(), n: SHELF_LENGTH }),
+    profile,
+  ]);
   if (!tastes.length) {
     return empty("like", "No tastes yet", `Like a few ${words().items}, and they are sorted into shelves here.`);
   }
-  return tastes.map((each, row) => taste(each, row, user));
+  const notice = tastes.every(({ items }) => !items.length) && nothingKept();
+  return notice || tastes.map((each, row) => taste(each, row, stored));
 }
 
-function taste({ label, likes, items }, row, reader) {
+function taste({ label, likes, items }, row, profile) {
   const names = likes
     .slice(0, LIKES_NAMED)
-    .map((like, index) => [index > 0 && ", ", link(itemHref(reader, like.id), named(like.name))]);
+    .map((like, index) => [index > 0 && ", ", link(itemHref(profile.id, like.id), named(like.name))]);
   const rest = likes.length - names.length;
   const hint = ["Because you like ", names, rest > 0 && ` and ${rest} more`, "."];
   const ifEmpty = "Nothing is left to recommend for this taste.";
-  return shelf({ key: label, title: named(label), hint, items, ifEmpty }, row, reader);
+  return shelf({ key: label, title: named(label), hint, items, ifEmpty }, row, profile);
 }

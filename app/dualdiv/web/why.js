@@ -3,13 +3,16 @@
 import { go, itemHref, listOptions, place } from "./address.js";
 import { path } from "./api.js";
 import { card } from "./card.js";
-import { button, el } from "./dom.js";
-import { ignore } from "./feedback.js";
+import { button, el, named } from "./dom.js";
+import { ignore, isLikeInUse } from "./feedback.js";
 import { figures } from "./figures.js";
 import { itemSearch } from "./search.js";
 import { sentence } from "./sentence.js";
 import { empty } from "./states.js";
-import { percent, words } from "./words.js";
+import { percent, userName, words } from "./words.js";
+
+// No length of list would hold an item that is left out for one of these.
+const KEPT_OUT = ["already_liked", "disliked", "already_seen", "filtered_out"];
 
 export async function whyView({ user, get, profile }) {
   const { item } = place();
@@ -19,47 +22,67 @@ export async function whyView({ user, get, profile }) {
     const text = `Name ${words().an_item} to see where it ranks, what speaks for it, and what keeps it out of the list.`;
     return el("div.stack", search, empty("search", "Expected something else?", text));
   }
-  const [verdict, { preferences }] = await Promise.all([
+  const [verdict, stored] = await Promise.all([
     get(path`/v1/users/${user}/explanations/${item}`, listOptions()),
     profile,
   ]);
-  const preference = preferences.find(({ id }) => id === item);
+  const preference = stored.preferences.find(({ id }) => id === item);
+  // Even the least score has parts, but they would belie a verdict that nothing speaks for the item.
+  const isBare = verdict.reason === "no_evidence";
+  const evidence = verdict.held_back_by ? [verdict.held_back_by.removed] : [];
   return el(
     "div.stack",
     search,
     el(
       "section.verdict",
-      el("h2", sentence(verdict, verdict.item, user)),
+      el("h2", sentence({ text: verdict.text, evidence }, verdict.item, user)),
+      preference?.kind === "like" && el("div.row", likeSwitch(preference, user, "own like")),
       standing(verdict),
-      influence(verdict),
-      likeSwitch(preference, user),
+      !isBare && influence(verdict, stored),
+      hindrance(verdict),
     ),
-    card(verdict.item, { reader: user, slot: "verdict", kind: preference?.kind }),
+    card(verdict.item, { reader: user, slot: "verdict", profile: stored, kind: preference?.kind, isBare }),
   );
 }
 
-function standing({ position, rank, item }) {
+function standing({ reason, position, searched, rank, item }) {
+  const beyond = searched && !KEPT_OUT.includes(reason) ? `Not in the first ${searched}` : null;
   return figures({
-    "Place in your list": position ?? "Not in it",
+    "Place in your list": position ?? beyond,
     "Rank by score": rank?.toLocaleString("en"),
     Score: item.score.toPrecision(2),
   });
 }
 
-function influence({ most_influential: removal, item, user_id: reader }) {
+function influence({ most_influential: removal, item }, profile) {
   if (!removal) return null;
   const { removed, score } = removal;
-  const what = removed.kind === "item" ? "your like of" : "your friend";
-  const text = `What counts most is ${what} ${removed.name}: without that, the score would fall by ${percent(1 - score / item.score)}.`;
-  return el("p", sentence({ text, evidence: [removed] }, item, reader));
+  const text = `What counts most is ${inWords(removed)}: without that, the score would fall by ${percent(1 - score / item.score)}.`;
+  return el(
+    "div.influence",
+    el("p", sentence({ text, evidence: [removed] }, item, profile.id)),
+    isLikeInUse(profile, removed) && likeSwitch(removed, profile.id, "influence"),
+  );
 }
 
-function likeSwitch(preference, user) {
-  if (preference?.kind !== "like") return null;
-  const onclick = () => ignore(user, preference, !preference.ignored);
+function inWords({ kind, id, name }) {
+  if (kind === "item") return `your like of ${name}`;
+  return name === userName({ id }) ? "a friend" : `your friend ${name}`;
+}
+
+function hindrance({ held_back_by: removal, item, user_id: reader }) {
+  if (!removal) return null;
+  const { removed, score } = removal;
+  const text = `Your dislike of ${removed.name} holds it back: it lowers the score by ${percent(1 - item.score / score)}.`;
+  return el("p.hindrance", sentence({ text, evidence: [removed] }, item, reader));
+}
+
+function likeSwitch(liked, user, slot) {
+  const label = liked.ignored ? "Use this like again: " : "Don’t use this like: ";
+  const onclick = () => ignore(user, liked, !liked.ignored);
   return button(
     ".small",
-    { onclick, "data-focus": "ignore" },
-    preference.ignored ? "Use this like again" : "Don’t use this like",
+    { onclick, "data-focus": slot, "aria-label": label + liked.name },
+    el("span", label, named(liked.name)),
   );
 }

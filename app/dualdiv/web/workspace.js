@@ -1,11 +1,12 @@
 // One reader's screen: the sidebar, the tabs, the options, and the view that the URL names.
 
 import { href, place } from "./address.js";
-import { request, urlOf } from "./api.js";
+import { connect, request, urlOf } from "./api.js";
 import { compareView } from "./compare.js";
 import { controls } from "./controls.js";
 import { curlCopier } from "./curl.js";
 import { button, el } from "./dom.js";
+import { refusedFilter, refusesFilter } from "./filter.js";
 import { readProfile } from "./guest.js";
 import { listView } from "./list.js";
 import { isReturning, restoreStrips } from "./memory.js";
@@ -14,6 +15,7 @@ import { nowView } from "./now.js";
 import { redraw } from "./redraw.js";
 import { sidebar } from "./sidebar.js";
 import { failure, loading } from "./states.js";
+import { learnStyles } from "./styles.js";
 import { tastesView } from "./tastes.js";
 import { uploadReport } from "./upload.js";
 import { whyView } from "./why.js";
@@ -66,16 +68,23 @@ export function workspace(user) {
     turnTo(view);
     content.ariaBusy = "true";
     const requests = [];
+    // A rebuild can change the styles and the attributes at any time.
+    const described = connect(signal);
     async function get(route, query) {
-      const reply = await request("GET", route, { query, signal });
+      const [reply] = await Promise.all([request("GET", route, { query, signal }), described]);
+      await learnStyles(reply, signal);
       requests.push(urlOf(route, query));
       return reply;
     }
     const profile = readProfile(user, signal);
-    const drawn = VIEWS[view].draw({ user, get, signal, profile, showDiversity: options.showUsed }).catch(failure);
-    const [reader, body] = await Promise.all([profile, drawn]);
+    const drawn = VIEWS[view].draw({ user, get, signal, profile, showDiversity: options.showUsed }).then(
+      (body) => ({ body }),
+      (error) => ({ error, body: refusesFilter(error) ? refusedFilter() : failure(error) }),
+    );
+    const [reader, { body, error }] = await Promise.all([profile, drawn, described]);
     signal.throwIfAborted();
     profilePane.show(reader);
+    options.showOutcome(error);
     redraw(content, body);
     restoreStrips(content);
     curl.follow(requests);
