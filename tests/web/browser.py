@@ -10,23 +10,39 @@ from tests.needs import need
 
 # Chromium would otherwise call its makers.
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+# This takes the place of Playwright's own list, so it repeats the features that call out or delay a page. The rest
+# draw parts of a window that no one sees, or start a process for each page.
+_NEEDLESS_FEATURES = [
+    *("AimEnabled", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints", "PreconnectToSearch"),
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "LensOverlay", "PaintHolding"),
+    *("InitialWebUI", "PreloadTopChromeWebUI", "WebUIReloadButton", "RenderDocument", "SpareRendererForSitePerProcess"),
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup"),
+]
 
 # The limit only keeps a failure from hanging. A method's first use compiles its kernel.
-PATIENCE_MS = 60_000
+PATIENCE_MS = 12_000
+
+# These are checked at every frame. An `expect` that fails at first waits 100 ms, and then longer, to look again.
+_IS_SETTLED = """() => document.querySelector("main > :not(noscript)")?.checkVisibility()
+    && !document.querySelector(".skeleton, [aria-busy]")"""
+_HAS_TEXTS = """(wanted) => Object.entries(wanted).every(([selector, texts]) => {
+    const found = [...document.querySelectorAll(selector)];
+    return found.length === texts.length && found.every((each, place) => each.textContent === texts[place]);
+})"""
 
 
 @contextmanager
 def chromium():
     program = need(shutil.which("chromium") or shutil.which("chromium-browser"), "needs chromium on PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu", *_OFFLINE])
+        flags = ["--disable-gpu", f"--disable-features={','.join(_NEEDLESS_FEATURES)}", *_OFFLINE]
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
         yield browser
         browser.close()
 
 
 def settled(page):
-    expect(page.locator("main > :not(noscript)")).to_be_visible()
-    expect(page.locator(".skeleton, [aria-busy]")).to_have_count(0)
+    page.wait_for_function(_IS_SETTLED)
 
 
 def press(scope, name):
@@ -77,6 +93,18 @@ def holding(page, pattern):
             route.continue_()
 
 
+def rewriting(edit):
+    """A route's handler that edits the server's reply, or each list of a comparison."""
+
+    def answer(route):
+        reply = route.fetch().json()
+        for part in reply.get("lists", [reply]):
+            edit(part)
+        route.fulfill(json=reply)
+
+    return answer
+
+
 def lose_reply(route):
     route.fetch()
     route.abort()
@@ -91,10 +119,21 @@ def items_of(api, user, **options):
     return api.ok("GET", f"/v1/users/{user}/recommendations", **options)["items"]
 
 
+def said_of(items):
+    """Each item's headline and then its explanations, beside the item."""
+    return [(item, each) for item in items for each in (item["because"], *item["explanations"])]
+
+
+def sentences_of(items):
+    return [each["text"] for _, each in said_of(items)]
+
+
 def expect_list(page, items):
     """The page shows just these items and sentences, in order."""
     assert items
-    expect(page.locator(".card .name")).to_have_text([item["name"] for item in items])
-    expect(page.locator(".card .sentence")).to_have_text(
-        [each["text"] for item in items for each in item["explanations"]]
-    )
+    wanted = {".card .name": [item["name"] for item in items], ".card .sentence": sentences_of(items)}
+    try:
+        page.wait_for_function(_HAS_TEXTS, arg=wanted)
+    except Error as error:
+        error.add_note(f"Wanted {wanted}, and found {page.locator(', '.join(wanted)).all_text_contents()}")
+        raise

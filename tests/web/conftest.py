@@ -6,8 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from dualdiv.core.settings import Settings
-from tests.api.servers import Client, catalogue, fill_and_build, serving
+from tests.api.servers import KEY, Client, catalogue, fill_and_build, serving
 from tests.web.browser import PATIENCE_MS, chromium, settled
+from tests.web.shop import CONFIG, serving_pictures, shop_catalogue
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -35,6 +36,28 @@ def api(music):
         yield client
 
 
+@pytest.fixture(scope="session")
+def keyed(music):
+    with serving(music, api_key=KEY) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def pictures():
+    with serving_pictures() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory, pictures):
+    """Items with attributes, and two listeners with a dislike. No test changes it."""
+    settings = Settings(data_dir=tmp_path_factory.mktemp("shop"))
+    (settings.data_dir / "dualdiv.toml").write_text(CONFIG.format(origin=pictures.origin))
+    fill_and_build(settings, shop_catalogue(pictures.origin))
+    with serving(settings) as client:
+        yield client
+
+
 @pytest.fixture
 def reader(api):
     """A user with two tastes and a friend, whom a test may change."""
@@ -59,13 +82,18 @@ def with_secret_of(api):
 
 
 # Not for the session: while Playwright is open, no other test in the process can start an event loop.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def window(api):
     with chromium() as browser:
         context = browser.new_context(base_url=str(api.base_url), permissions=["clipboard-read", "clipboard-write"])
         context.set_default_timeout(PATIENCE_MS)
-        context.new_page()  # Keeps the window open between tests, since opening one costs far more than a tab.
         yield context
+
+
+@pytest.fixture(scope="package")
+def tab(window):
+    """The tests take turns in it, since a new tab starts a process and compiles every script again."""
+    return window.new_page()
 
 
 @pytest.fixture
@@ -75,20 +103,24 @@ def failed_requests():
 
 
 @pytest.fixture
-def visit(window, api, failed_requests):
-    """Opens an address in a new tab, with nothing stored."""
-    page, origins, faults = window.new_page(), ["data:"], []
+def visit(tab, api, failed_requests):
+    """Opens an address with nothing stored. It may `also` ask the origins that are listed."""
+    page, origins, faults = tab, ["data:"], []
 
     def note(message):
         if message.type == "error":
             (failed_requests if message.text.startswith("Failed to load resource") else faults).append(message.text)
 
-    page.on("console", note)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda sent: sent.url.startswith(tuple(origins)) or faults.append(sent.url))
+    listeners = {
+        "console": note,
+        "pageerror": lambda error: faults.append(error),
+        "request": lambda sent: sent.url.startswith(tuple(origins)) or faults.append(sent.url),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
 
-    def open_page(address, server=api, width=1440, color_scheme="light", reduced_motion="reduce"):
-        origins.append(str(server.base_url.join("/")))
+    def open_page(address, server=api, width=1440, color_scheme="light", reduced_motion="reduce", also=()):
+        origins.extend([str(server.base_url.join("/")), *also])
         page.set_viewport_size({"width": width, "height": 900})
         page.emulate_media(color_scheme=color_scheme, reduced_motion=reduced_motion)
         page.goto(str(server.base_url.join(address)))
@@ -97,6 +129,9 @@ def visit(window, api, failed_requests):
         return page
 
     yield open_page
-    page.evaluate("localStorage.clear()")
-    page.close()
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
+    page.evaluate("location.protocol === 'http:' && [localStorage.clear(), sessionStorage.clear()]")
+    page.goto("about:blank")
+    page.unroute_all(behavior="ignoreErrors")
     assert faults + failed_requests == []

@@ -6,9 +6,8 @@ from importlib.util import find_spec
 import pytest
 from playwright.sync_api import expect
 
-from tests.api.servers import KEY, serving
 from tests.needs import need
-from tests.web.browser import open_tab, pick, press, settled, toast
+from tests.web.browser import open_tab, pick, press, settled, toast, took
 
 
 @pytest.fixture(scope="module")
@@ -16,12 +15,13 @@ def audit():
     need(find_spec("axe_playwright_python"), "needs axe-playwright-python")
     from axe_playwright_python.base import AXE_SCRIPT
 
-    def run(page):
+    def run(page, part="html"):
+        """What lies outside `part` has been audited on another screen."""
         settled(page)
         if not page.evaluate("'axe' in window"):
             page.evaluate(AXE_SCRIPT)
         # Later cards and rows repeat the first ones, and preloading would only fetch the style sheets again.
-        scope = {"exclude": [".card:nth-child(n + 4)", ".column ol > li:nth-child(n + 4)"]}
+        scope = {"include": [part], "exclude": [":is(.card, .column ol > li, .rules li):nth-child(n + 4)"]}
         options = {"resultTypes": ["violations"], "preload": False}
         found = page.evaluate("given => axe.run(...given).then(all => all.violations)", [scope, options])
         grave = [each for each in found if each["impact"] in ("serious", "critical")]
@@ -30,35 +30,49 @@ def audit():
     return run
 
 
-@pytest.mark.parametrize(("theme", "width"), [("light", 1440), ("dark", 390)])
-def test_no_screen_has_a_serious_violation(visit, audit, reader, theme, width):
-    page = visit("/", width=width, color_scheme=theme)
+def test_no_screen_has_a_serious_violation(visit, audit, reader):
+    """Each view is audited once. The list has every colour and control, so it is seen in both themes and widths."""
+    page = visit("/")
     pick(page, "Search artists", "bjork")
     page.get_by_role("combobox", name="Search listeners").fill("listener")
     expect(page.get_by_role("listbox")).to_be_visible()
     audit(page)
 
     page.goto(f"/?user={reader}&tag=rock")
-    if width == 390:
-        page.get_by_text("Likes and kinds of reason").click()
     page.get_by_role("switch", name="Popularity").click()
     expect(page.get_by_role("switch", checked=False)).to_have_count(1)
+    settled(page)
     page.get_by_role("button", name="Adjust this reason").first.click()
     page.get_by_text("Score comes from").first.click()
     press(page, "Copy as curl")
     audit(page)
+    page.set_viewport_size({"width": 390, "height": 900})
+    page.emulate_media(color_scheme="dark")
+    page.get_by_text("Likes and kinds of reason").click()
+    audit(page)
 
     press(toast(page), "Dismiss")
     page.locator(".card .name a").first.click()
-    audit(page)
-    for view in ("Compare", "Tastes", "Model"):
+    audit(page, ".view")
+    for view in ("Compare", "Tastes"):
         open_tab(page, view)
-        audit(page)
+        audit(page, ".view")
 
 
-def test_the_key_form_has_no_serious_violation(visit, audit, music):
-    with serving(music, api_key=KEY) as keyed:
-        audit(visit("/", keyed))
+def test_attributes_a_refused_filter_and_the_model_have_no_serious_violation(visit, audit, shop, failed_requests):
+    page = visit("/?user=u1&view=why&item=i200", shop)
+    audit(page, ".card-head")
+    page.get_by_label("Filter", exact=True).fill("year <")
+    press(page, "Apply")
+    expect(page.locator("#where-problem")).not_to_be_empty()
+    audit(page, ".results")
+    took(failed_requests, "422")
+    open_tab(page, "Model")
+    audit(page, ".view")
+
+
+def test_the_key_form_has_no_serious_violation(visit, audit, keyed):
+    audit(visit("/", keyed))
 
 
 def test_the_keyboard_reaches_a_listener_and_their_results(visit):

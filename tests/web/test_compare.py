@@ -2,23 +2,13 @@
 
 from playwright.sync_api import expect
 
-from tests.web.browser import open_tab, settled
+from tests.web.browser import open_tab, rewriting, settled
 
 LONG_TITLE = "Dr. Strangelove or: How I Learned to Stop Worrying and Love the Bomb (1963)"
 CUT_OFF = """parts => parts.filter((part) => {
     const [box, frame] = [part, part.closest(".columns")].map((each) => each.getBoundingClientRect());
     return box.right > frame.right || part.scrollWidth > part.clientWidth || part.scrollHeight > part.clientHeight + 1;
 }).map((part) => part.textContent)"""
-
-
-def rewriting(edit):
-    def answer(route):
-        reply = route.fetch().json()
-        for listed in reply.get("lists", [reply]):
-            edit(listed)
-        route.fulfill(json=reply)
-
-    return answer
 
 
 def test_compare_offers_only_the_options_that_it_follows(visit, api, reader):

@@ -9,7 +9,7 @@ from selenium.webdriver.common.by import By
 
 from tests.api.servers import Client, eventually
 from tests.needs import need
-from tests.web.browser import PATIENCE_MS, items_of
+from tests.web.browser import PATIENCE_MS, items_of, sentences_of
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_a_visitor_gets_a_list_likes_undoes_compares_goes_back_and_leaves(firefo
         eventually(lambda: firefox.execute_script(script, selector) == wanted, PATIENCE_MS / 1000)
 
     def expect_list(items):
-        expect_texts(".view .card .sentence", [each["text"] for item in items for each in item["explanations"]])
+        expect_texts(".view .card .sentence", sentences_of(items))
 
     firefox.get(str(api.base_url))
     find("[aria-label='Search artists you like']").send_keys("bjork", Keys.ENTER)

@@ -7,8 +7,20 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.api.servers import KEY, serving
-from tests.web.browser import delete_guest, expect_list, guest_of, items_of, open_tab, pick, press, settled, toast
+from tests.api.servers import KEY
+from tests.web.browser import (
+    delete_guest,
+    expect_list,
+    guest_of,
+    items_of,
+    open_tab,
+    pick,
+    press,
+    said_of,
+    sentences_of,
+    settled,
+    toast,
+)
 
 EXPORT = Path(__file__).parents[1] / "sources/samples/spotify-extended.zip"
 
@@ -38,7 +50,7 @@ def test_picking_a_listener_and_following_names(visit, api):
         [f"{share:.0%}" if share >= 0.005 else "<1%" for share in shares]
     )
 
-    said = [(item, each) for item in items for each in item["explanations"]]
+    said = said_of(items)
     named = [one for item, each in said for one in each["evidence"] if one["id"] != item["id"]]
     links = page.locator(".sentence a")
     expect(links).to_have_text([one["name"] for one in named])
@@ -120,12 +132,17 @@ def test_each_kind_of_feedback_changes_the_list_and_can_be_undone(visit, api, re
     page.get_by_role("button", name=f"Dislike {name}", exact=True).dblclick(delay=150)
     assert changed(f"Disliked {name}.")[name]["kind"] == "dislike"
 
-    name = lists[-1][0]["explanations"][0]["evidence"][0]["name"]
-    page.get_by_role("button", name="Adjust this reason").first.click()
+    place, name = next(
+        (place, one["name"])
+        for place, each in enumerate(each for item in lists[-1] for each in item["explanations"])
+        for one in each["evidence"]
+        if one["kind"] == "item"
+    )
+    page.get_by_role("button", name="Adjust this reason").nth(place).click()
     press(page, f"Don’t use this like: {name}")
     assert changed(f"No longer using your like of {name}.")[name]["ignored"]
 
-    style = lists[-1][0]["explanations"][0]["style"]
+    style = next(each["style"] for item in lists[-1] for each in item["explanations"])
     page.get_by_role("button", name="Adjust this reason").first.click()
     press(page.locator(".card"), "Mute this kind of reason")
     changed("Muted")
@@ -179,7 +196,7 @@ def test_options_are_kept_in_the_url_and_copied_as_curl(visit, api, reader):
     expect_list(page, items_of(api, reader))
 
 
-def test_compare_tastes_why_not_and_the_model(visit, api, reader):
+def test_compare_tastes_and_why_not(visit, api, reader):
     page = visit(f"/?user={reader}")
     open_tab(page, "Compare")
     expect(page.locator(".column h2")).to_have_text(["NonDiv", "ItemDiv", "DualDiv"])
@@ -188,7 +205,7 @@ def test_compare_tastes_why_not_and_the_model(visit, api, reader):
         expect(column.locator("dd")).to_have_text([f"{listed[key]:.3f}" for key in ("aild", "eild", "weild")])
         expect(column.locator(".title b")).to_have_text([item["name"] for item in listed["items"]])
     page.locator(".column summary").last.click()
-    expect(page.locator(".sentence:visible")).to_have_text([one["text"] for one in listed["items"][-1]["explanations"]])
+    expect(page.locator(".sentence:visible")).to_have_text(sentences_of(listed["items"][-1:]))
 
     open_tab(page, "Tastes")
     tastes = api.ok("GET", f"/v1/users/{reader}/tastes", n=6)["tastes"]
@@ -203,38 +220,31 @@ def test_compare_tastes_why_not_and_the_model(visit, api, reader):
     press(page, "Like Sigur Rós")
     expect(page.locator(".verdict h2")).to_have_text("You already like Sigur Rós.")
 
-    open_tab(page, "Model")
-    rules = sorted(api.ok("GET", "/v1/model")["rules"], key=lambda rule: rule["style"] is None)
-    expect(page.locator(".rules li")).to_contain_text([rule["description"] for rule in rules])
-    expect(page.locator(".rules code")).to_have_text([rule["text"] for rule in rules])
-    expect(page.locator(".weight")).to_have_text([f"weight {rule['weight']:.3g}" for rule in rules])
 
-
-def test_a_server_with_a_key_asks_for_it_or_for_a_token(visit, music, reader):
+def test_a_server_with_a_key_asks_for_it_or_for_a_token(visit, keyed, reader):
     def enter(credential):
         page.get_by_label("API key or token").fill(credential)
         page.keyboard.press("Enter")
 
-    with serving(music, api_key=KEY) as keyed:
-        page = visit(f"/?user={reader}", keyed)
-        expect(page.locator("#demo-note")).to_be_hidden()
-        enter("wrong ключ")
-        expect(page.get_by_role("alert")).to_have_text("That key or token is wrong, or has expired.")
-        enter(KEY)
-        items = items_of(keyed, reader)
-        expect_list(page, items)
-        assert run_copied_curl(page, DUALDIV_API_KEY=KEY)["items"] == items
+    page = visit(f"/?user={reader}", keyed)
+    expect(page.locator("#demo-note")).to_be_hidden()
+    enter("wrong ключ")
+    expect(page.get_by_role("alert")).to_have_text("That key or token is wrong, or has expired.")
+    enter(KEY)
+    items = items_of(keyed, reader)
+    expect_list(page, items)
+    assert run_copied_curl(page, DUALDIV_API_KEY=KEY)["items"] == items
 
-        press(page, "Sign out")
-        enter(keyed.ok("POST", "/v1/tokens", {"user_id": reader})["token"])
-        expect(page.get_by_role("heading", name="Type a few artists")).to_be_visible()
-        settled(page)
-        expect(page.get_by_text("Pick a listener")).to_have_count(0)
-        pick(page, "Search artists", "ac/dc")
-        press(page, "Add to my list")
-        expect(page.locator(".preference").first).to_have_text("AC/DC")
-        expect_list(page, items_of(keyed, reader))
-        expect(page.locator(".sentence a[href*='user=u']")).to_have_count(0)
+    press(page, "Sign out")
+    enter(keyed.ok("POST", "/v1/tokens", {"user_id": reader})["token"])
+    expect(page.get_by_role("heading", name="Type a few artists")).to_be_visible()
+    settled(page)
+    expect(page.get_by_text("Pick a listener")).to_have_count(0)
+    pick(page, "Search artists", "ac/dc")
+    press(page, "Add to my list")
+    expect(page.locator(".preference").first).to_have_text("AC/DC")
+    expect_list(page, items_of(keyed, reader))
+    expect(page.locator(".sentence a[href*='user=u']")).to_have_count(0)
 
 
 def test_try_it_out_in_the_api_docs(visit, api):

@@ -158,7 +158,7 @@ def test_a_stale_tab_neither_revives_its_guest_nor_deletes_a_newer_one(visit, wi
             guest_of(tab)
         page.bring_to_front()
         delete_guest(page)
-        expect(awake.get_by_role("alert")).to_contain_text("This guest profile has been deleted")
+        expect(awake.locator(".notice[role=alert]")).to_contain_text("This guest profile has been deleted")
         new = become_guest(page, "radiohead")
 
         stale.bring_to_front()

@@ -9,7 +9,7 @@ from playwright.sync_api import Error, expect
 
 from dualdiv.core.settings import Settings
 from tests.api.servers import KEY, catalogue, fill_and_build, serving
-from tests.web.browser import expect_list, items_of, open_tab, pick, press, settled, toast, took
+from tests.web.browser import expect_list, items_of, open_tab, pick, press, said_of, settled, toast, took
 
 HOSTILE = ["<script>alert(1)</script>", "\"'><img src=x onerror=alert(1)>", "\u202eفيروز (a+[\\ $&", "W" * 500]
 ODD_ID = "a/b?c#d&e='%20 é"
@@ -40,8 +40,7 @@ def test_names_stay_text_and_inside_the_page_and_films_are_films(visit, hostile_
         for width in (390, 1440):
             page.set_viewport_size({"width": width, "height": 900})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
-        # The rules are quoted from the model's own file.
-        wording = page.locator("body").inner_text().partition("Rules that give a reason")[0]
+        wording = page.locator("body").inner_text()
         assert not re.findall("artist|listen|music", wording, re.IGNORECASE)
 
     page = visit("/", hostile_films)
@@ -52,7 +51,7 @@ def test_names_stay_text_and_inside_the_page_and_films_are_films(visit, hostile_
     page.get_by_role("option").click()
     items = items_of(hostile_films, quote(ODD_ID, safe=""))
     expect_list(page, items)
-    evidence = [(item, one) for item in items for each in item["explanations"] for one in each["evidence"]]
+    evidence = [(item, one) for item, each in said_of(items) for one in each["evidence"]]
     expect(page.locator(".sentence a bdi")).to_have_text([one["name"] for to, one in evidence if one["id"] != to["id"]])
 
     longest = max(items, key=lambda item: len(item["name"]))
@@ -164,12 +163,12 @@ def test_a_wrong_file_gets_a_plain_message_and_stores_nothing(visit, api, failed
 
 def test_a_bad_address_says_what_is_wrong_and_offers_a_way_out(visit, api, reader, failed_requests):
     page = visit("/?user=nobody")
-    expect(page.get_by_role("alert")).to_contain_text("There is no user 'nobody'.")
+    expect(page.locator(".notice[role=alert]")).to_contain_text("There is no user 'nobody'.")
     expect(page.get_by_role("link", name="Back to the start")).to_be_visible()
     took(failed_requests, "404")
 
     page.goto(f"/?user={reader}&diversity=lots&view=constructor")
-    expect(page.get_by_role("alert")).to_contain_text("diversity")
+    expect(page.locator(".notice[role=alert]")).to_contain_text("diversity")
     press(page, "Reset")
     expect_list(page, items_of(api, reader))
     took(failed_requests, "422")
@@ -197,22 +196,21 @@ def test_a_server_that_is_down_gets_a_plain_message(visit, api, music, reader, f
     expect(page.locator(".list-end")).to_contain_text("The server cannot be reached.")
     expect_list(page, items)
     open_tab(page, "Compare")
-    expect(page.get_by_role("alert")).to_contain_text("The server cannot be reached.")
+    expect(page.locator(".notice[role=alert]")).to_contain_text("The server cannot be reached.")
     took(failed_requests, "net::ERR_")
 
 
-def test_trying_again_recovers_and_a_lapsed_key_is_asked_for_again(visit, music, reader, failed_requests):
-    with serving(music, api_key=KEY) as keyed:
-        page = visit(f"/?user={reader}", keyed)
-        page.route("**/recommendations", lambda route: route.fulfill(status=502, body="<h1>Bad gateway"), times=1)
-        page.get_by_label("API key or token").fill(KEY)
-        press(page, "Continue")
-        expect(page.locator(".notice[role=alert]")).to_contain_text("cannot be read (HTTP 502)")
-        took(failed_requests, "502")
-        press(page, "Try again")
-        expect_list(page, items_of(keyed, reader))
+def test_trying_again_recovers_and_a_lapsed_key_is_asked_for_again(visit, keyed, reader, failed_requests):
+    page = visit(f"/?user={reader}", keyed)
+    page.route("**/recommendations", lambda route: route.fulfill(status=502, body="<h1>Bad gateway"), times=1)
+    page.get_by_label("API key or token").fill(KEY)
+    press(page, "Continue")
+    expect(page.locator(".notice[role=alert]")).to_contain_text("cannot be read (HTTP 502)")
+    took(failed_requests, "502")
+    press(page, "Try again")
+    expect_list(page, items_of(keyed, reader))
 
-        page.evaluate("sessionStorage.setItem('dualdiv.credential', 'an-old-key')")
-        open_tab(page, "Model")
-        expect(page.get_by_label("API key or token")).to_be_focused()
+    page.evaluate("sessionStorage.setItem('dualdiv.credential', 'an-old-key')")
+    open_tab(page, "Model")
+    expect(page.get_by_label("API key or token")).to_be_focused()
     took(failed_requests, "401")

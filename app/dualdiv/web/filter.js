@@ -10,10 +10,11 @@ import { words } from "./words.js";
 // The server begins a message with the name of the option that it refuses.
 const REFUSAL = /^where\S*: /;
 
+// The placeholder has one example of each of the first two types that the data has.
 const EXAMPLES = {
   text: (name) => `${name} = '…'`,
-  list: (name) => `${name} = '…'`,
   number: (name) => `${name} >= ${/year|decade/.test(name) ? 1990 : 10}`,
+  list: (name) => `${name} = '…'`,
   date: (name) => `${name} >= '2020-01-01'`,
   boolean: (name) => name,
 };
@@ -51,10 +52,13 @@ export function filterBox() {
   }
 
   function suggest() {
-    const kinds = [...Object.entries(server.attributes).filter(([name]) => !holdsAddress(name)), ["tag", "list"]];
-    const examples = kinds.slice(0, 2).map(([name, kind]) => EXAMPLES[kind](name));
-    fill(names, "by ", kinds.map(([name]) => name).join(", "));
-    input.placeholder = examples.join(" and ");
+    const kinds = { ...server.attributes, tag: "list" };
+    const usable = [...Object.keys(server.attributes).toSorted(), "tag"].filter((name) => !holdsAddress(name));
+    const examples = Object.entries(EXAMPLES).flatMap(([kind, example]) =>
+      usable.filter((name) => kinds[name] === kind).slice(0, 1).map(example),
+    );
+    fill(names, "by ", usable.join(", "));
+    input.placeholder = examples.slice(0, 2).join(" and ");
   }
 
   /** `error` is what the view failed with, if anything. The data may have gained attributes meanwhile. */

@@ -14,11 +14,13 @@ export function picture({ attributes }) {
   const address = Object.entries(attributes)
     .flatMap(([name, value]) => (isPicture(name) ? value : []))
     .map(webAddress)
-    .find((url) => url && server.picture_hosts.some((host) => isOn(host, url)));
+    .find((url) => isAllowed(url, server.picture_hosts));
   if (!address) return null;
   const onerror = (event) => event.target.remove();
   return el("span.picture", el("img", { alt: "", loading: "lazy", referrerpolicy: "no-referrer", onerror, src: address }));
 }
+
+export const isAllowed = (url, hosts) => url !== null && hosts.some((host) => isOn(host, url));
 
 /** As in a Content-Security-Policy, `*.cdn.example` is every name under `cdn.example`, but not that name itself. */
 function isOn(host, url) {

@@ -13,15 +13,15 @@ export function reasons(item, setting) {
   return el("div.reasons", headline(item, setting), supporting.length > 0 && el("ul", supporting));
 }
 
+/** Its share is left out. That is another measure than the styles' shares, and would seem to contradict them. */
 function headline(item, { reader, slot, profile }) {
   const { because } = item;
-  const share = el("span", " · about ", percent(because.share), " of the score", spoken(". "));
   const choices = slot ? likeChoices(because, item, profile) : [];
   return el(
     "div.because",
     el(
       "p",
-      because.share > 0 && el("span.reason-label", "Main reason", share),
+      because.share > 0 && el("span.reason-label", "Main reason", spoken(": ")),
       el("span.sentence", sentence(because, item, reader)),
     ),
     choices.length > 0 && menu("Adjust the main reason", `${slot}.because`, choices),
