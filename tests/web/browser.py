@@ -20,7 +20,7 @@ _NEEDLESS_FEATURES = [
 ]
 
 # The limit only keeps a failure from hanging. A method's first use compiles its kernel.
-PATIENCE_MS = 12_000
+PATIENCE_MS = 60_000
 
 # These are checked at every frame. An `expect` that fails at first waits 100 ms, and then longer, to look again.
 _IS_SETTLED = """() => document.querySelector("main > :not(noscript)")?.checkVisibility()

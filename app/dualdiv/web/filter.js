@@ -81,7 +81,8 @@ export const refusedFilter = () =>
 /** For a view with no items. It is absent if there is no filter to blame. */
 export function nothingKept() {
   const { where, tag } = listOptions();
-  const text = [`No ${words().item} that could be shown here`, tag && [" with the tag “", named(tag), "”"], " meets it."];
+  const tagged = tag && [" with the tag “", named(tag), "”"];
+  const text = [`No ${words().item}`, tagged, " that could be shown here meets it."];
   return where && empty("search", "The filter keeps nothing", text, clearButton());
 }
 

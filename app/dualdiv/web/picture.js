@@ -17,7 +17,8 @@ export function picture({ attributes }) {
     .find((url) => isAllowed(url, server.picture_hosts));
   if (!address) return null;
   const onerror = (event) => event.target.remove();
-  return el("span.picture", el("img", { alt: "", loading: "lazy", referrerpolicy: "no-referrer", onerror, src: address }));
+  const image = el("img", { alt: "", loading: "lazy", referrerpolicy: "no-referrer", onerror, src: address });
+  return el("span.picture", image);
 }
 
 export const isAllowed = (url, hosts) => url !== null && hosts.some((host) => isOn(host, url));

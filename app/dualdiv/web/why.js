@@ -57,7 +57,8 @@ function standing({ reason, position, searched, rank, item }) {
 function influence({ most_influential: removal, item }, profile) {
   if (!removal) return null;
   const { removed, score } = removal;
-  const text = `What counts most is ${inWords(removed)}: without that, the score would fall by ${percent(1 - score / item.score)}.`;
+  const fall = percent(1 - score / item.score);
+  const text = `What counts most is ${inWords(removed)}: without that, the score would fall by ${fall}.`;
   return el(
     "div.influence",
     el("p", sentence({ text, evidence: [removed] }, item, profile.id)),
@@ -73,7 +74,8 @@ function inWords({ kind, id, name }) {
 function hindrance({ held_back_by: removal, item, user_id: reader }) {
   if (!removal) return null;
   const { removed, score } = removal;
-  const text = `Your dislike of ${removed.name} holds it back: it lowers the score by ${percent(1 - item.score / score)}.`;
+  const fall = percent(1 - item.score / score);
+  const text = `Your dislike of ${removed.name} holds it back: it lowers the score by ${fall}.`;
   return el("p.hindrance", sentence({ text, evidence: [removed] }, item, reader));
 }
 
