@@ -171,7 +171,8 @@ def _type(term: Name | Constant, schema: Schema) -> Type | None:
     try:
         return require_attribute(term.name, schema)
     except InvalidInputError as error:
-        raise _mistake(term.at, f"{error} Text needs quotes, as in 'DE'.") from None
+        advice = "" if "Did you mean" in str(error) else " Text needs quotes, as in 'DE'."
+        raise _mistake(term.at, f"{error}{advice}") from None
 
 
 def _written(term: Name | Constant) -> str:

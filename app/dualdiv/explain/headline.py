@@ -123,5 +123,5 @@ class Headlines:
 def _strongest_first(clauses: list[_Clause]) -> list[_Clause]:
     if len(clauses) == 1:
         return clauses
-    clauses.sort(key=lambda each: -each[0])
-    return [each for each in clauses if each[0] >= WORTH_A_CLAUSE * clauses[0][0]]
+    floor = WORTH_A_CLAUSE * max(each[0] for each in clauses)
+    return sorted((each for each in clauses if each[0] >= floor), key=lambda each: -each[2])

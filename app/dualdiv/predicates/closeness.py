@@ -13,7 +13,7 @@ from dualdiv.sparse.rows import NO_ROWS, Rows, bounds
 
 # Cosines. Either is enough alone, and each that falls short still counts for its part.
 _CLOSE_IN_TAGS, _CLOSE_IN_TASTE = 0.2, 0.25
-# Two tagged items that share no tag must be closer in taste, by this part.
+# Two items that share no tag must be closer in taste, by this part.
 _NOTHING_SHARED = 0.4
 _NO_FACTORS = np.zeros((0, 1), np.float32)
 
@@ -54,18 +54,10 @@ def look_close(first: int, second: int, by_tags: float, factors: Values) -> bool
 
 
 @helper
-def _is_tagged(item: int, tags: Rows) -> bool:
-    start, end = bounds(tags, item, 1)
-    return end > start
-
-
-@helper
 def are_close(first: int, second: int, likeness: Likeness) -> bool:
     """One person is enough to put two rare items' factors together. So unless tags bear it out, it takes several."""
     by_tags = tag_cosine(first, second, likeness.tags)
-    if by_tags == 0 and _is_tagged(first, likeness.tags) and _is_tagged(second, likeness.tags):
-        by_tags = -_CLOSE_IN_TAGS * _NOTHING_SHARED
-    return look_close(first, second, by_tags, likeness.factors) and (
+    return look_close(first, second, by_tags or -_CLOSE_IN_TAGS * _NOTHING_SHARED, likeness.factors) and (
         2 * by_tags >= _CLOSE_IN_TAGS or is_open_pair(first, second, likeness.fans, likeness.fans.crowd - 1)
     )
 
