@@ -4,13 +4,12 @@ A score is a balance of pulls, one for each rule. A source's part in each rule's
 pull that the rules would lose together. That takes a few small sums, and no scoring again.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.facts.levels import LIKE
-from dualdiv.inference.grounding import Groundings
 from dualdiv.predicates.closeness import Likeness, are_close, goes_on_to, tag_cosine
 from dualdiv.predicates.style import COUNT, DETAIL, FIRST_KEY, MAX_NAMES, ROW_LENGTH
 from dualdiv.sparse.arrays import Keys, Scores, Values
@@ -30,10 +29,11 @@ _ELASTICITY = 0.3
 
 
 class Balance(NamedTuple):
-    """The rules' `weights` and `groundings`, and the listed items' `columns` there and inferred `scores`."""
+    """The rules' `weights`, their groundings' `counts` and `truths`, and the listed items' `columns` and `scores`."""
 
     weights: Scores
-    groundings: Groundings
+    counts: Values
+    truths: Values
     columns: Keys
     scores: Scores
 
@@ -57,26 +57,38 @@ def add_effects(
     effects: Effects, sources: Keys, parts: Values, rules: Keys, scale: float, is_linked: bool, balance: Balance
 ) -> None:
     """Each of `rules` is a row and a power. `scale` is that of the rules' signal, or 0 if they count groundings."""
-    counts, truths = balance.groundings
     places, lost = np.searchsorted(effects.sources, sources), np.empty(len(sources), np.float32)
     for index, column in enumerate(balance.columns):
-        lost[:], score = 0, np.float32(balance.scores[index])
-        for rule, power in rules:
-            weight, truth = np.float32(balance.weights[rule] * counts[rule, column]), truths[rule, column]
-            if weight <= 0 or truth <= score:
-                continue
-            if scale:
-                raw, step = truth ** np.float32(1 / power), np.float32(1 / scale)
-                for place in range(len(sources)):
-                    left = max(np.float32(0), raw - parts[index, place] * step)
-                    lost[place] += weight * (truth - max(score, left if power == 1 else left**power))
-            else:
-                share = weight * (truth - score) / max(np.float32(1e-30), parts[index].sum())
-                for place in range(len(sources)):
-                    lost[place] += share * parts[index, place]
-        for place, at in enumerate(places):
-            effects.lost[index, at] += lost[place]
-            effects.linked[index, at] += lost[place] * is_linked
+        score, own, is_pulled = np.float32(balance.scores[index]), parts[index], False
+        for place in range(len(lost)):
+            lost[place] = 0
+        for at in range(len(rules)):
+            rule, power = rules[at, 0], rules[at, 1]
+            weight, truth = (
+                np.float32(balance.weights[rule] * balance.counts[rule, column]),
+                balance.truths[rule, column],
+            )
+            if weight > 0 and truth > score:
+                is_pulled = True
+                _add_lost(lost, own, weight, truth, score, power, np.float32(scale))
+        for place in range(len(lost) if is_pulled else 0):
+            effects.lost[index, np.uint64(places[place])] += lost[place]
+            if is_linked:
+                effects.linked[index, np.uint64(places[place])] += lost[place]
+
+
+@helper
+def _add_lost(lost: Values, parts: Values, weight: Any, truth: Any, score: Any, power: int, scale: Any) -> None:
+    if not scale:
+        share = weight * (truth - score) / max(np.float32(1e-30), parts.sum())
+        for place in range(len(lost)):
+            lost[place] += share * parts[place]
+        return
+    # Rules use a signal as it is, or its square.
+    raw, step = np.sqrt(truth) if power == 2 else truth, np.float32(1) / scale
+    for place in range(len(lost)):
+        left = max(np.float32(0), raw - parts[place] * step)
+        lost[place] += weight * (truth - max(score, left * left if power == 2 else left))
 
 
 @kernel

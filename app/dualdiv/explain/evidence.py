@@ -93,9 +93,9 @@ class Attribution:
     def reasons(
         self, query: Query, items: Keys, balance: Balance, factors: Scores | None, floor: float, adds_to_headline: bool
     ) -> Reasons:
-        """`factors` are the boosts'. A style is offered only from a share of `floor`, and with infinity, none is."""
+        """`factors` are the boosts'. A style is offered only from a share of `floor`."""
         profile, count = query.profile, len(self._styles)
-        terms = pulls(*balance.groundings, balance.weights, balance.columns, balance.scores)
+        terms = pulls(balance.counts, balance.truths, balance.weights, balance.columns, balance.scores)
         shares, totals, supplied, found = _add_up(
             terms, self._style_of_rule, count, self._supplier_of_rule, len(self._suppliers), self._has_other_rules
         )

@@ -52,9 +52,10 @@ class Headlines:
             clauses = self._of_own(writer, named[0][index], named[1][index], named[2], named[3])
             if of_friends and of_friends[0][index][COUNT]:
                 clauses.append(self._of_friends(writer, of_friends[0][index], of_friends[1][index], of_friends[2]))
-            kept, strongest = 1 - parts[self._promoted], max([each[0] for each in clauses], default=0)
+            kept = 1 - parts[self._promoted]
+            to_lead = kept * (max(LEADING, clauses[0][0], clauses[-1][0]) if clauses else LEADING)
             for place in self._always:
-                if parts[place] > max(LEADING, strongest) * kept and self._styles[place].name not in muted:
+                if parts[place] > to_lead and self._styles[place].name not in muted:
                     clauses += self._of_style(reasons, index, place, parts[place] / kept, writer.has_fans(items[index]))
             clauses = _strongest_first(clauses) if clauses else self._last_resort(reasons, index, parts, kept, muted)
             texts, share = [each[1] for each in clauses], kept * sum([each[2] for each in clauses])
@@ -79,19 +80,20 @@ class Headlines:
     def _of_own(
         self, writer: "Writer", row: list[int], amounts: list[float], sources: list[int], kinds: list[int]
     ) -> list[_Clause]:
+        places = row[FIRST_KEY : FIRST_KEY + row[COUNT]]
+        every, evidence = writer.items([sources[place] for place in places])
+        if not (row[DETAIL] or any(map(kinds.__getitem__, places))):
+            text = self._words["similar" if self._is_of_similar else "likes"] % {"names": writer.joined(every)}
+            return [(amounts[0], text, amounts[1], evidence)] if places else []
         by_kind: dict[int, list[str]] = {}
-        evidence = []
-        for bit, place in enumerate(row[FIRST_KEY : FIRST_KEY + row[COUNT]]):
-            evidence.append(found := writer.item(sources[place]))
-            by_kind.setdefault(GOES_ON if row[DETAIL] >> bit & 1 else kinds[place], []).append(found["name"])
+        for bit, (place, name) in enumerate(zip(places, every, strict=True)):
+            by_kind.setdefault(GOES_ON if row[DETAIL] >> bit & 1 else kinds[place], []).append(name)
         texts = [
-            self._words[
-                "goes_on" if kind == GOES_ON else "similar" if self._is_of_similar else "did" if kind else "likes"
-            ]
+            self._words["goes_on" if kind == GOES_ON else "did" if kind else "likes"]
             % {"names": writer.joined(names), "did": kind > 0 and verb_of(kind - 1, writer.verbs)}
             for kind, names in by_kind.items()
         ]
-        return [(amounts[0], self._words["and"].join(texts), amounts[1], evidence)] if texts else []
+        return [(amounts[0], self._words["and"].join(texts), amounts[1], evidence)]
 
     def _of_friends(self, writer: "Writer", row: list[int], amounts: list[float], sources: list[int]) -> _Clause:
         names, evidence = writer.people([sources[place] for place in row[FIRST_KEY : FIRST_KEY + row[COUNT]]])

@@ -61,8 +61,7 @@ class Writer:
     def sentence(self, item: int, name: str, place: int, detail: int, named: list[int]) -> tuple[str, list[Evidence]]:
         style, templates = self._worded[place]
         if style.evidence == "item":
-            evidence = list(map(self.item, named))
-            names = [each["name"] for each in evidence]
+            names, evidence = self.items(named)
         elif style.evidence == "user":
             names, evidence = self.people(named)
         else:
@@ -84,14 +83,22 @@ class Writer:
     def joined(self, names: list[str]) -> str:
         return f"{', '.join(names[:-1])}{self._and}{names[-1]}" if len(names) > 1 else names[0] if names else ""
 
+    def items(self, keys: list[int]) -> tuple[list[str], list[Evidence]]:
+        labels, names = self._facts.item_labels, []
+        evidence: list[Evidence] = []
+        for key in keys:
+            label = labels[key]
+            names.append(label[1])
+            evidence.append({"kind": "item", "id": label[0], "name": label[1]})
+        return names, evidence
+
     def people(self, keys: list[int]) -> tuple[list[str], list[Evidence]]:
         """The names of those who have one, since an id means nothing to a reader; and all of them as evidence."""
         labels = self._facts.user_labels
         return [name for key in keys if (name := labels[key][1])], list(map(self.user, keys))
 
     def item(self, key: int) -> Evidence:
-        label = self._facts.item_labels[key]
-        return {"kind": "item", "id": label[0], "name": label[1]}
+        return self.items([key])[1][0]
 
     def user(self, key: int) -> Evidence:
         label = self._facts.user_labels[key]

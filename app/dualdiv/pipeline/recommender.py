@@ -179,9 +179,9 @@ class Recommender:
         plan, limit, muted = self.model.plan, options.explanations, query.profile.muted
         factors = None if ranking.factors is None else ranking.factors[positions]
         inferred = scores if factors is None else scores / factors
-        balance = Balance(plan.signed_weights, ranking.groundings, ranking.columns[positions], inferred)
+        balance = Balance(plan.signed_weights, *ranking.groundings, ranking.columns[positions], inferred)
         in_full = in_full or plan.is_paper or options.styles == "dualdiv"
-        adds_to_headline = not (in_full or self._is_narrow)
+        adds_to_headline = not (in_full or self._is_narrow or options.repeats)
         reasons = self._attribution.reasons(query, items, balance, factors, 0.0 if in_full else FAINT, adds_to_headline)
         if limit == 1 and options.styles == "dualdiv_sets" and not in_full:
             styles = strongest_of(reasons.offered, reasons.shares)

@@ -200,7 +200,7 @@ class Signal(Predicate):
 
     values: Callable[[Query, Keys], Values]
     soft: bool = True
-    power: int = 1
+    power: Literal[1, 2] = 1
     reach: Callable[[Query], Sparse] | None = None
     reach_weight: float = 1
     knows_new_items: bool = False

@@ -4,7 +4,7 @@ The stored item factors are whitened, so that YᵀY + λI is the identity. The r
 their items' factors, and a score is a sum with one term for each of those items: its evidence.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -262,6 +262,7 @@ STYLE = Style(
     names_again="never",
     because="alone",
 )
+_POWERS: dict[str, Literal[1, 2]] = {"LatentTaste": 1, "StrongLatentTaste": 2}
 
 PREDICATES = tuple(
     Signal(
@@ -275,5 +276,5 @@ PREDICATES = tuple(
         parts=_parts,
         learn=learn,
     )
-    for name, power in (("LatentTaste", 1), ("StrongLatentTaste", 2))
+    for name, power in _POWERS.items()
 )
