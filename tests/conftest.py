@@ -23,6 +23,13 @@ for variable in [name for name in os.environ if name.startswith("DUALDIV_") and 
     del os.environ[variable]
 
 
+def pytest_collection_modifyitems(items):
+    """While one worker compiles the kernels, the others run tests that need none. The longest files come next."""
+    first = ("api/test_lists", "store/", "sync/", "sources/", "pipeline/test_lastfm", "cli/", "inference/", "web/")
+    ranks = [f"tests/{start}" for start in first]
+    items.sort(key=lambda item: next((rank for rank, start in enumerate(ranks) if item.nodeid.startswith(start)), 99))
+
+
 @pytest.fixture(scope="session")
 def research_data():
     """The folder that holds hetrec2011-lastfm-2k/ and ml-1m/."""

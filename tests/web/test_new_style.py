@@ -6,7 +6,7 @@ from tests.api.servers import Client, Command, fill_and_build
 from tests.web.browser import expect_list, items_of, press
 
 MODULE = """
-from dualdiv.predicates.base import spread
+from dualdiv.predicates.spreading import spread
 from dualdiv.predicates.preferences import liked_strengths
 from dualdiv.predicates.style import Style
 

@@ -8,7 +8,7 @@ import numpy as np
 from dualdiv.core.options import ListOptions
 from dualdiv.diversify.variety import variety
 from dualdiv.evaluation.report import Row, Table
-from dualdiv.explain.evidence import FAINT
+from dualdiv.explain.causes import FAINT
 from dualdiv.facts.profile import ReaderProfile
 from dualdiv.pipeline.recommender import Page, Recommender, positions_of
 from dualdiv.sparse.arrays import Keys, Scores

@@ -9,12 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dualdiv.core.events import KIND_BITS, PLAY, RATING, UNSAID
 from dualdiv.facts.levels import LIKE
 from dualdiv.predicates.closeness import Likeness, are_close, goes_on_to, tag_cosine
-from dualdiv.predicates.style import COUNT, DETAIL, FIRST_KEY, MAX_NAMES, ROW_LENGTH
+from dualdiv.predicates.style import COUNT, FIRST_KEY, MAX_NAMES, ROW_LENGTH
 from dualdiv.sparse.arrays import Keys, Scores, Values
 from dualdiv.sparse.compiling import helper, kernel
 
+# A style or a source that supplies less of a score than this is no reason for it.
+FAINT = 0.01
 # A further name must do at least this much of what the strongest source does.
 _WORTH_NAMING = 0.4
 # A further clause must do this much.
@@ -36,6 +39,18 @@ class Balance(NamedTuple):
     truths: Values
     columns: Keys
     scores: Scores
+
+
+class Causes(NamedTuple):
+    """For the reader's own items and then for their friends, and in each for every listed item: a row that names the
+    strongest, the clause of each, and the parts of the score that the first and all of them make.
+
+    A clause is 0 for a like or a friend, `GOES_ON`, or else 1 + the kind of the source's latest event.
+    """
+
+    rows: Keys
+    clauses: Keys
+    amounts: Scores
 
 
 class Effects(NamedTuple):
@@ -92,7 +107,7 @@ def _add_lost(lost: Values, parts: Values, weight: Any, truth: Any, score: Any, 
 
 
 @kernel
-def allow_for_the_favourite(lost: Values, kinds: NDArray[np.int8], plays: NDArray[np.int64], sharpness: float) -> None:
+def _allow_for_the_favourite(lost: Values, kinds: NDArray[np.int8], plays: NDArray[np.int64], sharpness: float) -> None:
     """Plays count beside the reader's most played like. Without it the others gain, and make up for some of it."""
     favourite, most, next_most = -1, 0, 0
     for place, count in enumerate(plays):
@@ -119,14 +134,49 @@ def _strongest(lost: Values, below: float, after: int) -> int:
 
 @kernel
 def name_causes(
-    effects: Effects, kinds: Keys, items: Keys, least: Scores, likeness: Likeness, must_be_close: bool
-) -> tuple[Keys, Scores]:
-    """For each item, a row that names its strongest sources; and the effects of the first, and of them all.
+    own: Effects,
+    friends: Effects,
+    items: Keys,
+    totals: Scores,
+    likeness: Likeness,
+    kinds: NDArray[np.int8],
+    moments: NDArray[np.int64],
+    ratings: Values,
+    plays: NDArray[np.int64],
+    sharpness: float,
+) -> tuple[Keys, Keys, Scores]:
+    """The fields of `Causes`. `totals` are the items' whole pulls, and the rest describes the reader's items."""
+    _allow_for_the_favourite(own.lost, kinds, plays, sharpness)
+    rows, amounts = np.zeros((2, len(items), ROW_LENGTH), np.int32), np.zeros((2, len(items), 2))
+    clauses, least = np.zeros((2, len(items), MAX_NAMES), np.int32), np.empty(len(items))
+    for side in range(2):
+        for index, total in enumerate(totals):
+            least[index] = max(FAINT * total, WORTH_A_CLAUSE * amounts[0, index, 0])
+        of_each = np.zeros(len(friends.sources), np.int32) if side else _kinds(kinds, moments, ratings, plays)
+        found = Causes(rows[side], clauses[side], amounts[side])
+        _name(friends if side else own, of_each, items, least, likeness, side == 0, found)
+    for side in range(2):
+        for index, total in enumerate(totals):
+            for column in range(2):
+                amounts[side, index, column] /= max(total, 1e-300)
+    return rows, clauses, amounts
 
-    They make one or two clauses. In `kinds`, 0 is a like. `least` is what a source must do. A row's detail has a bit
-    for each source that is not like the item, but from which people go on to it.
-    """
-    named, amounts = np.zeros((len(items), ROW_LENGTH), np.int32), np.zeros((len(items), 2))
+
+@kernel
+def _kinds(kinds: NDArray[np.int8], moments: NDArray[np.int64], ratings: Values, plays: NDArray[np.int64]) -> Keys:
+    found = np.empty(len(kinds), np.int32)
+    for index, kind in enumerate(kinds):
+        untimed = RATING if ratings[index] >= 0 else PLAY if plays[index] else UNSAID
+        found[index] = 0 if kind == LIKE else 1 + (moments[index] % 2**KIND_BITS if moments[index] else untimed)
+    return found
+
+
+@helper
+def _name(
+    effects: Effects, kinds: Keys, items: Keys, least: Scores, likeness: Likeness, must_be_close: bool, found: Causes
+) -> None:
+    """Each item's strongest sources, in one or two clauses. `least` is what a source must do."""
+    named, clauses, amounts = found
     for index, item in enumerate(items):
         lost, row, has_like = effects.lost[index], named[index], False
         first_clause = second_clause = _NO_CLAUSE
@@ -152,26 +202,24 @@ def name_causes(
                 if has_room and (is_close or is_a_step):
                     amounts[index, 0] = max(amounts[index, 0], lost[place])
                     amounts[index, 1] += lost[place]
-                    row[FIRST_KEY + row[COUNT]] = place
-                    row[DETAIL] |= (not is_close) << row[COUNT]
+                    row[FIRST_KEY + row[COUNT]], clauses[index, row[COUNT]] = source, clause
                     row[COUNT] += 1
                     first_clause = clause if first_clause == _NO_CLAUSE else first_clause
                     second_clause = second_clause if clause == first_clause else clause
                     has_like |= kind == 0
             place = _strongest(lost, lost[place], place)
-    return named, amounts
 
 
-@kernel
-def set_aside(parts: Values, sources: Keys, named: Keys, known: Keys, must_be_new: bool) -> None:
+@helper
+def set_aside(parts: Values, sources: Keys, named: Keys, must_be_new: bool) -> None:
     """Put the sources that the headline names behind any others that add nearly as much, or if `must_be_new`, out."""
-    for index, row in enumerate(named):
-        floor = np.float32(0)
+    for index in range(len(named)):
+        row, floor = named[index], np.float32(0)
         for place in range(len(sources)):
             floor = max(floor, parts[index, place] * np.float32(WORTH_A_CLAUSE))
         for place, source in enumerate(sources):
             for at in range(FIRST_KEY, FIRST_KEY + row[COUNT]):
-                if known[row[at]] == source:
+                if row[at] == source:
                     parts[index, place] *= 0 if must_be_new else WORTH_A_CLAUSE
             if must_be_new and parts[index, place] < floor:
                 parts[index, place] = 0

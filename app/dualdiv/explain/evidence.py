@@ -9,55 +9,32 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.core.events import KIND_BITS, PLAY, RATING, UNSAID
 from dualdiv.core.vocabulary import OF_A_RULE
-from dualdiv.explain.causes import (
-    WORTH_A_CLAUSE,
-    Balance,
-    Effects,
-    add_effects,
-    allow_for_the_favourite,
-    name_causes,
-    set_aside,
-)
+from dualdiv.explain.causes import Balance, Causes, Effects, add_effects, name_causes, set_aside
 from dualdiv.explain.selection import Masks
-from dualdiv.facts.levels import LIKE
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.solver import pulls
 from dualdiv.predicates.base import Parts, Predicate, Query, Signal
 from dualdiv.predicates.closeness import likeness
 from dualdiv.predicates.promoted import STYLE as PROMOTED
 from dualdiv.predicates.style import COUNT, DETAIL, ROW_LENGTH, Style
-from dualdiv.sparse.arrays import Keys, Scores, Values
+from dualdiv.sparse.arrays import Keys, Scores
 from dualdiv.sparse.compiling import kernel
 
-# A style that supplies less of a score than this is no reason for it.
-FAINT = 0.01
 # A headline has a style's own clause only from this share, however little each source does.
 LEADING = 0.1
-
-
-class Named(NamedTuple):
-    """What `causes.name_causes` found, with its places in `sources`, and its amounts as parts of the score."""
-
-    sources: Keys
-    rows: Keys
-    amounts: Scores
 
 
 class Reasons(NamedTuple):
     """For each item. `shares` has a column per style, and a last one for rules that have none.
 
     `named[item, style]` is a row as `predicates.style` describes. `offered` is the mask of styles with a true sentence.
-    `own` are the reader's items that did most. `kinds` is 0 for each that is a like, or else 1 + its latest event's.
     """
 
     shares: Scores
     named: Keys
     offered: Masks
-    own: Named
-    kinds: Keys
-    friends: Named | None
+    causes: Causes
 
 
 class _Supplier(NamedTuple):
@@ -108,18 +85,17 @@ class Attribution:
             for place, (each, pull) in enumerate(zip(self._suppliers, supplied.max(1, initial=0).tolist(), strict=True))
             if pull and each.style.name not in profile.muted
         ]
-        own, kinds, friends = _causes(query, items, balance, totals, active)
+        causes = _causes(query, items, balance, totals, active)
         is_strong = shares.max(0, initial=0).tolist()
         for place, (_, style, column, _), (sources, parts) in active:
             if is_strong[column] >= floor:
-                said = friends if style.causes == "friends" else own
-                if adds_to_headline and said and style.names_again != "freely":
-                    set_aside(parts, sources, said.rows, said.sources, style.names_again == "never")
+                if adds_to_headline and style.names_again != "freely":
+                    set_aside(parts, sources, causes.rows[int(style.causes == "friends")], style.names_again == "never")
                 style.check(query, items, sources, parts, found[place])
         named, offered = _strongest(found, supplied, self._style_of_supplier, shares, floor)
         if adds_to_headline:
-            _leave_to_the_headline(offered, shares, self._impersonal, own.amounts, (friends or own).amounts)
-        return Reasons(shares, named, offered, own, kinds, friends)
+            _leave_to_the_headline(offered, shares, self._impersonal, causes.amounts)
+        return Reasons(shares, named, offered, causes)
 
 
 attribution_of = lru_cache(maxsize=8)(Attribution)
@@ -137,51 +113,31 @@ def _supplier(group: list[tuple[int, Predicate]], styles: tuple[Style, ...]) -> 
 
 def _causes(
     query: Query, items: Keys, balance: Balance, totals: Scores, active: list[tuple[int, _Supplier, Parts]]
-) -> tuple[Named, Keys, Named | None]:
+) -> Causes:
     profile, scales = query.profile, query.learned.scales
     own = Effects.none(profile.items, len(items))
-    friends = Effects.none(profile.friends, len(items)) if len(profile.friends) else None
+    friends = Effects.none(profile.friends, len(items))
     for _, (predicate, style, _, rules), parts in active:
-        found = [(friends if style.causes == "friends" else own, parts)] if style.causes else []
+        effects = friends if style.causes == "friends" else own
         if predicate.effects:
-            found = [*(each for each in found if each[0] is friends), (own, query.effects(predicate, items, parts))]
-        for effects, (sources, lost) in found:
-            for name, rows in rules if effects and len(sources) else ():
-                scale = scales.get(name, 1.0) if name else 0.0
-                add_effects(effects, sources, lost, rows, scale, style.links_the_pair, balance)  # type: ignore[arg-type]
-    allow_for_the_favourite(own.lost, profile.kinds, profile.plays, query.learned.hyperparameters.sharpness)
-    kinds, least, alike = (
-        _kinds(profile.kinds, profile.moments, profile.ratings, profile.plays),
-        FAINT * totals,
-        likeness(query),
-    )
-    whole = np.maximum(totals, 1e-300)[:, None]
-    rows, amounts = name_causes(own, kinds, items, least, alike, True)
-    by_own = Named(own.sources, rows, amounts / whole)
-    if friends is None:
-        return by_own, kinds, None
-    least = np.maximum(least, WORTH_A_CLAUSE * amounts[:, 0])
-    rows, amounts = name_causes(friends, np.zeros_like(friends.sources), items, least, alike, False)
-    return by_own, kinds, Named(friends.sources, rows, amounts / whole)
+            parts = query.effects(predicate, items, parts)
+        elif not style.causes:
+            continue
+        for name, rows in rules:
+            add_effects(effects, *parts, rows, scales.get(name, 1.0) if name else 0.0, style.links_the_pair, balance)
+    facts = profile.kinds, profile.moments, profile.ratings, profile.plays, query.learned.hyperparameters.sharpness
+    return Causes(*name_causes(own, friends, items, totals, likeness(query), *facts))
 
 
 @kernel
-def _kinds(kinds: NDArray[np.int8], moments: NDArray[np.int64], ratings: Values, plays: NDArray[np.int64]) -> Keys:
-    found = np.empty(len(kinds), np.int32)
-    for index, kind in enumerate(kinds):
-        untimed = RATING if ratings[index] >= 0 else PLAY if plays[index] else UNSAID
-        found[index] = 0 if kind == LIKE else 1 + (moments[index] % 2**KIND_BITS if moments[index] else untimed)
-    return found
-
-
-@kernel
-def _leave_to_the_headline(
-    offered: Masks, shares: Scores, styles: NDArray[np.intp], own: Scores, friends: Scores
-) -> None:
+def _leave_to_the_headline(offered: Masks, shares: Scores, styles: NDArray[np.intp], amounts: Scores) -> None:
     """One of these styles that outweighs every source is in the headline. It is said again only if nothing else is."""
     for index in range(len(offered)):
         for style in styles:
-            if shares[index, style] > max(LEADING, own[index, 0], friends[index, 0]) and offered[index] != 1 << style:
+            if (
+                shares[index, style] > max(LEADING, amounts[0, index, 0], amounts[1, index, 0])
+                and offered[index] != 1 << style
+            ):
                 offered[index] &= ~(1 << style)
 
 

@@ -1,5 +1,6 @@
 """Turn scores and evidence into the items of a reply."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import compress
 from typing import Literal
@@ -24,9 +25,10 @@ NO_STYLE = "other"
 
 class Writer:
     def __init__(self, facts: Facts, wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint) -> None:
-        self._facts, self._wording, self.styles = facts, wording, styles
-        self._and, self._quote = f" {wording['words.and']} ", wording["words.tag"].format
-        self._share_names, self._worded, self.verbs, self._headlines = _prepared(wording, styles, viewpoint)
+        self._facts = facts
+        self._share_names, self._worded, self.verbs, self._headlines, words = _prepared(wording, styles, viewpoint)
+        self._and, self._quoted, self._unnamed = f" {words['and'] % {}} ", words["tag"], words["unnamed_user"]
+        self._people, self._someone = words["people"], words["someone"]
 
     def write(
         self, items: Keys, scores: Scores, relevance: Scores, reasons: Reasons, styles: Masks, setting: Setting
@@ -51,27 +53,20 @@ class Writer:
                     "explanations": [],
                 }
             )
+        worded, verbs, share_names = self._worded, self.verbs, self._share_names
         for index, place, count, detail, *named in _shown(reasons.named, styles).tolist():
-            reply = replies[index]
-            text, evidence = self.sentence(keys[index], reply["name"], place, detail, named[:count])
-            name, share = self._share_names[place], share_rows[index][place]
-            reply["explanations"].append({"style": name, "text": text, "share": share, "evidence": evidence})
+            reply, (style, describe, templates) = replies[index], worded[place]
+            names, evidence = describe(self, named[:count])
+            form, blanks = style.phrase(facts, verbs, keys[index], len(names), detail)
+            blanks["item"], blanks["names"] = reply["name"], self.joined(names) if names else self._counted(count)
+            text, share = one_stop(templates[form] % blanks), share_rows[index][place]
+            reply["explanations"].append(
+                {"style": share_names[place], "text": text, "share": share, "evidence": evidence}
+            )
         return replies
 
-    def sentence(self, item: int, name: str, place: int, detail: int, named: list[int]) -> tuple[str, list[Evidence]]:
-        style, templates = self._worded[place]
-        if style.evidence == "item":
-            names, evidence = self.items(named)
-        elif style.evidence == "user":
-            names, evidence = self.people(named)
-        else:
-            evidence = list(map(self.tag, named))
-            names = [self._quote(name=each["name"]) for each in evidence]
-        form, blanks = style.phrase(self._facts, self.verbs, item, len(names), detail)
-        if named and not names:
-            names = [self._wording["words.people" if named[1:] else "words.someone"].format(count=len(named))]
-        blanks["item"], blanks["names"] = name, self.joined(names)
-        return one_stop(templates[form] % blanks), evidence
+    def _counted(self, people: int) -> str:
+        return (self._people if people > 1 else self._someone) % {"count": people}
 
     def has_fans(self, item: int) -> bool:
         """More than the reader's own like could make into a crowd."""
@@ -94,20 +89,32 @@ class Writer:
 
     def people(self, keys: list[int]) -> tuple[list[str], list[Evidence]]:
         """The names of those who have one, since an id means nothing to a reader; and all of them as evidence."""
-        labels = self._facts.user_labels
-        return [name for key in keys if (name := labels[key][1])], list(map(self.user, keys))
+        labels, names = self._facts.user_labels, []
+        evidence: list[Evidence] = []
+        for key in keys:
+            label = labels[key]
+            if label[1]:
+                names.append(label[1])
+            evidence.append({"kind": "user", "id": label[0], "name": label[1] or self._unnamed % {"id": label[0]}})
+        return names, evidence
+
+    def tags(self, keys: list[int]) -> tuple[list[str], list[Evidence]]:
+        known, names = self._facts.tag_names, []
+        evidence: list[Evidence] = []
+        for key in keys:
+            names.append(self._quoted % {"name": known[key]})
+            evidence.append({"kind": "tag", "id": known[key], "name": known[key]})
+        return names, evidence
 
     def item(self, key: int) -> Evidence:
         return self.items([key])[1][0]
 
     def user(self, key: int) -> Evidence:
-        label = self._facts.user_labels[key]
-        name = label[1] or self._wording["words.unnamed_user"].format(id=label[0])
-        return {"kind": "user", "id": label[0], "name": name}
+        return self.people([key])[1][0]
 
-    def tag(self, key: int) -> Evidence:
-        name = self._facts.tag_names[key]
-        return {"kind": "tag", "id": name, "name": name}
+
+_Describe = Callable[[Writer, list[int]], tuple[list[str], list[Evidence]]]
+_DESCRIBERS: dict[str, _Describe] = {"item": Writer.items, "user": Writer.people, "tag": Writer.tags}
 
 
 @kernel
@@ -127,8 +134,14 @@ def _shown(named: Keys, styles: Masks) -> Keys:
 @lru_cache(maxsize=16)
 def _prepared(
     wording: Wording, styles: tuple[Style, ...], viewpoint: Viewpoint
-) -> tuple[list[str], list[tuple[Style, dict[str, str]]], dict[str, str], Headlines]:
-    """The names of the shares, each style's templates, the verbs and the headlines. Each version has a writer."""
-    worded = [(each, wording.for_percent(f"{viewpoint}.{each.name}.")) for each in styles]
+) -> tuple[list[str], list[tuple[Style, _Describe, dict[str, str]]], dict[str, str], Headlines, dict[str, str]]:
+    """The names of the shares, each style's templates, the verbs, the headlines and the small words."""
+    worded = [(each, _DESCRIBERS[each.evidence], wording.for_percent(f"{viewpoint}.{each.name}.")) for each in styles]
     headlines = Headlines(wording, styles, viewpoint == "similar")
-    return [*(style.name for style in styles), NO_STYLE], worded, wording.under("verbs."), headlines
+    return (
+        [*(style.name for style in styles), NO_STYLE],
+        worded,
+        wording.under("verbs."),
+        headlines,
+        wording.for_percent("words."),
+    )

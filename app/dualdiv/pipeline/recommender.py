@@ -13,8 +13,8 @@ from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import RecommendedItem
 from dualdiv.core.terms import NO_TERMS, Terms, terms_of
 from dualdiv.diversify.methods import diversify
-from dualdiv.explain.causes import Balance
-from dualdiv.explain.evidence import FAINT, attribution_of
+from dualdiv.explain.causes import FAINT, Balance
+from dualdiv.explain.evidence import attribution_of
 from dualdiv.explain.headline import Setting
 from dualdiv.explain.selection import Masks, choose_styles, disclose_boosts, strongest_of, under
 from dualdiv.explain.sentences import Viewpoint, Writer

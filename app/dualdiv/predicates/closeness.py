@@ -35,13 +35,16 @@ def likeness(query: Query) -> Likeness:
 
 @helper
 def tag_cosine(first: int, second: int, tags: Rows) -> float:
+    """It stops once it has shown the two to be close, which their heaviest tags mostly do."""
     start, end = bounds(tags, first, TOP_TAGS)
     other_start, other_end = bounds(tags, second, TOP_TAGS)
-    total = 0.0
+    total = np.float32(0)
     for at in range(np.uint64(start), np.uint64(end)):
         for other in range(np.uint64(other_start), np.uint64(other_end)):
             total += tags.values[at] * tags.values[other] * (tags.keys[at] == tags.keys[other])
-    return total
+        if total >= _CLOSE_IN_TAGS:
+            break
+    return float(total)
 
 
 @helper
