@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dualdiv.core.vocabulary import OF_A_RULE
 from dualdiv.explain.causes import Balance, Causes, Effects, add_effects, name_causes, set_aside
-from dualdiv.explain.selection import Masks
+from dualdiv.explain.selection import Masks, strongest_of
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.solver import pulls
 from dualdiv.predicates.base import Parts, Predicate, Query, Signal
@@ -70,7 +70,10 @@ class Attribution:
     def reasons(
         self, query: Query, items: Keys, balance: Balance, factors: Scores | None, floor: float, adds_to_headline: bool
     ) -> Reasons:
-        """`factors` are the boosts'. A style is offered only from a share of `floor`."""
+        """`factors` are the boosts'. A style is offered only from a share of `floor`.
+
+        An item that is left with nothing to say is offered its strongest true sentence, whatever the headline says.
+        """
         profile, count = query.profile, len(self._styles)
         terms = pulls(balance.counts, balance.truths, balance.weights, balance.columns, balance.scores)
         shares, totals, supplied, found = _add_up(
@@ -95,6 +98,9 @@ class Attribution:
         named, offered = _strongest(found, supplied, self._style_of_supplier, shares, floor)
         if adds_to_headline:
             _leave_to_the_headline(offered, shares, self._impersonal, causes.amounts)
+        if (floor or adds_to_headline) and not offered.all():
+            silent, full = offered == 0, self.reasons(query, items, balance, factors, 0.0, False)
+            named[silent], offered[silent] = full.named[silent], strongest_of(full.offered, shares)[silent]
         return Reasons(shares, named, offered, causes)
 
 
