@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.needs import need
 from tests.web.browser import open_tab, pick, press, settled, toast, took
+from tests.web.findings import busy_month
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +70,17 @@ def test_attributes_a_refused_filter_and_the_model_have_no_serious_violation(vis
     took(failed_requests, "422")
     open_tab(page, "Model")
     audit(page, ".view")
+
+
+def test_insights_have_no_serious_violation_in_either_theme_and_fit_a_phone(visit, audit, tab):
+    tab.route("**/v1/insights", lambda route: route.fulfill(json=busy_month()))
+    page = visit("/?user=u1&view=insights")
+    expect(page.locator(".column-chart")).to_have_count(2)
+    audit(page, ".view")
+    page.set_viewport_size({"width": 390, "height": 900})
+    page.emulate_media(color_scheme="dark")
+    audit(page, ".view")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_the_key_form_has_no_serious_violation(visit, audit, keyed):

@@ -30,7 +30,7 @@ export function urlOf(route, query) {
 }
 
 /** Sends a Blob as it is, and any other body as JSON. Once `signal` is aborted, it throws and never returns a reply. */
-export async function request(method, route, { query, body, signal } = {}) {
+export async function request(method, route, { query, body, signal, keepalive } = {}) {
   const headers = {};
   const credential = sessionStorage.getItem(CREDENTIAL);
   if (credential) headers.Authorization = `Bearer ${credential}`;
@@ -40,7 +40,7 @@ export async function request(method, route, { query, body, signal } = {}) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  const response = await fetch(urlOf(route, query), { method, headers, body, signal }).catch(() => null);
+  const response = await fetch(urlOf(route, query), { method, headers, body, signal, keepalive }).catch(() => null);
   const reply = await response?.json().catch(() => null);
   signal?.throwIfAborted();
   if (response?.ok && (reply || response.status === 204)) return reply;

@@ -5,6 +5,7 @@ import { attributeList } from "./attributes.js";
 import { button, el, named } from "./dom.js";
 import { dislike, like, play } from "./feedback.js";
 import { icon } from "./icons.js";
+import { watched } from "./impressions.js";
 import { picture } from "./picture.js";
 import { reasons } from "./reasons.js";
 import { shareBar } from "./shares.js";
@@ -21,7 +22,7 @@ export function card(item, { reader, rank, slot, profile, kind, isBare }) {
   const name = reader ? link(itemHref(reader, item.id), named(item.name)) : named(item.name);
   const tag = (text) =>
     el("li", el(reader ? "a.chip" : "span.chip", { href: reader && tagHref(reader, text) }, named(text)));
-  return el(
+  const element = el(
     "article.card",
     { "data-item": item.id },
     el(
@@ -39,6 +40,7 @@ export function card(item, { reader, rank, slot, profile, kind, isBare }) {
       slot && votes(item, reader, slot, kind),
     ),
   );
+  return watched(element, reader, item);
 }
 
 function votes(item, reader, slot, kind) {

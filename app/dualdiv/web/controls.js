@@ -5,6 +5,7 @@ import { button, el, fill, named } from "./dom.js";
 import { filterBox } from "./filter.js";
 import { icon } from "./icons.js";
 
+// "Automatic" sends no option, which leaves the choice to the server, and so to any experiment that it runs.
 const METHODS = {
   "": "Automatic",
   tags: "By tags (Dou)",
@@ -16,7 +17,8 @@ const METHODS = {
 };
 
 const SELECTIONS = {
-  "": "DualDiv, as sets",
+  "": "Automatic",
+  dualdiv_sets: "DualDiv, as sets",
   dualdiv: "DualDiv, one by one",
   persuasive: "Most persuasive",
   random: "Random",
@@ -71,7 +73,7 @@ export function controls() {
     const withheld = view === "compare" ? NOT_COMPARED : {};
     const setAside = [
       choose(method, options.diversify, withheld.diversify),
-      choose(selection, options.styles === "dualdiv_sets" ? "" : options.styles, withheld.styles),
+      choose(selection, options.styles, withheld.styles),
     ].filter(Boolean);
     note.hidden = !setAside.length;
     fill(note, `Compare sets aside “${setAside.join("” and “")}”, since each column adds one kind of variety.`);

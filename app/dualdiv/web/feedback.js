@@ -17,7 +17,8 @@ export const ignore = (user, item, ignored) =>
 
 export function play(user, item) {
   // With an id, a play that is sent again counts once.
-  const body = { item_id: item.id, kind: "play", event_id: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  const eventId = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const body = { item_id: item.id, kind: "play", event_id: eventId, list_id: item.list_id };
   record([user, "play", item.id], [`You ${words().used} `, named(item.name), "."], {
     read: async () => (await preferenceFor(user, item))?.plays ?? 0,
     isStored: (plays, before) => plays > before,
@@ -44,17 +45,19 @@ export const isLikeInUse = ({ preferences }, mention) =>
 export const hasHistory = (preference) => preference.plays !== null || preference.rating !== null;
 
 function prefer(user, item, fields, verb) {
-  change([user, "prefer", item.id, fields], [verb, named(item.name), "."], preferring(user, item, fields));
+  const edit = preferring(user, item, fields, item.list_id);
+  change([user, "prefer", item.id, fields], [verb, named(item.name), "."], edit);
 }
 
-/** `null` is no preference. */
-function preferring(user, item, fields) {
+/** `null` is no preference. `listId` names the list that prompted this, which an undo has none of. */
+function preferring(user, item, fields, listId) {
   return {
     read: () => preferenceFor(user, item),
     isStored: (stored) => (fields && stored ? holds(stored, fields) : fields === stored),
     write(before) {
       if (!fields && hasHistory(before)) throw new Error("It has gained a count or a rating since, so it was kept.");
-      return request(fields ? "PUT" : "DELETE", path`/v1/users/${user}/preferences/${item.id}`, { body: fields });
+      const body = fields && { ...fields, list_id: listId };
+      return request(fields ? "PUT" : "DELETE", path`/v1/users/${user}/preferences/${item.id}`, { body });
     },
     reverse(before) {
       // A kind that is sent counts as the reader's own word, so it is not sent back unless it was changed.

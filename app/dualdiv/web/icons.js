@@ -15,6 +15,7 @@ const PATHS = {
   code: "M4 7l5 5-5 5M12 18h8",
   next: "M4 12h15M13 6l6 6-6 6",
   down: "M6 9l6 6 6-6",
+  chart: "M4 20h16M7 16v-5M12 16V5M17 16V9",
   warning: "M12 4l9 16H3zM12 10v4M12 17v.1",
   key: `${circle(7.5, 15.5, 4.5)}M11 12l9-8M16.5 7.5l3 3`,
   theme: "M20 14.5A8.5 8.5 0 1 1 9.5 4 8 8 0 0 0 20 14.5z",

@@ -3,8 +3,9 @@
 import { adjust, listOptions } from "./address.js";
 import { path } from "./api.js";
 import { card } from "./card.js";
-import { button, el, fill, spoken } from "./dom.js";
+import { button, el, fill, named, spoken } from "./dom.js";
 import { nothingKept } from "./filter.js";
+import { trackedItems } from "./impressions.js";
 import { memory } from "./memory.js";
 import { empty, problemLine } from "./states.js";
 import { words } from "./words.js";
@@ -17,16 +18,17 @@ export async function listView({ user, get, signal, profile, showDiversity }) {
   const loaded = memory("list");
   const options = listOptions();
   const list = el("div.stack");
-  let cursor;
+  let cursor, experiment;
 
   async function addPage(size) {
     const query = { ...options, ...(size !== PAGE && { n: size }), ...(cursor && { cursor }) };
     const [page, stored] = await Promise.all([get(path`/v1/users/${user}/recommendations`, query), profile]);
-    for (const item of page.items) {
+    for (const item of trackedItems(page, user)) {
       const rank = list.childElementCount + 1;
       list.append(card(item, { reader: user, rank, slot: `card${rank}`, profile: stored }));
     }
     cursor = page.next_cursor;
+    experiment ??= page.experiment;
     showDiversity(page.diversity);
   }
 
@@ -55,8 +57,16 @@ export async function listView({ user, get, signal, profile, showDiversity }) {
     more.ariaDisabled = null;
   }
 
-  return [el("h2", spoken("Recommendations")), list, el("div.list-end", cursor ? more : end(), problem)];
+  return [
+    el("h2", spoken("Recommendations")),
+    experiment && armNote(experiment),
+    list,
+    el("div.list-end", cursor ? more : end(), problem),
+  ];
 }
+
+const armNote = ({ name, arm }) =>
+  el("p.hint.lead", "This list is in the arm “", named(arm), "” of the experiment “", named(name), "”.");
 
 function nothingToList({ tag }) {
   if (!tag) return empty("search", "Nothing to recommend yet", `Add ${words().an_item} that you like to get a list.`);

@@ -4,6 +4,7 @@ import { listOptions } from "./address.js";
 import { path } from "./api.js";
 import { named } from "./dom.js";
 import { nothingKept } from "./filter.js";
+import { trackedItems } from "./impressions.js";
 import { SHELF_LENGTH, shelf } from "./shelf.js";
 import { empty } from "./states.js";
 import { words } from "./words.js";
@@ -13,7 +14,7 @@ export async function nowView({ user, get, profile }) {
   // A model of your own may have no rule for one of the rows.
   const itemsOf = (route, more) =>
     get(route, { ...options, ...more }).then(
-      (reply) => reply.items,
+      (reply) => trackedItems(reply, user),
       (error) => (error.code === "invalid_input" && / a rule with /.test(error.message) ? [] : Promise.reject(error)),
     );
   const [stored, again, trending] = await Promise.all([

@@ -4,6 +4,7 @@ import { itemHref, link, listOptions } from "./address.js";
 import { path } from "./api.js";
 import { named } from "./dom.js";
 import { nothingKept } from "./filter.js";
+import { trackedItems } from "./impressions.js";
 import { SHELF_LENGTH, shelf } from "./shelf.js";
 import { empty } from "./states.js";
 import { words } from "./words.js";
@@ -22,7 +23,9 @@ export async function tastesView({ user, get, profile }) {
   return notice || tastes.map((each, row) => taste(each, row, stored));
 }
 
-function taste({ label, likes, items }, row, profile) {
+function taste(reply, row, profile) {
+  const { label, likes } = reply;
+  const items = trackedItems(reply, profile.id);
   const names = likes
     .slice(0, LIKES_NAMED)
     .map((like, index) => [index > 0 && ", ", link(itemHref(profile.id, like.id), named(like.name))]);

@@ -1,7 +1,7 @@
 // One reader's screen: the sidebar, the tabs, the options, and the view that the URL names.
 
 import { href, place } from "./address.js";
-import { connect, request, urlOf } from "./api.js";
+import { connect, request, server, urlOf } from "./api.js";
 import { compareView } from "./compare.js";
 import { controls } from "./controls.js";
 import { curlCopier } from "./curl.js";
@@ -21,14 +21,20 @@ import { uploadReport } from "./upload.js";
 import { whyView } from "./why.js";
 import { userName } from "./words.js";
 
+// Few visitors open it, so the others do not download its charts.
+const insightsView = async (context) => (await import("./insights.js")).insightsView(context);
+
 const VIEWS = {
   list: { label: "List", draw: listView },
   now: { label: "Now", draw: nowView },
   compare: { label: "Compare", draw: compareView },
   tastes: { label: "Tastes", draw: tastesView },
   why: { label: "Why not…?", draw: whyView },
-  model: { label: "Model", draw: modelView },
+  model: { label: "Model", draw: modelView, ignoresOptions: true },
+  insights: { label: "Insights", draw: insightsView, ignoresOptions: true, needsKey: true },
 };
+
+const isOffered = (view) => Object.hasOwn(VIEWS, view) && (!VIEWS[view].needsKey || server.access === "full");
 
 /** `update` throws if the reader cannot be loaded. A view that fails shows its error in place. */
 export function workspace(user) {
@@ -53,9 +59,10 @@ export function workspace(user) {
   function turnTo(view) {
     for (const tab of tabs) {
       tab.href = href({ view: tab.dataset.view === "list" ? null : tab.dataset.view, item: null });
+      tab.hidden = !isOffered(tab.dataset.view);
       tab.ariaCurrent = tab.dataset.view === view ? "page" : null;
     }
-    options.element.hidden = view === "model";
+    options.element.hidden = Boolean(VIEWS[view].ignoresOptions);
     options.sync(view);
     if (view === shown && !isReturning()) return;
     shown = view;
@@ -64,7 +71,7 @@ export function workspace(user) {
   }
 
   async function update(signal) {
-    const view = Object.hasOwn(VIEWS, place().view) ? place().view : "list";
+    const view = isOffered(place().view) ? place().view : "list";
     turnTo(view);
     content.ariaBusy = "true";
     const requests = [];
