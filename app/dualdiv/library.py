@@ -7,10 +7,11 @@ from typing import Any, Self, TypeVar, cast
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from dualdiv.core.edits import Batch, Event, ItemEdit, Play, PreferenceEdit, UserEdit
+from dualdiv.core.edits import Batch, Event, Impression, ItemEdit, Play, PreferenceEdit, UserEdit
 from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.findings import ExperimentReport, Insights
 from dualdiv.core.options import MAX_ANONYMOUS_IDS, MAX_RECENT_IDS, Id, ListOptions, bounded
-from dualdiv.core.records import BatchResult, Item, PlayResult, Preference, Profile
+from dualdiv.core.records import BatchResult, ImpressionResult, Item, PlayResult, Preference, Profile
 from dualdiv.core.replies import ModelSummary, Recommendations, SimilarItems, Verdict
 from dualdiv.core.settings import Settings
 from dualdiv.pipeline.comparison import Comparison
@@ -134,6 +135,18 @@ class DualDiv:
     def write_batch(self, **lists: list[dict[str, Any]]) -> BatchResult:
         """All of these writes happen, or none does."""
         return self._service.feedback.write_batch(OPERATOR, _checked(Batch, lists))
+
+    def add_impressions(self, user_id: str, list_id: str, item_ids: Iterable[str] | None = None) -> ImpressionResult:
+        """Say which items of a list the user was shown. By default, all of them."""
+        shown = {} if item_ids is None else {"item_ids": item_ids if isinstance(item_ids, str) else list(item_ids)}
+        impression = _checked(Impression, {"list_id": list_id, **shown})
+        return self._service.impressions.add(OPERATOR, _id(user_id=user_id), impression)
+
+    def experiment(self, name: str) -> ExperimentReport:
+        return self._service.findings.experiment(OPERATOR, _id(name=name))
+
+    def insights(self) -> Insights:
+        return self._service.findings.insights(OPERATOR)
 
     def build(self) -> ModelSummary:
         """Learn from the database as `dualdiv build --again` does. The next call answers from the new model."""

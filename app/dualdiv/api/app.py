@@ -20,6 +20,7 @@ from dualdiv.api.routes import (
     comparison,
     feedback,
     guests,
+    impressions,
     items,
     operations,
     recommendations,
@@ -35,7 +36,7 @@ from dualdiv.api.worker import Worker
 from dualdiv.core.settings import Settings
 from dualdiv.core.vocabulary import Engine
 
-_RESOURCES = (recommendations, tastes, comparison, rerank, feedback, uploads, users, guests, items, server)
+_RESOURCES = (recommendations, tastes, comparison, rerank, feedback, impressions, uploads, users, guests, items, server)
 
 
 def create_app(

@@ -43,6 +43,8 @@ class Worker:
         self._rebuilder = Rebuilder(self.service, settings, server_settings, self.metrics, self._stopping)
         # Writes have threads of their own, so that those waiting for an import leave the reads theirs.
         self._writers = CapacityLimiter(8)
+        # Impressions wait for no other write, and all that are waiting are committed together.
+        self.recorders = CapacityLimiter(32)
         # An export is read into memory, so uploads take turns.
         self.uploaders = CapacityLimiter(1)
 

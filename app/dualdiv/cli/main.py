@@ -24,6 +24,7 @@ COMMANDS = {
     "recommend": ("recommend", "Print one user's list, or write everyone's."),
     "explain": ("explain", "Say why an item is recommended, or why not."),
     "serve": ("serve", "Run the REST API and the web page."),
+    "report": ("report", "Show how people respond, and how experiments stand."),
     "check": ("check", "Compare the native engine with pslpython."),
     "evaluate": ("evaluate", "Measure accuracy and diversity on your data."),
     "export": ("export", "Write everything as tables that import reads."),

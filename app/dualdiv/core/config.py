@@ -10,13 +10,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from dualdiv.core.attributes import OF_USER, AttributeName, Declared, Schema, Type, is_shown_by_default
+from dualdiv.core.attributes import OF_USER, AttributeName, Declared, Schema, Type, did_you_mean, is_shown_by_default
 from dualdiv.core.conditions import parse_condition
 from dualdiv.core.domains import BUILT_IN, GENERAL, DomainName, Words
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.events import COUNTED, KINDS, MEANINGS, Meaning
 from dualdiv.core.names import normal_tag
-from dualdiv.core.options import ListOptions
+from dualdiv.core.options import LIST_ID_DAYS, ListOptions
 from dualdiv.core.settings import Settings
 from dualdiv.core.terms import terms_of
 
@@ -27,9 +27,7 @@ _PredicateName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9]*$", max_len
 _HOST = re.compile(r"(https?://)?(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*(:\d+)?")
 
 
-class Scenario(ListOptions):
-    default: bool = Field(False, description="Use it for every list that names no scenario.")
-
+class _SavedOptions(ListOptions):
     @model_validator(mode="after")
     def _is_well_formed(self) -> Self:
         if self.scenario is not None or self.cursor is not None:
@@ -39,6 +37,23 @@ class Scenario(ListOptions):
         except InvalidInputError as error:
             raise ValueError(str(error)) from None
         return self
+
+
+class Scenario(_SavedOptions):
+    default: bool = Field(False, description="Use it for every list that names no scenario.")
+
+
+class Arm(_SavedOptions):
+    model: str | None = Field(None, min_length=1, description="A built-in model, or a `.psl` file beside this one.")
+
+
+class Experiment(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    arms: dict[DomainName, Arm] = Field(min_length=2, max_length=10, description="The first is the baseline.")
+    scenario: DomainName | None = Field(None, description="Run on this scenario's lists, not on the default ones.")
+    goal: list[DomainName] = Field([], description="The kinds of event that count. By default, any positive one.")
+    gain: float = Field(0.2, ge=0.001, le=10, description="The least relative gain that is worth finding.")
 
 
 class Config(BaseModel):
@@ -51,6 +66,9 @@ class Config(BaseModel):
     attributes: dict[AttributeName, Declared] = Field({}, description="Which attributes are shown, and their types.")
     conditions: dict[_PredicateName, str] = Field({}, description="Conditions that rules may use as predicates.")
     scenarios: dict[DomainName, Scenario] = Field({}, description="Saved list options.")
+    experiments: dict[DomainName, Experiment] = Field({}, description="List options or models to compare.")
+    keep_impression_days: int = Field(90, gt=LIST_ID_DAYS, le=3650, description="Older impressions are deleted.")
+    persuasiveness: list[DomainName] = Field([], description="Explanation styles that come first, in this order.")
     blocked_tags: list[str] = Field([], description="Tags that no reply shows or quotes.")
     picture_hosts: list[str] = Field([], description="Where the page may load items' pictures from.")
 
@@ -112,6 +130,25 @@ class Config(BaseModel):
         if self.domain is not None and self.domain not in self.domains:
             raise ValueError(f"domain: {self._no_such_domain(self.domain)}")
         return self
+
+    @model_validator(mode="after")
+    def _has_sound_experiments(self) -> Self:
+        taken: dict[str, str] = {}
+        for name, each in self.experiments.items():
+            if each.scenario is not None and each.scenario not in self.scenarios:
+                hint = did_you_mean(each.scenario, self.scenarios)
+                raise ValueError(f"experiments.{name}: there is no scenario {each.scenario!r}.{hint}")
+            if (other := taken.setdefault(each.scenario or self.default_scenario, name)) != name:
+                raise ValueError(f"experiments.{name}: {other} already runs on the same lists. Give it a `scenario`")
+            kinds = [*(kind for kind in KINDS if kind != "rating"), *self.kinds]
+            if unknown := [kind for kind in each.goal if kind not in kinds]:
+                hint = did_you_mean(unknown[0], kinds)
+                raise ValueError(f"experiments.{name}.goal: there is no kind of event {unknown[0]!r}.{hint}")
+        return self
+
+    @property
+    def default_scenario(self) -> str:
+        return next((name for name, each in self.scenarios.items() if each.default), "")
 
     def is_shown(self, name: str) -> bool:
         """A user's attribute, which starts with `user.`, is shown only where the file says so."""

@@ -32,6 +32,8 @@ Repeats = Annotated[int, Field(ge=1, le=10**6), BeforeValidator(whole)]
 EventKind = Annotated[str, Field(min_length=1, max_length=64, pattern=r"^[a-z0-9_-]*$", examples=["play"])]
 _GivenTime = Annotated[str, Field(max_length=64)] | float
 Time = Annotated[int, PlainValidator(read_time, json_schema_input_type=_GivenTime)]
+# Any text will do, because an event with a wrong one is still stored.
+ListId = Annotated[str, Field(description="The `list_id` of the list that the item was shown in.")]
 TagList = Annotated[list[Tag], bounded(MAX_TAGS)]
 TagWeights = Annotated[dict[Tag, Annotated[float, Field(gt=0, le=10**9)]], bounded(MAX_TAGS)]
 
@@ -83,12 +85,14 @@ class PreferenceEdit(TypedDict, total=False):
     plays: Count | None
     rating: Annotated[float, Field(ge=0, le=STARS)] | None
     ignored: bool
+    list_id: ListId | None
 
 
 @exact
 class _Happening(TypedDict):
     item_id: Id
     time: NotRequired[Time]
+    list_id: NotRequired[ListId | None]
 
 
 @exact
@@ -108,6 +112,14 @@ class Event(_Happening):
     kind: NotRequired[EventKind]
     count: NotRequired[Repeats]
     event_id: NotRequired[Id]
+
+
+@exact
+class Impression(TypedDict):
+    """Without `item_ids`, the whole list was shown."""
+
+    list_id: ListId
+    item_ids: NotRequired[Annotated[list[Id], bounded(1000)]]
 
 
 @exact

@@ -14,6 +14,10 @@ StyleSelection = Literal["dualdiv_sets", "dualdiv", "persuasive", "random"]
 MAX_ANONYMOUS_IDS = 50_000
 MAX_RECENT_IDS = 1000
 MAX_CLAUSES = 10
+# For this long after a list is served, its id is believed.
+LIST_ID_DAYS = 7
+# A request adds to a scenario's or an arm's values of these options, and replaces the others.
+ADDING = ("where", "exclude_tag", "exclude", "boost", "at_most")
 
 _WITHOUT_NUL = r"^[^\x00]*$"
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH, pattern=_WITHOUT_NUL)]

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from dualdiv.core.attributes import Value
 from dualdiv.core.edits import KindName, Similarity
+from dualdiv.core.replies import Enrolment
 
 
 class Preference(TypedDict):
@@ -66,12 +67,29 @@ class PlayReceipt(TypedDict):
     received_at: datetime
 
 
+class ShownItem(TypedDict):
+    """`events` are the kinds of those that it led to. `item_id` is null if the item has been deleted."""
+
+    item_id: str | None
+    position: int
+    styles: list[str]
+    events: list[str]
+
+
+class ShownList(TypedDict):
+    time: datetime
+    scenario: str | None
+    experiment: Enrolment | None
+    items: list[ShownItem]
+
+
 class PersonalData(Profile):
     """Everything stored about one user. `history` adds up the plays among the `events` by day."""
 
     events: list[StoredEvent]
     history: list[DailyPlays]
     play_receipts: list[PlayReceipt]
+    impressions: list[ShownList]
 
 
 class ListedUser(TypedDict):
@@ -122,6 +140,12 @@ class BatchResult(TypedDict):
     plays: int
     events: NotRequired[int]
     skipped: NotRequired[int]
+
+
+class ImpressionResult(TypedDict):
+    """How many of the items had not been counted before. It is 0 for a forged, expired or other user's `list_id`."""
+
+    counted: int
 
 
 class PlayResult(TypedDict):

@@ -46,6 +46,13 @@ class RecommendedItem(TypedDict):
     explanations: list[Explanation]
 
 
+class Enrolment(TypedDict):
+    """The experiment that a list is part of, and the user's arm of it."""
+
+    name: str
+    arm: str
+
+
 class Recommendations(TypedDict):
     """One page. An anonymous profile has no `user_id`, and `unknown` lists its ids that match no item.
 
@@ -53,6 +60,8 @@ class Recommendations(TypedDict):
     """
 
     user_id: str | None
+    list_id: str
+    experiment: NotRequired[Enrolment]
     next_cursor: str | None
     diversity: float
     items: list[RecommendedItem]
@@ -61,12 +70,13 @@ class Recommendations(TypedDict):
 
 class SimilarItems(TypedDict):
     item_id: str
+    list_id: str
     next_cursor: str | None
     items: list[RecommendedItem]
 
 
 Reason = Literal["recommended", "already_liked", "disliked", "already_seen", "filtered_out", "no_evidence",
-                 "ranked_lower", "moved_down_for_variety"]  # fmt: skip
+                 "ranked_lower", "moved_down_for_variety", "fatigued"]  # fmt: skip
 
 
 class Removal(TypedDict):

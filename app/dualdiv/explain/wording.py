@@ -16,6 +16,7 @@ class Wording:
     """Templates by dotted name, such as `reader.friends.many`."""
 
     def __init__(self, words: Words, styles: Iterable[Style], replacements: Path | None = None) -> None:
+        self._given, self._for_styles = (words, replacements), dict[tuple[Style, ...], Wording]()
         common = files("dualdiv.explain").joinpath("wording.toml").read_text(encoding="utf-8")
         templates = dict(_flatten(tomllib.loads(common)))
         for style in styles:
@@ -32,6 +33,12 @@ class Wording:
 
     def __getitem__(self, name: str) -> str:
         return self._templates[name]
+
+    def for_styles(self, styles: tuple[Style, ...]) -> "Wording":
+        """The same words, for another model."""
+        if styles not in self._for_styles:
+            self._for_styles[styles] = Wording(self._given[0], styles, self._given[1])
+        return self._for_styles[styles]
 
     def under(self, prefix: str) -> dict[str, str]:
         return {name.removeprefix(prefix): text for name, text in self._templates.items() if name.startswith(prefix)}

@@ -12,6 +12,7 @@ from dualdiv.facts.facts import Facts
 from dualdiv.facts.levels import DISLIKE, IGNORED, LIKE, SEEN, weigh
 from dualdiv.facts.people import as_columns
 from dualdiv.facts.privacy import may_name
+from dualdiv.impressions.fatigue import Fatigue
 from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.rows import Rows, bounds
@@ -44,6 +45,7 @@ class ReaderProfile:
     asker: int = ANONYMOUS
     # The list is of what the reader may have again, and not of what is new to them.
     wants_repeats: bool = False
+    fatigue: Fatigue | None = None
 
     @classmethod
     def of_user(cls, facts: Facts, user: int) -> "ReaderProfile":

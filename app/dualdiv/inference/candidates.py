@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from dualdiv.facts.dataset import BROWSED
 from dualdiv.facts.filtering import LEADERS, Flags, Selection
+from dualdiv.impressions.fatigue import Fatigue
 from dualdiv.inference.grounding import LiveRules
 from dualdiv.inference.paths import Path, count_paths, frontiers, step
 from dualdiv.predicates.base import Query
@@ -36,6 +37,7 @@ class Filters(NamedTuple):
     excluded: Keys = NO_KEYS
     allowed: Selection | None = None
     boosts: tuple[tuple[float, Selection], ...] = ()
+    fatigue: Fatigue | None = None
 
     def factors(self, items: Keys) -> Scores:
         factors = np.ones(len(items))

@@ -1,9 +1,11 @@
 """A program with its weights, and everything that a build learned for it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from dualdiv.core.attributes import Schema
 from dualdiv.inference.plan import NativeRule, Plan
@@ -16,11 +18,15 @@ from dualdiv.sparse.rows import Rows
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`validation` holds nDCG@10 on the likes hidden while learning, and is empty if no weights were learned."""
+    """`validation` holds nDCG@10 on the likes hidden while learning, and is empty if no weights were learned.
+
+    `rivals` are the models of experiments' arms, by the names that the settings give them.
+    """
 
     program: Program
     learned: Learned
     validation: dict[str, float]
+    rivals: dict[str, "Model"] = field(default_factory=dict)
 
     @cached_property
     def plan(self) -> Plan:
@@ -61,12 +67,35 @@ class Model:
             "scales": self.learned.scales,
             "items": [self.learned.item_count, self.learned.added_from, self.learned.young_from],
             "validation": self.validation,
+            "rivals": {
+                name: rival.to_notes() | {"arrays": self._stored_names(place, rival)}
+                for place, (name, rival) in enumerate(self.rivals.items())
+            },
+        }
+
+    def to_arrays(self) -> Arrays:
+        arrays = dict(self.learned.arrays)
+        for place, rival in enumerate(self.rivals.values()):
+            names = self._stored_names(place, rival)
+            arrays |= {names[name]: array for name, array in rival.learned.arrays.items()}
+        return arrays
+
+    def _stored_names(self, place: int, rival: "Model") -> dict[str, str]:
+        """What a rival learned just as this model did is stored once."""
+        own = self.learned.arrays
+        return {
+            name: name if name in own and np.array_equal(own[name], array) else f"rival_{place}_{name}"
+            for name, array in rival.learned.arrays.items()
         }
 
     @classmethod
-    def from_notes(cls, arrays: Arrays, notes: dict[str, Any]) -> "Model":
+    def from_notes(cls, arrays: Arrays, notes: dict[str, Any], persuasiveness: tuple[str, ...] = ()) -> "Model":
         types, shown, conditions = notes["schema"]
         schema = Schema(types, frozenset(shown), conditions)
         program = parse_program(notes["source"], notes["name"], schema=schema).with_weights(notes["weights"])
         learned = Learned(arrays, Hyperparameters(**notes["hyperparameters"]), notes["scales"], *notes["items"])
-        return cls(program, learned, notes["validation"])
+        rivals = {
+            name: cls.from_notes({own: arrays[stored] for own, stored in each["arrays"].items()}, each, persuasiveness)
+            for name, each in notes["rivals"].items()
+        }
+        return cls(replace(program, persuasiveness=persuasiveness), learned, notes["validation"], rivals)

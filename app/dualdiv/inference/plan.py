@@ -64,7 +64,7 @@ class Plan:
         if not any(rule.is_prior and rule.weight > 0 for rule in self.rules):
             self.obstacles.append(f"{program.name}: without the prior `w: !Wants(U, A) ^2` no answer is unique")
         suppliers = [rule.explained_by for rule in self.rules if rule.explained_by]
-        self.styles = styles_of((*built_in_predicates(), *program.extra, *suppliers))
+        self.styles = styles_of((*built_in_predicates(), *program.extra, *suppliers), program.persuasiveness)
         self.is_paper = all(predicate.in_paper for predicate in program.predicates)
         self.signed_weights = np.array([-rule.weight if rule.against else rule.weight for rule in self.rules])
         self.is_recent = np.array(["recent" in rule.scopes for rule in self.rules], np.bool_)

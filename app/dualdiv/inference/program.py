@@ -27,6 +27,8 @@ class Program:
     rules: tuple[Rule, ...]
     schema: Schema
     extra: tuple[Predicate, ...]
+    # Styles that the operator puts before the others.
+    persuasiveness: tuple[str, ...] = ()
 
     @property
     def predicates(self) -> list[Predicate]:

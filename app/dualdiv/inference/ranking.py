@@ -23,7 +23,7 @@ Solver = Callable[[Plan, Query, Keys, Groundings], Scores]
 class Ranking(NamedTuple):
     """One reader's candidates, best first. `columns` says where each lies in `groundings`.
 
-    With boosts, `scores` have been multiplied by `factors`.
+    With boosts or fatigue, `scores` have been multiplied by `factors`.
     """
 
     query: Query
@@ -63,9 +63,13 @@ def rank(
     items = items.take(query.facts.tie_order.take(items).argsort())
     groundings = ground(rules, query, items)
     scores = solver(plan, query, items, groundings)
-    if not filters.boosts:
+    if not (filters.boosts or filters.fatigue):
         return Ranking(query, *_sort(items, scores), groundings)
-    factors = filters.factors(items)
+    factors = filters.fatigue.of(items) if filters.fatigue else np.ones(len(items))
+    if not filters.boosts:
+        ranked, scores, relevance, columns = _sort(items, scores * factors)
+        return Ranking(query, ranked, scores, relevance, columns, groundings, factors.take(columns))
+    factors *= filters.factors(items)
     order = np.argsort(-scores * factors, stable=True).astype(np.int32)
     # A boosted score can pass 1, where it has no odds.
     scores = (scores * factors)[order]

@@ -10,7 +10,7 @@ from dualdiv.core.replies import RecommendedItem
 from dualdiv.diversify.methods import default_method
 from dualdiv.diversify.variety import variety
 from dualdiv.facts.profile import ReaderProfile
-from dualdiv.pipeline.recommender import Recommender
+from dualdiv.pipeline.recommender import Recommender, Stamp
 from dualdiv.sparse.arrays import Keys
 
 Name = Literal["NonDiv", "ItemDiv", "DualDiv"]
@@ -20,6 +20,7 @@ class ComparedList(TypedDict):
     """Higher is more varied. A metric is null if the list has no pair to compare; `aild` needs two tagged items."""
 
     name: Name
+    list_id: str
     diversify: Method
     diversity: float
     styles: StyleSelection
@@ -35,7 +36,7 @@ class Comparison(TypedDict):
 
 
 def compare(
-    options: ListOptions, excluded: Keys, recommender: Recommender, profile: ReaderProfile
+    stamp: Stamp, options: ListOptions, excluded: Keys, recommender: Recommender, profile: ReaderProfile
 ) -> list[ComparedList]:
     """ItemDiv and DualDiv follow the options, except where that would make one of them the list before it."""
     facts = recommender.facts
@@ -47,6 +48,7 @@ def compare(
         aild, eild, weild = (_or_none(measured[metric].item()) for metric in ("AILD", "EILD", "WEILD"))
         return ComparedList(
             name=name,
+            list_id=stamp(page),
             diversify=method,
             diversity=page.diversity,
             styles=styles,

@@ -9,15 +9,17 @@ from dualdiv.core.terms import Terms
 from dualdiv.diversify.greedy import NO_CAPS, Caps
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.filtering import Selection, holds_any, select
+from dualdiv.facts.profile import ReaderProfile
 from dualdiv.inference.candidates import NO_FILTERS, Filters
 from dualdiv.sparse.arrays import Keys
 
 
-def filters_for(terms: Terms, facts: Facts, user: int, excluded: Keys) -> Filters:
-    if not (terms.filter or terms.boosts or len(excluded)):
+def filters_for(terms: Terms, facts: Facts, profile: ReaderProfile, excluded: Keys) -> Filters:
+    if not (terms.filter or terms.boosts or len(excluded) or profile.fatigue):
         return NO_FILTERS
+    user = profile.asker
     boosts = tuple((factor, select(condition, facts, user)) for factor, condition in terms.boosts)
-    return Filters(excluded, select(terms.filter, facts, user) if terms.filter else None, boosts)
+    return Filters(excluded, select(terms.filter, facts, user) if terms.filter else None, boosts, profile.fatigue)
 
 
 def caps_for(terms: Terms, facts: Facts, items: Keys) -> Caps:

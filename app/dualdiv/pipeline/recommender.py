@@ -1,14 +1,16 @@
 """The one pipeline: infer what the reader wants, diversify the items, choose their styles, write the sentences."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.core.domains import BUILT_IN, GENERAL, Words
-from dualdiv.core.errors import InvalidInputError
+from dualdiv.core.errors import InvalidInputError, NotReadyError
 from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import RecommendedItem
 from dualdiv.core.terms import NO_TERMS, Terms, terms_of
@@ -29,6 +31,7 @@ from dualdiv.pipeline.constraints import caps_for, filters_for, holds_caps, with
 from dualdiv.pipeline.cursor import MAX_DEPTH, NOTHING_SERVED, Served, decode_cursor, encode_cursor
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.promoted import STYLE as PROMOTED
+from dualdiv.predicates.style import Style
 from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys
 
 # How many of the best candidates diversification chooses among.
@@ -51,11 +54,26 @@ class Choice(NamedTuple):
 
 
 class Page(NamedTuple):
+    """`styles` and `offered` are masks over the `style_order`. `offset` counts the items of earlier pages."""
+
     items: Keys
     styles: Masks
     replies: list[RecommendedItem]
     next_cursor: str | None
     diversity: float
+    offered: Masks
+    style_order: tuple[Style, ...]
+    offset: int
+    options: ListOptions
+    asker: int
+
+    def only(self, kept: NDArray[np.bool_]) -> "Page":
+        items, replies = self.items[kept], list(compress(self.replies, kept))
+        return self._replace(items=items, styles=self.styles[kept], replies=replies, offered=self.offered[kept])
+
+
+# Gives a page its `list_id`.
+Stamp = Callable[[Page], str]
 
 
 class Recommender:
@@ -79,6 +97,14 @@ class Recommender:
     def over(self, facts: Facts) -> "Recommender":
         """The same recommender, on another version of the facts."""
         return Recommender(facts, self.model, self.wording, self._solver)
+
+    def with_rival(self, name: str | None) -> "Recommender":
+        """On the same facts, with the model of an experiment's arm, if it names one."""
+        if name is None:
+            return self
+        if (model := self.model.rivals.get(name)) is None:
+            raise NotReadyError("The model was replaced during this request. Try again.")
+        return Recommender(self.facts, model, self.wording.for_styles(model.plan.styles), self._solver)
 
     def page(self, profile: ReaderProfile, options: ListOptions, excluded: Keys = NO_KEYS) -> Page:
         recommender, profile = self.for_options(profile, options)
@@ -104,7 +130,7 @@ class Recommender:
         return Recommender(self.facts, self.model.about_repeats, self.wording), replace(profile, wants_repeats=True)
 
     def filters(self, profile: ReaderProfile, options: ListOptions, excluded: Keys) -> Filters:
-        return filters_for(terms_of(options, self.facts.schema), self.facts, profile.asker, excluded)
+        return filters_for(terms_of(options, self.facts.schema), self.facts, profile, excluded)
 
     def query(self, profile: ReaderProfile) -> Query:
         return Query(self.facts, self.model.learned, profile)
@@ -132,7 +158,7 @@ class Recommender:
         served = (
             decode_cursor(options.cursor, facts) if after is None else Served(after, np.zeros(len(after), np.int64))
         )
-        filters = filters_for(terms, facts, profile.asker, excluded)
+        filters = filters_for(terms, facts, profile, excluded)
         depth = len(served.items)
         if depth + options.n > MAX_DEPTH:
             options = options.model_copy(update={"n": MAX_DEPTH - depth})
@@ -179,6 +205,9 @@ class Recommender:
         plan, limit, muted = self.model.plan, options.explanations, query.profile.muted
         factors = None if ranking.factors is None else ranking.factors[positions]
         inferred = scores if factors is None else scores / factors
+        if factors is not None and query.profile.fatigue:
+            boosts = factors / query.profile.fatigue.of(items)
+            factors = boosts if (boosts > 1).any() else None
         balance = Balance(plan.signed_weights, *ranking.groundings, ranking.columns[positions], inferred)
         in_full = in_full or plan.is_paper or options.styles == "dualdiv"
         adds_to_headline = not (in_full or self._is_narrow or options.repeats)
@@ -194,7 +223,8 @@ class Recommender:
         replies = self.writer.write(items, scores, ranking.relevance[positions], reasons, styles, setting)
         has_more = len(items) == options.n and len(served.items) + len(items) < min(MAX_DEPTH, len(ranking.items))
         cursor = encode_cursor(served, Served(items, styles), self.facts) if has_more else None
-        return Page(items, styles, replies, cursor, diversity)
+        origin = self.styles, len(served.items), options, query.profile.asker
+        return Page(items, styles, replies, cursor, diversity, reasons.offered, *origin)
 
     @cached_property
     def native(self) -> "Recommender":

@@ -1,5 +1,6 @@
 """Diversify and explain candidates that another recommender has scored."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from dualdiv.diversify.methods import diversify
 from dualdiv.facts.profile import ReaderProfile
 from dualdiv.inference.candidates import admitted
 from dualdiv.pipeline.constraints import caps_for
-from dualdiv.pipeline.recommender import Choice, Recommender, positions_of
+from dualdiv.pipeline.recommender import Choice, Page, Recommender, positions_of
 from dualdiv.predicates.base import Query
 from dualdiv.sparse.arrays import NO_KEYS, Keys, Scores
 
@@ -52,6 +53,7 @@ class Reranked(TypedDict):
     """`unknown` ids match no item. Those `left_out` are hidden, filtered out, or already liked, disliked or seen."""
 
     user_id: str | None
+    list_id: str
     items: list[RerankedItem]
     unknown: list[str]
     left_out: list[str]
@@ -59,9 +61,10 @@ class Reranked(TypedDict):
 
 def rerank(
     known: dict[str, int], request: RerankRequest, excluded: Keys, recommender: Recommender, profile: ReaderProfile
-) -> tuple[list[RerankedItem], list[str]]:
-    """The list, and the ids left out. Equal scores keep the caller's order, and a repeated id its highest score."""
-    facts, model = recommender.facts, recommender.model
+) -> tuple[Page, list[RerankedItem], list[str]]:
+    """The page, its items, and the ids left out. Equal scores keep their order, and a repeated id its highest."""
+    # The order is the caller's, so nothing in it sinks for having been shown.
+    facts, model, profile = recommender.facts, recommender.model, replace(profile, fatigue=None)
 
     offers: dict[int, Candidate] = {}
     for candidate in sorted(request.candidates, key=lambda candidate: -candidate.score):
@@ -84,7 +87,7 @@ def rerank(
         {**reply, "score": scores.item(pick), "relevance": relevance.item(pick), "model_score": reply["score"]}
         for reply, pick in zip(page.replies, picks, strict=True)
     ]
-    return reranked, [candidate.id for candidate in offers.values()]
+    return page, reranked, [candidate.id for candidate in offers.values()]
 
 
 def _rescaled(scores: Scores) -> Scores:

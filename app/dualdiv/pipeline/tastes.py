@@ -1,7 +1,6 @@
 """A user's few main tastes, as shelves that share no like and no recommendation."""
 
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 from pydantic import Field
@@ -16,7 +15,7 @@ from dualdiv.diversify.methods import DEFAULT_NEIGHBOURHOODS
 from dualdiv.diversify.subprofiles import by_items, strongest_likes
 from dualdiv.facts.facts import SHOWN_TAG, Facts
 from dualdiv.facts.profile import ReaderProfile
-from dualdiv.pipeline.recommender import Choice, Recommender
+from dualdiv.pipeline.recommender import Choice, Recommender, Stamp
 from dualdiv.sparse.arrays import NO_KEYS, Keys
 
 # Merging takes time cubic in this.
@@ -33,6 +32,7 @@ class Shelf(TypedDict):
     """`tags` are those in the label, and empty if it names likes instead. `likes` has the strongest first."""
 
     label: str
+    list_id: str
     tags: list[str]
     likes: list[Evidence]
     items: list[RecommendedItem]
@@ -43,7 +43,9 @@ class Tastes(TypedDict):
     tastes: list[Shelf]
 
 
-def shelves_of(options: TasteOptions, excluded: Keys, recommender: Recommender, profile: ReaderProfile) -> list[Shelf]:
+def shelves_of(
+    stamp: Stamp, options: TasteOptions, excluded: Keys, recommender: Recommender, profile: ReaderProfile
+) -> list[Shelf]:
     facts = recommender.facts
     likes = strongest_likes(profile, MAX_LIKES)
     found = by_items(likes, recommender.model.item_neighbours, DEFAULT_NEIGHBOURHOODS.item_neighbours, facts.scratch())
@@ -70,11 +72,13 @@ def shelves_of(options: TasteOptions, excluded: Keys, recommender: Recommender, 
         page = recommender.explain(page_of(index, np.concatenate((excluded, reserved))), options)
         # Under a title that names likes, an item must be there because of one of them.
         fits = [bool(titles[index] or reply["because"]["evidence"]) for reply in page.replies]
-        excluded = np.concatenate((excluded, page.items[np.array(fits, np.bool_)]))
+        page = page.only(np.array(fits, np.bool_))
+        excluded = np.concatenate((excluded, page.items))
         named = [recommender.writer.item(item) for item in taste.tolist()]
         label = " · ".join(titles[index] or [like["name"] for like in named[:_NAMES_IN_A_LABEL]])
-        items = list(compress(page.replies, fits))
-        shelves.append({"label": label, "tags": titles[index], "likes": named, "items": items})
+        shelves.append(
+            {"label": label, "list_id": stamp(page), "tags": titles[index], "likes": named, "items": page.replies}
+        )
     return shelves
 
 

@@ -72,6 +72,8 @@ def judge(
         recommender, profile, item, options, excluded, NO_KEYS if position else listed, may_see_hidden
     ):
         reason, (form, blanks) = "filtered_out", barrier
+    elif profile.fatigue and item in profile.fatigue.items:
+        reason = "fatigued"
     elif place < page_end and item in first.ranking.items:
         reason = "moved_down_for_variety"
     elif place < page_end:

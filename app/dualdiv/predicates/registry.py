@@ -1,7 +1,7 @@
 """The predicates and styles that dualdiv ships. Each module of this package that has `PREDICATES` adds its own."""
 
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import import_module
 
@@ -24,10 +24,11 @@ def built_in_predicates() -> tuple[Predicate, ...]:
     return WANTS, CANDIDATE, *(each for module in modules for each in getattr(module, "PREDICATES", ()))
 
 
-def styles_of(offered: Iterable[Predicate]) -> tuple[Style, ...]:
+def styles_of(offered: Iterable[Predicate], first: Sequence[str] = ()) -> tuple[Style, ...]:
     """The most persuasive first. A style's place here is its bit in a mask."""
     styles = sorted(
-        {PROMOTED, *(each.style for each in offered if each.style)}, key=lambda style: (style.rank, style.name)
+        {PROMOTED, *(each.style for each in offered if each.style)},
+        key=lambda style: ([*first, style.name].index(style.name), style.rank, style.name),
     )
     if len(styles) > MAX_STYLES:
         raise InvalidInputError(f"There are {len(styles)} explanation styles, and at most {MAX_STYLES} are allowed.")

@@ -10,14 +10,15 @@ from typing import Any
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, func, select
 
-from dualdiv.core.config import load_config
-from dualdiv.core.errors import BusyError, NotReadyError
+from dualdiv.core.attributes import Schema
+from dualdiv.core.config import FILE_NAME, Config, config_path, load_config
+from dualdiv.core.errors import BusyError, DualDivError, NotReadyError
 from dualdiv.core.machine import available_memory
 from dualdiv.core.replies import ModelSummary
 from dualdiv.core.settings import Settings
 from dualdiv.facts.revisions import facts_of, room_for_revisions
 from dualdiv.inference.plan import Plan
-from dualdiv.inference.program import parse_program
+from dualdiv.inference.program import Program, parse_program, read_source
 from dualdiv.pipeline.recommender import Recommender
 from dualdiv.pipeline.usage import rule_usage, sample_readers
 from dualdiv.predicates.base import Hyperparameters
@@ -29,6 +30,7 @@ from dualdiv.store.attributes import read_types
 from dualdiv.store.builds import first_items_added, record_build, record_recipe
 from dualdiv.store.database import Database
 from dualdiv.store.events import fold_events
+from dualdiv.store.impressions import ImpressionLog
 from dualdiv.store.loading import load_dataset, read_state
 from dualdiv.store.snapshots import Snapshots, Stamp
 from dualdiv.training.holdout import is_enough_to_learn_from
@@ -95,6 +97,7 @@ def _build(
     recipe = recipe or previous or Recipe.of(DEFAULT_MODEL)
     # A mistake in the rules should come before anything is changed, and before any long wait.
     program = Plan(parse_program(recipe.source, recipe.name, schema=schema)).program
+    rivals = _programs_of_arms(settings, config, schema)
     if config.keep_event_days:
         fold_events(database, config.keep_event_days)
     build_id = record_build(database)
@@ -116,9 +119,14 @@ def _build(
         run,
         report,
     )
+    for name, rival in rivals.items():
+        report(f"Learning {name}, for an experiment")
+        sizes = trained.learned.hyperparameters if uses_hyperparameters(program) else None
+        trained.rivals[name] = train(dataset, facts, rival, recipe.keep_weights, sizes, run)
     # A whole catalogue that arrives after a first small build is not new to anyone.
     oldest = dataset.item_count - dataset.item_count // _MOST_NEW_OF - _ALWAYS_ROOM
-    trained.learned.added_from, trained.learned.young_from = max(added_from, oldest), max(young_from, oldest)
+    for each in (trained, *trained.rivals.values()):
+        each.learned.added_from, each.learned.young_from = max(added_from, oldest), max(young_from, oldest)
     if tuned is None and uses_hyperparameters(program) and is_enough_to_learn_from(dataset):
         tuned = Tuning.of(trained.learned.hyperparameters, rows)
     recipe = recipe.model_copy(update={"tuned": tuned})
@@ -137,11 +145,24 @@ def _build(
         "model": trained.to_notes(),
         "usage": rule_usage(Recommender(facts, trained), sample_readers(facts)),
     }
-    snapshots.publish({"facts": facts.arrays, "model": trained.learned.arrays}, notes, room_for_revisions(facts))
+    snapshots.publish({"facts": facts.arrays, "model": trained.to_arrays()}, notes, room_for_revisions(facts))
     with suppress(BusyError):  # An import is running. The next build will do both.
         record_recipe(database, build_id, recipe.model_dump_json())
         database.forget_changes(state.version)
+    with closing(ImpressionLog(database, settings.data_dir)) as log:
+        try:
+            log.tidy()
+        except DualDivError as error:
+            log.note_failure(error)
     return summarise(trained, notes, config, facts.domain)
+
+
+def _programs_of_arms(settings: Settings, config: Config, schema: Schema) -> dict[str, Program]:
+    programs, folder = {}, (config_path(settings) or settings.data_dir / FILE_NAME).parent
+    for name in (arm.model for each in config.experiments.values() for arm in each.arms.values() if arm.model):
+        source = read_source(str(folder / name) if (folder / name).is_file() else name)
+        programs[name] = Plan(parse_program(source, name, schema=schema)).program
+    return programs
 
 
 def _lock(settings: Settings, wait: bool) -> Any:

@@ -10,7 +10,16 @@ from dualdiv.service.building import build
 from dualdiv.service.service import Service
 from dualdiv.sources.demo.loading import load_demo, refuse_foreign_tables
 
-_CONFIG = "[attributes]\ncountry = { shown = true }\ndecade = { shown = true }\n"
+_CONFIG = """\
+[attributes]
+country = { shown = true }
+decade = { shown = true }
+
+# Do varied reasons persuade? Visitors' own clicks fill this in.
+[experiments.reasons]
+arms.itemdiv = { styles = "persuasive" }
+arms.dualdiv = { styles = "dualdiv_sets" }
+"""
 
 
 def prepare_demo(settings: Settings, before_building: Callable[[], None]) -> str:

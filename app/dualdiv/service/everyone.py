@@ -12,6 +12,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import orjson
 from sqlalchemy import select
 
@@ -21,14 +22,16 @@ from dualdiv.core.settings import Settings
 from dualdiv.core.terms import terms_of
 from dualdiv.core.vocabulary import Engine
 from dualdiv.facts.profile import ReaderProfile
+from dualdiv.impressions.trials import Experiments
 from dualdiv.pipeline.recommender import Recommender
 from dualdiv.service.callers import OPERATOR
-from dualdiv.service.lists import reply_for
+from dualdiv.service.own_lists import own_list, with_fatigue
+from dualdiv.service.scenarios import Scenarios
 from dualdiv.service.service import Service
-from dualdiv.sparse.arrays import Keys
 from dualdiv.sparse.blocks import BlockRunner, usable_cores
 from dualdiv.store import tables
 from dualdiv.store.database import Database
+from dualdiv.store.impressions import ImpressionLog
 
 _USERS_PER_BLOCK = 64
 
@@ -42,12 +45,25 @@ class _Job(NamedTuple):
     token: str
 
 
+class _Opened(NamedTuple):
+    """`excluded` has the key of each id that the options, a scenario or an arm may exclude."""
+
+    recommender: Recommender
+    scenarios: Scenarios
+    experiments: Experiments
+    secret: str
+    excluded: dict[str, int]
+
+
 def json_lines(
     settings: Settings, options: ListOptions, engine: Engine = "native", run: BlockRunner | None = None
 ) -> Iterable[bytes]:
     """The REST reply for each user, in order of key, many lines to a chunk."""
-    with closing(Database(settings)) as database, database.read() as connection:
-        users = list(connection.scalars(select(tables.users.c.key).order_by(tables.users.c.key)))
+    with closing(Database(settings)) as database, closing(ImpressionLog(database, settings.data_dir)) as log:
+        fatigue = log.fatigue_of_everyone()
+        with database.read() as connection:
+            rows = connection.execute(select(tables.users.c.key, tables.users.c.id).order_by(tables.users.c.key))
+            users = [(key, fatigue.get(user_id, b"")) for key, user_id in rows]
     settings = settings.model_copy(update={"data_dir": settings.data_dir.resolve()})
     job = _Job(settings, options, engine, uuid.uuid4().hex)
     _open(job)  # Any error comes before any output, and forked workers inherit the loaded kernels.
@@ -69,23 +85,29 @@ def save(chunks: Iterable[bytes], path: Path) -> None:
 
 
 @lru_cache(maxsize=1)
-def _open(job: _Job) -> tuple[Recommender, ListOptions, Keys]:
+def _open(job: _Job) -> _Opened:
     with closing(Service(job.settings, job.engine)) as service:
-        options = service.lists.scenarios.apply(OPERATOR, job.options)
-        excluded = service.reader.keys_of(options.exclude)
+        lists, experiments = service.lists, service.database.config.experiments.values()
+        options = lists.scenarios.apply(OPERATOR, job.options)
+        layers = options, *(arm for each in experiments for arm in each.arms.values())
+        excluded = service.reader.item_keys(id_ for layer in layers for id_ in layer.exclude)
         service.warm_up()
         recommender = service.recommender()
         terms_of(options, recommender.facts.schema)
-        return recommender, options, excluded
+        return _Opened(recommender, lists.scenarios, lists.experiments, service.reader.secret, excluded)
 
 
-def _lines_block(job: _Job, users: list[int]) -> bytes:
-    recommender, options, excluded = _open(job)
+def _lines_block(job: _Job, users: list[tuple[int, bytes]]) -> bytes:
+    recommender, scenarios, experiments, secret, known = _open(job)
     facts, lines = recommender.facts, []
-    for user in users:
+    for user, fatigue in users:
         # A user who was erased after the job began has no label, and is left out.
         if label := facts.user_labels[user]:
-            reply = reply_for(label[0], options, excluded, recommender, ReaderProfile.of_user(facts, user))
+            place = experiments.place(label[0], job.options, lambda: recommender.model)
+            options = scenarios.apply(OPERATOR, place.options if place else job.options)
+            excluded = np.array([known[each] for each in options.exclude if each in known], np.int32)
+            profile = with_fatigue(ReaderProfile.of_user(facts, user), fatigue)
+            reply = own_list(secret, experiments, label[0], place, options, excluded, recommender, profile)
             lines.append(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE))
     return b"".join(lines)
 

@@ -52,7 +52,7 @@ class Follower:
             snapshot.arrays["facts"], Outline(**self.notes["facts"]), database.config
         )
         self._is_new = True
-        model = Model.from_notes(snapshot.arrays["model"], self.notes["model"])
+        model = Model.from_notes(snapshot.arrays["model"], self.notes["model"], tuple(database.config.persuasiveness))
         built_at = Position(self.notes["version"], self.notes["mark"])
         self.current = Current(serve(self._revisions.newest(), model), built_at, None)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -13,15 +13,19 @@ from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import Recommendations, SimilarItems, Verdict
 from dualdiv.facts.dataset import BROWSED
 from dualdiv.facts.profile import ANONYMOUS, ReaderProfile
+from dualdiv.impressions.list_ids import issue
+from dualdiv.impressions.trials import Experiments, Place
 from dualdiv.pipeline.comparison import Comparison, compare
 from dualdiv.pipeline.recommender import Page, Recommender, refuse_repeats
 from dualdiv.pipeline.reranking import Reranked, RerankRequest, rerank
 from dualdiv.pipeline.tastes import TasteOptions, Tastes, shelves_of
 from dualdiv.pipeline.verdict import judge
 from dualdiv.service.callers import Caller
+from dualdiv.service.own_lists import as_reply, own_list, with_fatigue
 from dualdiv.service.reading import Reader, found
 from dualdiv.service.scenarios import Options, Scenarios, check_for_token
 from dualdiv.sparse.arrays import NO_KEYS, Keys
+from dualdiv.store.impressions import ImpressionLog
 
 # Up to these sizes a list takes about a millisecond, which is less than handing it to a thread is worth.
 _QUICK_PROFILE = 400
@@ -38,25 +42,36 @@ Work = Callable[[Options, Keys, Recommender, ReaderProfile], T]
 class Lists:
     """`can_be_quick` says that neither the engine nor the database makes a list wait."""
 
-    def __init__(self, reader: Reader, scenarios: Scenarios, can_be_quick: bool) -> None:
+    def __init__(
+        self, reader: Reader, scenarios: Scenarios, experiments: Experiments, log: ImpressionLog, can_be_quick: bool
+    ) -> None:
         self._reader, self.scenarios, self._can_be_quick = reader, scenarios, can_be_quick
+        self.experiments, self._log = experiments, log
 
     def recommend(self, caller: Caller, user_id: str, options: ListOptions) -> Recommendations:
-        return self._answer(caller, user_id, options, partial(reply_for, user_id))
+        place = self._place(user_id, options)
+
+        def listed(*given: Any) -> Recommendations:
+            return own_list(self._reader.secret, self.experiments, user_id, place, *given)
+
+        return self._answer(caller, user_id, options, listed, place=place)
 
     def recommend_if_quick(self, caller: Caller, user_id: str, asked: ListOptions) -> Recommendations | None:
         """None if answering might hold up an event loop."""
         caller.require_access(user_id)
-        options = self.scenarios.apply(caller, asked)
-        is_light = options.n <= _QUICK_N and options.diversify in (None, "tags", "none") and not options.exclude
-        if not (is_light and self._can_be_quick and sum(map(len, options.where + options.boost)) <= _QUICK_CONDITIONS):
-            return None
-        level = self._reader.if_level(user_id)
+        level = self._reader.if_level(user_id) if self._can_be_quick else None
         if level is None or len(level[1].items) + len(level[1].friends) > _QUICK_PROFILE:
             return None
+        recommender, profile = level
+        place = self.experiments.place(user_id, asked, lambda: recommender.model)
+        options = self.scenarios.apply(caller, place.options if place else asked)
+        is_light = options.n <= _QUICK_N and options.diversify in (None, "tags", "none") and not options.exclude
+        if not (is_light and sum(map(len, options.where + options.boost)) <= _QUICK_CONDITIONS):
+            return None
         if not caller.is_trusted:
-            check_for_token(asked, options, level[0].facts.schema)
-        return reply_for(user_id, options, NO_KEYS, *level)
+            check_for_token(asked, options, recommender.facts.schema)
+        profile = with_fatigue(profile, self._log.fatigue(user_id))
+        return own_list(self._reader.secret, self.experiments, user_id, place, options, NO_KEYS, recommender, profile)
 
     def recommend_for(
         self,
@@ -71,7 +86,8 @@ class Lists:
         given = [*likes, *dislikes, *recent]
         known = self._reader.item_keys(given)
         profile = _anonymous_profile(known, likes, dislikes, self._reader.asker_key(caller.own_id), recent)
-        reply = self._answer(caller, profile, options, partial(reply_for, None))
+        page = self._answer(caller, profile, options, _page)
+        reply = as_reply(None, page, self._stamp(page))
         reply["unknown"] = [each for each in dict.fromkeys(given) if each not in known]
         return reply
 
@@ -80,16 +96,18 @@ class Lists:
             return recommender.trending(profile, options, excluded)
 
         nobody = _anonymous_profile({}, (), (), self._reader.asker_key(caller.own_id))
-        return _as_reply(None, self._answer(caller, nobody, asked, listed))
+        page = self._answer(caller, nobody, asked, listed)
+        return as_reply(None, page, self._stamp(page))
 
     def explain(self, caller: Caller, user_id: str, item_id: str, asked: ListOptions) -> Verdict:
-        items = self._reader.keys_of([item_id])
+        items, place = self._reader.keys_of([item_id]), self._place(user_id, asked)
 
         def verdict(options: ListOptions, excluded: Keys, recommender: Recommender, profile: ReaderProfile) -> Verdict:
             item = found(next(iter(items.tolist()), None), "item", item_id)
+            recommender = recommender.with_rival(place.model if place else None)
             return judge(recommender, user_id, profile, item, options, excluded, caller.is_trusted)
 
-        return self._answer(caller, user_id, asked, verdict, items)
+        return self._answer(caller, user_id, asked, verdict, items, place)
 
     def similar(self, caller: Caller, item_id: str, asked: ListOptions, user_id: str | None = None) -> SimilarItems:
         """For a user, it leaves out what they have had."""
@@ -102,15 +120,20 @@ class Lists:
             return recommender.similar(replace(about, muted=reader.muted), options, had)
 
         page = self._answer(caller, user_id or about, asked, listed, about.items)
-        return {"item_id": item_id, "next_cursor": page.next_cursor, "items": page.replies}
+        return {
+            "item_id": item_id,
+            "list_id": self._stamp(page),
+            "next_cursor": page.next_cursor,
+            "items": page.replies,
+        }
 
     def tastes(self, caller: Caller, user_id: str, options: TasteOptions) -> Tastes:
         _refuse_more_pages(options, "shelves have only one page. Ask for more with `n`.")
-        return {"user_id": user_id, "tastes": self._answer(caller, user_id, options, shelves_of)}
+        return {"user_id": user_id, "tastes": self._answer(caller, user_id, options, partial(shelves_of, self._stamp))}
 
     def compare(self, caller: Caller, user_id: str, options: ListOptions) -> Comparison:
         _refuse_more_pages(options, "a comparison has only one page.")
-        return {"user_id": user_id, "lists": self._answer(caller, user_id, options, compare)}
+        return {"user_id": user_id, "lists": self._answer(caller, user_id, options, partial(compare, self._stamp))}
 
     def rerank(self, caller: Caller, request: RerankRequest) -> Reranked:
         refuse_repeats(request)
@@ -120,35 +143,49 @@ class Lists:
         known = self._reader.item_keys(given)
         reader = _anonymous_profile(known, likes, dislikes) if user_id is None else user_id
         used = np.fromiter(known.values(), np.int32)
-        items, left_out = self._answer(caller, reader, request, partial(rerank, known), used)
+        page, items, left_out = self._answer(caller, reader, request, partial(rerank, known), used)
         unknown = [each for each in dict.fromkeys(given) if each not in known]
-        return {"user_id": user_id, "items": items, "unknown": unknown, "left_out": left_out}
+        return {
+            "user_id": user_id,
+            "list_id": self._stamp(page),
+            "items": items,
+            "unknown": unknown,
+            "left_out": left_out,
+        }
+
+    def _place(self, user_id: str, asked: ListOptions) -> Place | None:
+        return self.experiments.place(user_id, asked, lambda: self._reader.serving().model)
+
+    def _stamp(self, page: Page) -> str:
+        return issue(self._reader.secret, page)
 
     def _answer(
-        self, caller: Caller, reader: str | ReaderProfile, asked: Options, work: Work[Options, T], used: Keys = NO_KEYS
+        self,
+        caller: Caller,
+        reader: str | ReaderProfile,
+        asked: Options,
+        work: Work[Options, T],
+        used: Keys = NO_KEYS,
+        place: Place | None = None,
     ) -> T:
         """Every list comes through here, or through `recommend_if_quick`. `used` are other items that it reads."""
         if isinstance(reader, str):
             caller.require_access(reader)
-        options = self.scenarios.apply(caller, asked)
+        options = self.scenarios.apply(caller, cast(Options, place.options) if place else asked)
         excluded = self._reader.keys_of(options.exclude)
 
         def checked(recommender: Recommender, profile: ReaderProfile) -> T:
             if not caller.is_trusted:
                 check_for_token(asked, options, recommender.facts.schema)
+            if isinstance(reader, str):
+                profile = with_fatigue(profile, self._log.fatigue(reader))
             return work(options, excluded, recommender, profile)
 
         return self._reader.answer(reader, checked, np.concatenate((excluded, used)))
 
 
-def reply_for(
-    user_id: str | None, options: ListOptions, excluded: Keys, recommender: Recommender, profile: ReaderProfile
-) -> Recommendations:
-    return _as_reply(user_id, recommender.page(profile, options, excluded))
-
-
-def _as_reply(user_id: str | None, page: Page) -> Recommendations:
-    return {"user_id": user_id, "next_cursor": page.next_cursor, "diversity": page.diversity, "items": page.replies}
+def _page(options: ListOptions, excluded: Keys, recommender: Recommender, profile: ReaderProfile) -> Page:
+    return recommender.page(profile, options, excluded)
 
 
 def _refuse_more_pages(options: ListOptions, cause: str) -> None:

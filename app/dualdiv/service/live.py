@@ -45,6 +45,7 @@ class Live:
         # The snapshot that was last tried, in a tuple since a stamp may itself be None.
         self._tried: tuple[Stamp] | None = None
         self.needs_build, self.pace = False, Pace()
+        self.database_id = ""
 
     @property
     def styles(self) -> tuple[Style, ...]:
@@ -114,7 +115,7 @@ class Live:
             try:
                 follower.catch_up()
                 self._finish(follower)
-                self.follower = follower
+                self.database_id, self.follower = snapshot.notes["database_id"], follower
             except ForkedError:
                 pass
         self._tried = (stamp,)

@@ -27,6 +27,11 @@ class Reader:
     def __init__(self, database: Database, live: Live) -> None:
         self._database, self._live, self._probe = database, live, Probe(database)
 
+    @property
+    def secret(self) -> str:
+        """Every replica knows it once it has a model, and no reply holds it."""
+        return self._live.database_id
+
     def answer(
         self, reader: str | ReaderProfile, work: Callable[[Recommender, ReaderProfile], T], items: Keys = NO_KEYS
     ) -> T:

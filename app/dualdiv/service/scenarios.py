@@ -5,20 +5,17 @@ from typing import Any, TypeVar
 from dualdiv.core.attributes import Schema, did_you_mean
 from dualdiv.core.config import FILE_NAME, Config
 from dualdiv.core.errors import ForbiddenError, InvalidInputError
-from dualdiv.core.options import ListOptions
+from dualdiv.core.options import ADDING, ListOptions
 from dualdiv.core.terms import by_tags, terms_of
 from dualdiv.service.callers import Caller
 
 Options = TypeVar("Options", bound=ListOptions)
 
-# A request adds to these, and replaces the others.
-_ADDING = ("where", "exclude_tag", "exclude", "boost", "at_most")
-
 
 class Scenarios:
     def __init__(self, config: Config) -> None:
         self._saved = config.scenarios
-        self._default = next((name for name, each in self._saved.items() if each.default), "")
+        self._default = config.default_scenario
 
     def apply(self, caller: Caller, asked: Options) -> Options:
         """For a token, the default scenario's filters and caps hold under any other scenario too."""
@@ -36,8 +33,9 @@ class Scenarios:
             for field in saved.model_fields_set - asked.model_fields_set - {"default", "tag"}
         }
         layers = [saved] if caller.is_trusted or self._default in ("", name) else [self._saved[self._default], saved]
-        for field in _ADDING:
+        for field in ADDING:
             update[field] = tuple(each for layer in (*layers, asked) for each in getattr(layer, field))
+        update["scenario"] = name
         update["boost"] = (*saved.boost, *asked.boost)
         # Any one of several tags will do, so adding to them would widen the filter.
         update["where"] += tuple(by_tags(True, layer.tag).text for layer in layers if layer.tag)

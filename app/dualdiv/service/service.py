@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from dualdiv.core.attributes import OF_USER, Schema
-from dualdiv.core.errors import DualDivError, NotReadyError
+from dualdiv.core.config import FILE_NAME, Config
+from dualdiv.core.errors import DualDivError, InvalidInputError, NotReadyError
 from dualdiv.core.events import clock
 from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import ModelSummary, Vocabulary
@@ -13,6 +14,7 @@ from dualdiv.core.settings import Settings
 from dualdiv.core.vocabulary import Engine
 from dualdiv.facts.privacy import load_kernels
 from dualdiv.facts.profile import ReaderProfile
+from dualdiv.impressions.trials import Experiments
 from dualdiv.inference.grounding import Groundings
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.ranking import Solver, solve_natively
@@ -20,6 +22,8 @@ from dualdiv.pipeline.recommender import Recommender
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.trending import RISING
 from dualdiv.service.feedback import Feedback
+from dualdiv.service.findings import Findings
+from dualdiv.service.impressions import Impressions
 from dualdiv.service.items import Items
 from dualdiv.service.lists import Lists
 from dualdiv.service.live import Live
@@ -31,7 +35,9 @@ from dualdiv.service.writing import Writer
 from dualdiv.sparse.arrays import NO_KEYS, Keys, Scores
 from dualdiv.store.attributes import read_types
 from dualdiv.store.database import Database
+from dualdiv.store.impressions import ImpressionLog
 from dualdiv.store.loading import read_state
+from dualdiv.store.mutes import require_styles
 
 
 class Drift(NamedTuple):
@@ -49,15 +55,21 @@ class Service:
     def __init__(self, settings: Settings, engine: Engine = "native", is_tended: bool = False) -> None:
         self.database = Database(settings)
         self._config, self._engine = self.database.config, engine
+        if self._config.persuasiveness:
+            _check_persuasiveness(self._config)
         self._live = Live(settings, self._config, self.database, _solver(engine), is_tended)
         self.reader = Reader(self.database, self._live)
         writer = Writer(self.database, self._read_large_write)
-        self.lists = Lists(
-            self.reader, Scenarios(self._config), can_be_quick=engine == "native" and self.database.is_sqlite
+        self._log, experiments = ImpressionLog(self.database, settings.data_dir), Experiments(self._config)
+        self.impressions = Impressions(self.database, self.reader, self._log, experiments)
+        self.findings = Findings(self.reader, self._log, experiments, settings.crowd)
+        can_be_quick = engine == "native" and self.database.is_sqlite
+        self.lists = Lists(self.reader, Scenarios(self._config), experiments, self._log, can_be_quick)
+        self.users = Users(
+            self.database, writer, self.impressions, settings.data_dir, lambda: self.reader.serving().styles
         )
-        self.users = Users(self.database, writer, settings.data_dir, lambda: self.reader.serving().styles)
         self.items = Items(self.database, writer, lambda: self.reader.serving().facts, self.reader.keep_level)
-        self.feedback = Feedback(writer)
+        self.feedback = Feedback(writer, self.impressions.add_responses)
         self._is_warm = False
 
     def vocabulary(self) -> Vocabulary:
@@ -128,6 +140,7 @@ class Service:
         self._is_warm = True
 
     def close(self) -> None:
+        self._log.close()
         self.reader.close()
         self.database.close()
 
@@ -136,6 +149,13 @@ class Service:
         if self._is_warm:
             with suppress(DualDivError):
                 self.tend()
+
+
+def _check_persuasiveness(config: Config) -> None:
+    try:
+        require_styles(config.persuasiveness)
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{FILE_NAME}: persuasiveness: {error}") from None
 
 
 def _solver(engine: Engine) -> Solver:

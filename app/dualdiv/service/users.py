@@ -12,6 +12,7 @@ from dualdiv.core.records import PersonalData, Profile, UserPage
 from dualdiv.core.vocabulary import OF_A_RULE, OF_AN_ATTRIBUTE
 from dualdiv.predicates.style import Style
 from dualdiv.service.callers import Caller
+from dualdiv.service.impressions import Impressions
 from dualdiv.service.writing import Writer
 from dualdiv.sources.sync.resume import forget_synced_user
 from dualdiv.store import friends, profiles, users
@@ -25,9 +26,14 @@ _Profile = TypeVar("_Profile", bound=Profile)
 
 class Users:
     def __init__(
-        self, database: Database, writer: Writer, data_dir: Path, styles: Callable[[], Sequence[Style]]
+        self,
+        database: Database,
+        writer: Writer,
+        impressions: Impressions,
+        data_dir: Path,
+        styles: Callable[[], Sequence[Style]],
     ) -> None:
-        self._served_styles = styles
+        self._served_styles, self._impressions = styles, impressions
         self._database, self._writer, self._data_dir = database, writer, data_dir
 
     def find(self, caller: Caller, text: str, start: int, limit: int, include_guests: bool = False) -> UserPage:
@@ -45,9 +51,10 @@ class Users:
 
     def personal_data(self, caller: Caller, user_id: str) -> PersonalData:
         caller.require_access(user_id)
+        shown = self._impressions.shown_to(user_id)
         with self._database.read() as connection:
             caller.confirm(connection)
-            return self._as_seen_by(caller, profiles.read_personal_data(connection, user_id, caller.is_trusted))
+            return self._as_seen_by(caller, profiles.read_personal_data(connection, user_id, caller.is_trusted, shown))
 
     def put(self, caller: Caller, user_id: str, edit: UserEdit) -> Profile:
         if "attributes" in edit and not caller.is_trusted:
@@ -62,7 +69,10 @@ class Users:
         caller.require_access(user_id)
         with self._writer.transaction(caller) as transaction:
             users.erase_user(transaction, user_id, caller.life)
+            is_gone = read_life(transaction.connection, user_id) is None
         forget_synced_user(self._data_dir, user_id)
+        if is_gone:
+            self._impressions.log.erase([user_id])
 
     def mute(self, caller: Caller, user_id: str, style: str) -> None:
         if style.startswith((OF_AN_ATTRIBUTE, OF_A_RULE)):

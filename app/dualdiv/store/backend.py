@@ -6,8 +6,10 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, Engine
 
-# The mark, the user's key and the stamp, if the state has its row.
-Ask = Callable[[str], tuple[int, int | None, str] | None]
+# Takes a user's id, and gives the query's row if it has one.
+Ask = Callable[[str], Any]
+# Writes a query, given the SQL for the stamp and for the user's id.
+Question = Callable[[str, str], str]
 
 
 class Backend(Protocol):
@@ -40,15 +42,11 @@ class Backend(Protocol):
         The stamp differs whenever they may be of another version, or half restored.
         """
 
-    def connect_probe(self, wait: float) -> tuple[Any, Ask]:
-        """A driver's connection outside the pool, and the quickest way to ask the probe's question on it."""
+    def connect_probe(self, wait: float, question: Question) -> tuple[Any, Ask]:
+        """A driver's connection outside the pool, and the quickest way to ask the question on it."""
 
     def scrub(self) -> bool:
         """Drop old copies of pages. False if readers or writers were in the way."""
         return True
 
     def close(self) -> None: ...
-
-
-def probe_query(stamp: str, user_id: str) -> str:
-    return f'SELECT mark, (SELECT "key" FROM users WHERE id = {user_id}), {stamp} FROM state, alembic_version'

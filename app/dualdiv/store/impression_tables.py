@@ -5,7 +5,8 @@ from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, MetaDa
 metadata = MetaData()
 
 # `served` is the body of the list's id: see `impressions.list_ids`. `seen` is a JSON object that has the index of each
-# item that was shown, with the kinds of event that it led to. `is_success` says whether one was its trial's goal.
+# item that was shown, with the kinds of event that it led to.
+# `has_response` says whether one of those was positive, and `is_success` whether one was its trial's goal.
 shown_lists = Table(
     "dualdiv_shown_lists",
     metadata,
@@ -14,6 +15,7 @@ shown_lists = Table(
     Column("time", BigInteger, nullable=False, index=True),
     Column("served", LargeBinary, nullable=False),
     Column("seen", Text, nullable=False),
+    Column("has_response", Boolean, nullable=False),
     Column("is_success", Boolean, nullable=False),
 )
 
@@ -22,7 +24,7 @@ viewers = Table(
     "dualdiv_viewers",
     metadata,
     Column("user_id", Text, primary_key=True),
-    Column("time", BigInteger, nullable=False),
+    Column("time", BigInteger, nullable=False, index=True),
     Column("fatigue", LargeBinary, nullable=False),
 )
 

@@ -12,7 +12,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from dualdiv.core.errors import DatabaseUnavailableError, InvalidInputError
 from dualdiv.store import tables
-from dualdiv.store.backend import Ask, Backend, probe_query
+from dualdiv.store.backend import Ask, Backend, Question
 from dualdiv.store.failures import LOCKED
 from dualdiv.store.pulse import Pulse, WatchedConnection
 
@@ -81,10 +81,10 @@ class Postgres(Backend):
         locking = f"{_lock_timeout(wait)}; LOCK {_TABLES} IN ACCESS SHARE MODE"
         return str(_last_row(driver.cursor(), f"{locking}; SELECT max({_STAMP}) FROM state, alembic_version")[0])
 
-    def connect_probe(self, wait: float) -> tuple[Any, Ask]:
+    def connect_probe(self, wait: float, question: Question) -> tuple[Any, Ask]:
         connection = self._connect()
         connection.autocommit = True
-        cursor, query = connection.cursor(), probe_query(_STAMP, "%s")
+        cursor, query = connection.cursor(), question(_STAMP, "%s")
         # Without a limit, a probe that holds one table and waits for another can deadlock a restore.
         if connection.prepare_threshold is None:
             # A pooler shares the session, so the limit goes with each query, which takes binding on our side.

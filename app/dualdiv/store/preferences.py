@@ -48,7 +48,7 @@ def _edit(row: dict[str, Any], edit: PreferenceRow, now: int, is_event: bool) ->
     if said is None and (rating := edit.get("rating")) is not None:
         said = Kind.of_rating(rating)
     elif said is None and edit.get("plays") is None and np.isnan(row["opinion"]):
-        is_bare = edit.keys() == {"user_id", "item_id"}
+        is_bare = edit.keys() <= {"user_id", "item_id", "list_id"}
         if np.isnan(row["kind"]) or (is_bare and row["kind"] == Kind.SEEN):
             said = Kind.LIKE
         elif "plays" in edit:

@@ -40,7 +40,7 @@ class Probe:
                 if self._connection is None or self._connected_at_reset != database.breaker.resets:
                     self._disconnect()
                     self._connected_at_reset = database.breaker.resets
-                    self._connection, self._ask = database.backend.connect_probe(database.table_wait)
+                    self._connection, self._ask = database.backend.connect_probe(database.table_wait, _question)
                 row = self._ask(user_id)
                 if row is None or row[2] != database.stamp:
                     raise DatabaseUnavailableError(REPLACED)
@@ -55,3 +55,7 @@ class Probe:
         if self._connection is not None:
             self._connection.close()
             self._connection = None
+
+
+def _question(stamp: str, user_id: str) -> str:
+    return f'SELECT mark, (SELECT "key" FROM users WHERE id = {user_id}), {stamp} FROM state, alembic_version'

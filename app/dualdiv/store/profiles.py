@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, and_, func, or_, select, union
 from dualdiv.core.edits import KindName
 from dualdiv.core.events import COUNTED, DAY, PLAY
 from dualdiv.core.names import search_name
-from dualdiv.core.records import DailyPlays, Friend, PersonalData, Preference, Profile, UserPage
+from dualdiv.core.records import DailyPlays, Friend, PersonalData, Preference, Profile, ShownList, UserPage
 from dualdiv.core.vocabulary import Kind
 from dualdiv.store.attributes import decoded
 from dualdiv.store.friends import is_open_to
@@ -56,7 +56,9 @@ def read_preference(connection: Connection, user_id: str, item_id: str) -> Prefe
     return _preferences(connection, preferences.c.user_key == owner, items.c.id == item_id)[0]
 
 
-def read_personal_data(connection: Connection, user_id: str, private_links: bool) -> PersonalData:
+def read_personal_data(
+    connection: Connection, user_id: str, private_links: bool, shown: list[ShownList]
+) -> PersonalData:
     key = require_key(connection, users, user_id)
     names = kind_names(connection)
     happened = connection.execute(
@@ -70,6 +72,7 @@ def read_personal_data(connection: Connection, user_id: str, private_links: bool
     )
     return {
         **read_profile(connection, user_id, private_links),
+        "impressions": shown,
         "events": [
             {
                 "item_id": row.id,

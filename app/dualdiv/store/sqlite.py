@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine
 
 from dualdiv.core.errors import BusyError, DatabaseUnavailableError
-from dualdiv.store.backend import Ask, Backend, probe_query
+from dualdiv.store.backend import Ask, Backend, Question
 from dualdiv.store.failures import BUSY
 
 # On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore the two fullfsync flags.
@@ -26,10 +26,10 @@ _CHECKPOINT_WAIT_SECONDS = 0.25
 
 
 class Sqlite(Backend):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, name: str = "dualdiv.sqlite") -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # SQLite follows a link, and keeps its log beside the file itself.
-        self._path = str((folder / "dualdiv.sqlite").resolve())
+        self._path = str((folder / name).resolve())
         url = URL.create("sqlite", database=self._path)
         # The driver keeps a statement for each number of rows that one INSERT has had, so those are kept small.
         self.engine = create_engine(url, creator=self._connect, max_overflow=64, insertmanyvalues_page_size=100)
@@ -70,8 +70,8 @@ class Sqlite(Backend):
         self._require_same_file()
         return str(connection.exec_driver_sql("SELECT version_num FROM state, alembic_version").scalar())
 
-    def connect_probe(self, wait: float) -> tuple[Any, Ask]:
-        connection, query = self._connect(), probe_query("version_num", "?")
+    def connect_probe(self, wait: float, question: Question) -> tuple[Any, Ask]:
+        connection, query = self._connect(), question("version_num", "?")
 
         def ask(user_id: str) -> Any:
             self._require_same_file()

@@ -1,0 +1,43 @@
+"""What was shown, and what it led to."""
+
+from functools import partial
+from typing import Annotated
+
+from anyio import to_thread
+from fastapi import APIRouter, Body, Path
+
+from dualdiv.api.dependencies import CallerDep, ServiceDep, UserId, WorkerDep
+from dualdiv.api.stand_ins import ITEMS
+from dualdiv.core.edits import Impression
+from dualdiv.core.findings import ExperimentReport, Insights
+from dualdiv.core.records import ImpressionResult
+
+router = APIRouter(tags=["Impressions"])
+
+
+@router.post("/v1/users/{user}/impressions")
+async def add_impressions(
+    user: UserId,
+    impression: Annotated[Impression, Body(examples=[{"list_id": "LIST_ID", "item_ids": list(ITEMS[:2])}])],
+    worker: WorkerDep,
+    caller: CallerDep,
+) -> ImpressionResult:
+    """Say which items of a list the user was shown. Each counts once, and a forged or expired id counts for nothing."""
+    add = partial(worker.service.impressions.add, caller, user, impression)
+    return await to_thread.run_sync(add, limiter=worker.recorders)
+
+
+@router.get("/v1/experiments/{name}")
+def read_experiment(
+    name: Annotated[str, Path(max_length=64, description="As in `dualdiv.toml`.")],
+    service: ServiceDep,
+    caller: CallerDep,
+) -> ExperimentReport:
+    """Each arm's rate, and a winner if there is one. It may be read as often as you like."""
+    return service.findings.experiment(caller, name)
+
+
+@router.get("/v1/insights")
+def read_insights(service: ServiceDep, caller: CallerDep) -> Insights:
+    """How people respond to the lists that they are shown."""
+    return service.findings.insights(caller)

@@ -1,0 +1,126 @@
+"""What a frontend says that it showed, and the events that carry a list's id."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import orjson
+from sqlalchemy import select
+
+from dualdiv.core.edits import Impression
+from dualdiv.core.errors import DualDivError
+from dualdiv.core.records import ImpressionResult, ShownItem, ShownList
+from dualdiv.impressions.list_ids import read_served, style_code, verified
+from dualdiv.impressions.trials import Experiments, Trial, is_positive
+from dualdiv.predicates.registry import built_in_styles
+from dualdiv.service.callers import Caller
+from dualdiv.service.reading import Reader, found
+from dualdiv.store import tables
+from dualdiv.store.database import Database
+from dualdiv.store.impressions import ImpressionLog
+from dualdiv.store.loading import read_state
+from dualdiv.store.rows import among, find_keys
+from dualdiv.store.sightings import Sighting
+
+
+class Claim(NamedTuple):
+    """That a user saw these items of a list, and if there is a `kind`, did that with them."""
+
+    user_id: str
+    list_id: str
+    item_ids: Sequence[str] | None
+    kind: str | None = None
+
+
+class Impressions:
+    def __init__(self, database: Database, reader: Reader, log: ImpressionLog, experiments: Experiments) -> None:
+        self._database, self._reader, self.log, self._experiments = database, reader, log, experiments
+
+    def add(self, caller: Caller, user_id: str, impression: Impression) -> ImpressionResult:
+        caller.require_access(user_id)
+        users, sightings = self._checked(caller, [Claim(user_id, impression["list_id"], impression.get("item_ids"))])
+        found(users.get(user_id), "user", user_id)
+        return {"counted": self._record(users, sightings)}
+
+    def add_responses(self, caller: Caller, claims: Sequence[Claim]) -> None:
+        """For events that have been stored, and must not seem to have failed."""
+        try:
+            if claims:
+                self._record(*self._checked(caller, claims))
+        except (DualDivError, OSError) as error:
+            self.log.note_failure(error)
+
+    def shown_to(self, user_id: str) -> list[ShownList]:
+        rows = [(read_served(row.served), orjson.loads(row.seen)) for row in self.log.lists_of(user_id)]
+        if not rows:
+            return []
+        items, keys = tables.items, {key for served, _ in rows for key in served.items.tolist()}
+        with self._database.read() as connection:
+            ids = dict(
+                connection.execute(select(items.c.key, items.c.id).where(among(items.c.key, keys))).tuples().all()
+            )
+        trials, names = self._trials(), self._style_names()
+        shown: list[ShownList] = []
+        for served, seen in rows:
+            trial = trials.get(served.trial)
+            listed: list[ShownItem] = [
+                {
+                    "item_id": ids.get(served.items.item(place)),
+                    "position": served.offset + place + 1,
+                    "styles": [names.get(code, "other") for bit, code in enumerate(served.styles) if mask >> bit & 1],
+                    "events": seen[str(place)],
+                }
+                for place, mask in enumerate(served.shown.tolist())
+                if str(place) in seen
+            ]
+            shown.append(
+                {
+                    "time": datetime.fromtimestamp(served.time / 1000, UTC),
+                    "scenario": served.scenario or None,
+                    "experiment": {"name": trial.name, "arm": trial.arms[served.arm]} if trial else None,
+                    "items": listed,
+                }
+            )
+        return shown
+
+    def _checked(self, caller: Caller, claims: Sequence[Claim]) -> tuple[dict[str, int], list[Sighting]]:
+        """The keys of the users who exist, and what is true of the claims."""
+        with self._database.read() as connection:
+            caller.confirm(connection)
+            secret = read_state(connection).database_id
+            users = find_keys(connection, tables.users, (claim.user_id for claim in claims))
+            items = find_keys(connection, tables.items, (each for claim in claims for each in claim.item_ids or ()))
+        trials, sightings = self._trials(), []
+        for user_id, list_id, item_ids, kind in claims:
+            if user_id in users and (body := verified(secret, users[user_id], list_id)):
+                served = read_served(body)
+                keys = served.items.tolist()
+                named = set(keys if item_ids is None else map(items.get, item_ids))
+                if places := [place for place, key in enumerate(keys) if key in named]:
+                    trial = trials.get(served.trial)
+                    is_success = bool(kind and trial and self._experiments.is_success(trial, kind))
+                    outcome = kind, bool(kind and is_positive(kind, self.log.config)), is_success
+                    sightings.append(Sighting(user_id, body, served, places, trial.key if trial else 0, *outcome))
+        return users, sightings
+
+    def _record(self, users: dict[str, int], sightings: list[Sighting]) -> int:
+        if not sightings:
+            return 0
+        counted = sum(self.log.record(sightings))
+        # An erasure that ran meanwhile would have missed these.
+        self.log.erase([id_ for id_, key in users.items() if self._reader.asker_key(id_) != key])
+        return counted
+
+    def _trials(self) -> dict[int, Trial]:
+        trials: Iterable[Trial] = ()
+        if self.log.config.experiments:
+            trials = self._experiments.trials(self._reader.serving().model).values()
+        return {trial.key: trial for trial in trials}
+
+    def _style_names(self) -> dict[int, str]:
+        try:
+            model = self._reader.serving().model
+            styles = [style for each in (model, *model.rivals.values()) for style in each.plan.styles]
+        except DualDivError:
+            styles = list(built_in_styles())
+        return {style_code(style.name): style.name for style in styles}
