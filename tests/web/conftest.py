@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dualdiv.core.settings import Settings
+from dualdiv.impressions import fatigue
 from tests.api.servers import KEY, Client, catalogue, fill_and_build, serving
 from tests.web.browser import PATIENCE_MS, chromium, settled
 from tests.web.shop import CONFIG, serving_pictures, shop_catalogue
@@ -56,6 +57,12 @@ def shop(tmp_path_factory, pictures):
     fill_and_build(settings, shop_catalogue(pictures.origin))
     with serving(settings) as client:
         yield client
+
+
+@pytest.fixture(autouse=True)
+def tireless(monkeypatch):
+    """Otherwise a list would depend on how long the earlier ones of the visit happened to stay on screen."""
+    monkeypatch.setattr(fatigue, "_AGAIN", 0.0)
 
 
 @pytest.fixture

@@ -91,7 +91,7 @@ def test_the_charts_say_their_figures_and_call_a_correlation_one(visit, tab):
     won, skewed, days, _, styles, scenarios, _ = page.locator(".panel").all()
     expect(won.locator("li", has_text="Winner")).to_contain_text("23.0% 21.4% to 24.6%")
     expect(won).to_contain_text("+27.8% against itemdiv (+15.8% to +39.8%)")
-    for text in ("needs 3,100 more users", "not split as planned", f"{MARKUP}Fewer than three people"):
+    for text in ("needs 3,100 more users", "not split as planned", f"{MARKUP}Left out"):
         expect(skewed).to_contain_text(text)
     assert days.locator("li").all_text_contents()[:3] == [
         "Mar 1: 239 lists, 43 with a response",

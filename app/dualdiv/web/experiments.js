@@ -18,7 +18,7 @@ export function experimentPanel(report) {
 
 function status({ is_running: isRunning, winner, users_needed: needed }) {
   const outlook = winner ? "has a winner" : isRunning && needed > 0 && `needs ${counted(needed, "more user")}`;
-  return [isRunning ? "Running" : "Ended", outlook].filter(Boolean).join(", ");
+  return [isRunning ? "Running" : "Not running", outlook].filter(Boolean).join(", ");
 }
 
 function armEntry({ name, users, lists, rate, gain }, { arms, winner }) {
@@ -29,7 +29,7 @@ function armEntry({ name, users, lists, rate, gain }, { arms, winner }) {
     estimate: rate,
     note:
       users === null
-        ? "Fewer than three people so far"
+        ? "Left out, so that no figure describes fewer than three people"
         : [
             `${counted(users, "user")}, ${counted(lists, "list")}`,
             gain && [` · ${relative(gain.value)} against `, named(arms[0].name), ` (${range(gain, relative)})`],
@@ -38,9 +38,7 @@ function armEntry({ name, users, lists, rate, gain }, { arms, winner }) {
 }
 
 function splitCheck({ is_as_planned: isAsPlanned, p_value: chance }) {
-  if (chance === null) return el("p.hint", "There are too few users to check the split between the arms.");
-  const figure = chance < 0.001 ? "p < 0.001" : `p = ${chance.toPrecision(2)}`;
-  return isAsPlanned
-    ? el("p.hint", `Users are split between the arms as planned (${figure}).`)
-    : el("p.problem", `Users are not split as planned (${figure}), so these rates cannot be trusted.`);
+  const figure = chance !== null && (chance < 0.001 ? " (p < 0.001)" : ` (p = ${chance.toPrecision(2)})`);
+  if (!isAsPlanned) return el("p.problem", "Users are not split as planned", figure, ".");
+  return el("p.hint", figure ? ["Users are split as planned", figure, "."] : "Too few users to check the split.");
 }

@@ -34,7 +34,11 @@ const demoNote = () =>
 function nothingYet() {
   const { people } = words();
   const advice = server.demo
-    ? [demoNote(), ` Open the lists of three ${people}, like something in each, and come back.`]
+    ? [
+        demoNote(),
+        ` Scroll through the lists of three ${people}, like something in each, and come back.`,
+        " Each arm of an experiment needs three of its own.",
+      ]
     : [
         "Have your frontend send what it shows to ",
         el("code", "POST /v1/users/{user}/impressions"),
@@ -42,7 +46,7 @@ function nothingYet() {
         el("code", "list_id"),
         " with the events that follow. Looking at someone’s list from this page does not count.",
       ];
-  return empty("chart", "Figures appear once three people have seen a list", advice);
+  return empty("chart", "Figures need three people", advice);
 }
 
 function overview({ users, lists, impressions, sampled, response }) {
@@ -59,13 +63,13 @@ function overview({ users, lists, impressions, sampled, response }) {
     el(
       "p.hint",
       "A response is a positive event, such as a like. Thin lines and ranges are 95% intervals. ",
-      `A figure is left out if it would describe ${TOO_FEW}.`,
+      `A figure is left out if it would describe ${TOO_FEW}, or let theirs be worked out.`,
       sampled !== null && sampled < lists && ` Rates outside experiments are of the latest ${counted(sampled, "list")}.`,
     ),
   );
 }
 
-const withheld = () => el("p.finding", `Left out for now, since it would describe ${TOO_FEW}.`);
+const withheld = () => el("p.finding", `Left out, so that no figure describes ${TOO_FEW}.`);
 
 /** Every whole number from the first key to the last, with its row if it has one, so that an axis has no hidden gaps. */
 function unbroken(rows, keyOf) {
