@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dualdiv.core.settings import Settings
-from dualdiv.impressions import fatigue
+from dualdiv.facts import fatigue
 from tests.api.servers import KEY, Client, catalogue, fill_and_build, serving
 from tests.web.browser import PATIENCE_MS, chromium, settled
 from tests.web.shop import CONFIG, serving_pictures, shop_catalogue
