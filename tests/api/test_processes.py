@@ -30,6 +30,36 @@ def check_that_each_reads_the_others_writes(clients):
         assert lists[0] == lists[1]
 
 
+def check_that_counts_are_exact(clients):
+    """Every list is served by one process, and then reported to both at once, with a response to every other one."""
+
+    def report(client, reply, responds):
+        path, source = f"/v1/users/{reply['user_id']}", {"list_id": reply["list_id"]}
+        if responds:
+            client.ok("POST", f"{path}/events", {"item_id": reply["items"][0]["id"], "kind": "click", **source})
+        client.ok("POST", f"{path}/impressions", source)
+
+    replies = [clients[turn % 2].ok("GET", f"/v1/users/u{10 + turn // 4}/recommendations") for turn in range(48)]
+    assert len({(reply["user_id"], reply["experiment"]["arm"]) for reply in replies}) == 12
+
+    def report_all(client):
+        for turn, reply in enumerate(replies):
+            report(client, reply, turn % 2)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(report_all, clients))
+    for client in clients:
+        insights = client.ok("GET", "/v1/insights")
+        assert (insights["users"], insights["lists"], insights["impressions"]) == (12, 48, 480)
+        arms = client.ok("GET", "/v1/experiments/trial")["arms"]
+        assert [sum(arm[figure] for arm in arms) for figure in ("users", "lists", "successes")] == [12, 48, 24]
+
+
+def fill_with_an_experiment(settings):
+    fill_and_build(settings)
+    (settings.data_dir / "dualdiv.toml").write_text("[experiments.trial]\narms.a = {}\narms.b = { explanations = 1 }")
+
+
 def one_client_per_worker(server, url, opened):
     by_worker = {}
 
@@ -46,7 +76,7 @@ def one_client_per_worker(server, url, opened):
 
 
 def test_two_workers_on_sqlite(sqlite_settings):
-    fill_and_build(sqlite_settings)
+    fill_with_an_experiment(sqlite_settings)
     with (
         Command(sqlite_settings, *SERVE, "--workers", 2, DUALDIV_API_KEY=KEY, **NO_REBUILDS) as server,
         ExitStack() as opened,
@@ -60,6 +90,7 @@ def test_two_workers_on_sqlite(sqlite_settings):
         assert all(counted in client.get("/metrics").text for client in clients)
         assert len({line["request_id"] for line in server.events("request")}) > 18
         assert not re.search(f"{KEY}|{token}|u1", server.output)
+        check_that_counts_are_exact(clients)
 
         workers = psutil.Process(server.process.pid).children()
         server.process.kill()
@@ -74,10 +105,11 @@ def has_ended(process):
 
 def test_two_replicas_on_postgresql_and_a_graceful_stop(postgres_url, tmp_path):
     settings = Settings(data_dir=tmp_path / "data", database_url=postgres_url)
-    fill_and_build(settings)
+    fill_with_an_experiment(settings)
     with Command(settings, *SERVE, **NO_REBUILDS) as replica, serving(settings) as other:
         with Client(replica.url_when_ready()) as client:
             check_that_each_reads_the_others_writes([client, other])
+            check_that_counts_are_exact([client, other])
         address = client.base_url.host, client.base_url.port
 
         with socket.create_connection(address) as slow:
@@ -107,13 +139,15 @@ def holds_the_write_lock(database):
 
 def test_kill_9_during_writes_or_an_import_loses_nothing_acknowledged(settings, tmp_path):
     fill_and_build(settings)
-    acknowledged = []
+    acknowledged, impressions = [], []
 
     def write_until_killed(url, thread):
         with Client(url) as client, suppress(httpx.TransportError):
             for number in count():
                 client.ok("POST", "/v1/users/u1/plays", {"event_id": f"{thread}-{number}", "item_id": "i239"})
                 acknowledged.append(f"{thread}-{number}")
+                shown = {"list_id": client.ok("GET", "/v1/users/u1/recommendations")["list_id"]}
+                impressions.append(client.ok("POST", "/v1/users/u1/impressions", shown)["counted"])
 
     with ThreadPoolExecutor() as pool, Command(settings, *SERVE, **NO_REBUILDS) as server:
         streams = [pool.submit(write_until_killed, server.url_when_ready(), thread) for thread in range(3)]
@@ -130,6 +164,7 @@ def test_kill_9_during_writes_or_an_import_loses_nothing_acknowledged(settings, 
         stored = api.ok("GET", "/v1/users/u1/export")
         receipts = {receipt["event_id"] for receipt in stored["play_receipts"]}
         assert receipts >= set(acknowledged)
+        assert 0 < sum(impressions) <= sum(len(each["items"]) for each in stored["impressions"])
         assert {each["id"]: each["plays"] for each in stored["preferences"]}["i239"] == len(receipts)
         assert len(api.ok("GET", "/v1/users", limit=1000)["users"]) == 48
         assert len(api.listed("u1")) == 10

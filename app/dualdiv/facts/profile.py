@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from dualdiv.core.events import KIND_BITS, UNSAID
 from dualdiv.facts.dataset import PREFERENCE, UNRATED
 from dualdiv.facts.facts import Facts
+from dualdiv.facts.fatigue import Fatigue
 from dualdiv.facts.levels import DISLIKE, IGNORED, LIKE, SEEN, weigh
 from dualdiv.facts.people import as_columns
 from dualdiv.facts.privacy import may_name
-from dualdiv.impressions.fatigue import Fatigue
 from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.rows import Rows, bounds

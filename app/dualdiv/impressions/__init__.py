@@ -1,1 +1,1 @@
-"""What was shown and chosen: the ids of lists, fatigue, experiments, and what they add up to."""
+"""What was shown and chosen: the ids of lists, experiments, and what they add up to."""

@@ -61,7 +61,7 @@ def sample_of(rows: Iterable[Sequence[Any]], config: Config) -> Sample:
         indices += map(int, kinds_by_index)
         responded += [bool(kinds) and any(map(counts, kinds)) for kinds in kinds_by_index.values()]
     lists, list_users = np.repeat(np.arange(len(served)), sizes), np.array(users, np.int64)
-    order = np.lexsort((indices, lists))
+    order = np.lexsort((np.array(indices), lists))
     places, lengths = np.array(indices, np.int64)[order], np.array([len(each.items) for each in served])
     taken = (lengths.cumsum() - lengths)[lists] + places
     list_styles = np.array([style_sets.setdefault(each.styles, len(style_sets)) for each in served])

@@ -63,9 +63,12 @@ class Experiments:
         arms = self._arms[name]
         if any(model for model, _ in arms) and not self.trials(served())[name].is_running:
             return None
-        arm = _hash(self._designs[name], user_id) % len(arms)
+        seed, arm = divmod(_hash(self._designs[name], user_id), len(arms))
         model, given = arms[arm]
         update = {field: each + getattr(asked, field) if field in ADDING else each for field, each in given.items()}
+        if given.get("styles") == "random":
+            # Otherwise users with the same list would share one draw, and seem to be more evidence than they are.
+            update["seed"] = (seed + given.get("seed", asked.seed)) % 2**31
         return Place(name, arm, asked.model_copy(update=update), model)
 
     def is_success(self, trial: Trial, kind: str) -> bool:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.facts.dataset import BROWSED
+from dualdiv.facts.fatigue import Fatigue
 from dualdiv.facts.filtering import LEADERS, Flags, Selection
-from dualdiv.impressions.fatigue import Fatigue
 from dualdiv.inference.grounding import LiveRules
 from dualdiv.inference.paths import Path, count_paths, frontiers, step
 from dualdiv.predicates.base import Query

@@ -56,9 +56,7 @@ class Impressions:
             return []
         items, keys = tables.items, {key for served, _ in rows for key in served.items.tolist()}
         with self._database.read() as connection:
-            ids = dict(
-                connection.execute(select(items.c.key, items.c.id).where(among(items.c.key, keys))).tuples().all()
-            )
+            ids = dict(connection.execute(select(items.c.key, items.c.id).where(among(items.c.key, keys))).all())
         trials, names = self._trials(), self._style_names()
         shown: list[ShownList] = []
         for served, seen in rows:
@@ -96,11 +94,12 @@ class Impressions:
                 served = read_served(body)
                 keys = served.items.tolist()
                 named = set(keys if item_ids is None else map(items.get, item_ids))
-                if places := [place for place, key in enumerate(keys) if key in named]:
+                if shown := {place: key for place, key in enumerate(keys) if key in named}:
                     trial = trials.get(served.trial)
                     is_success = bool(kind and trial and self._experiments.is_success(trial, kind))
                     outcome = kind, bool(kind and is_positive(kind, self.log.config)), is_success
-                    sightings.append(Sighting(user_id, body, served, places, trial.key if trial else 0, *outcome))
+                    origin = served.nonce, served.time, shown, trial.key if trial else 0, served.arm
+                    sightings.append(Sighting(user_id, body, *origin, *outcome))
         return users, sightings
 
     def _record(self, users: dict[str, int], sightings: list[Sighting]) -> int:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from dualdiv.core.events import clock
 from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import Recommendations
+from dualdiv.facts.fatigue import fatigue_of
 from dualdiv.facts.profile import ReaderProfile
-from dualdiv.impressions.fatigue import fatigue_of
 from dualdiv.impressions.list_ids import issue
 from dualdiv.impressions.trials import Experiments, Place
 from dualdiv.pipeline.recommender import Page, Recommender

@@ -44,7 +44,7 @@ def count_viewers_on(connection: Connection, days: Collection[int], limit: int) 
     return len(connection.execute(users).all())
 
 
-def read_latest_lists(connection: Connection, limit: int) -> Sequence[Row[Any]]:
+def read_latest_lists(connection: Connection, limit: int) -> Sequence[Row[str, bytes, str]]:
     """Each one's `user_id`, `served` and `seen`."""
     column = shown_lists.c
     query = select(column.user_id, column.served, column.seen).order_by(column.time.desc()).limit(limit)

@@ -19,7 +19,7 @@ shown_lists = Table(
     Column("is_success", Boolean, nullable=False),
 )
 
-# Writers lock a user's row here before they read anything else of that user's. For `fatigue`, see that module.
+# Writers lock a user's row here before they read anything else of that user's. For `fatigue`, see `facts.fatigue`.
 viewers = Table(
     "dualdiv_viewers",
     metadata,

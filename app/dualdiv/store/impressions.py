@@ -91,7 +91,7 @@ class ImpressionLog:
         if not self.exists():
             return {}
         with self.read() as connection:
-            return dict(connection.execute(select(viewers.c.user_id, viewers.c.fatigue)).tuples().all())
+            return dict(connection.execute(select(viewers.c.user_id, viewers.c.fatigue)).all())
 
     def lists_of(self, user_id: str) -> Sequence[Any]:
         if not self.exists():

@@ -9,8 +9,7 @@ import orjson
 from sqlalchemy import Connection, Table, select
 
 from dualdiv.core.events import DAY, clock
-from dualdiv.impressions.fatigue import after_showing
-from dualdiv.impressions.list_ids import Served
+from dualdiv.facts.fatigue import after_showing
 from dualdiv.store.impression_tables import daily_totals, shown_lists, trial_totals, viewers
 from dualdiv.store.rows import among, insert_into
 
@@ -18,16 +17,18 @@ _Totals = defaultdict[tuple[Any, ...], Counter[str]]
 
 
 class Sighting(NamedTuple):
-    """A user saw the items at these `places` of a list, and if there is a `kind`, did that with them.
+    """A user saw these `items` of a list, by their places in it, and if there is a `kind`, did that with them.
 
     `trial` is 0 unless the list counts towards an experiment, for which this is then a success or not.
     """
 
     user_id: str
     body: bytes
-    served: Served
-    places: list[int]
+    nonce: int
+    time: int
+    items: dict[int, int]
     trial: int
+    arm: int
     kind: str | None = None
     is_positive: bool = False
     is_success: bool = False
@@ -39,25 +40,25 @@ def add_sightings(connection: Connection, sightings: Sequence[Sighting]) -> list
     # In order, so that two writers never each wait for the other.
     users = [{"user_id": each, "time": now, "fatigue": b""} for each in sorted({each.user_id for each in sightings})]
     locking = _merging(dialect, viewers, ("time",)).returning(viewers.c.user_id, viewers.c.fatigue)
-    fatigue: dict[str, bytes] = dict(connection.execute(locking, users).tuples().all())
+    fatigue: dict[str, bytes] = dict(connection.execute(locking, users).all())
     lists = _stored_lists(connection, sightings)
     by_day: _Totals = defaultdict(Counter)
     by_trial: _Totals = defaultdict(Counter)
     counted = []
-    for user_id, body, served, places, trial, kind, is_positive, is_success in sightings:
-        blank = {"time": served.time, "served": body, "seen": {}, "has_response": False, "is_success": False}
-        row = lists.setdefault((user_id, served.nonce), {"user_id": user_id, "nonce": served.nonce, **blank})
+    for user_id, body, nonce, time, items, trial, arm, kind, is_positive, is_success in sightings:
+        blank = {"time": time, "served": body, "seen": {}, "has_response": False, "is_success": False}
+        row = lists.setdefault((user_id, nonce), {"user_id": user_id, "nonce": nonce, **blank})
         seen, is_new = row["seen"], not row["seen"]
-        news = [place for place in places if str(place) not in seen]
-        for place in map(str, places):
+        news = [item for place, item in items.items() if str(place) not in seen]
+        for place in map(str, items):
             seen[place] = sorted({*seen.get(place, ()), *([kind] if kind else ())})
         responses, successes = is_positive and not row["has_response"], is_success and not row["is_success"]
         row["has_response"] |= is_positive
         row["is_success"] |= is_success
-        by_day[served.time // DAY, user_id].update(lists=is_new, impressions=len(news), responses=responses)
+        by_day[time // DAY, user_id].update(lists=is_new, impressions=len(news), responses=responses)
         if trial:
-            by_trial[trial, user_id, served.arm].update(lists=is_new, successes=successes)
-        fatigue[user_id] = after_showing(fatigue[user_id], served.items[news].tolist(), now)
+            by_trial[trial, user_id, arm].update(lists=is_new, successes=successes)
+        fatigue[user_id] = after_showing(fatigue[user_id], news, now)
         counted.append(len(news))
 
     rows = [row | {"seen": orjson.dumps(row["seen"]).decode()} for row in lists.values()]
@@ -73,7 +74,7 @@ def add_sightings(connection: Connection, sightings: Sequence[Sighting]) -> list
 
 
 def _stored_lists(connection: Connection, sightings: Sequence[Sighting]) -> dict[tuple[str, int], dict[str, Any]]:
-    wanted = {(each.user_id, each.served.nonce) for each in sightings}
+    wanted = {(each.user_id, each.nonce) for each in sightings}
     users, nonces = map(set, zip(*wanted, strict=True))
     query = select(shown_lists).where(among(shown_lists.c.nonce, nonces), among(shown_lists.c.user_id, users))
     return {
