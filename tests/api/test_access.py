@@ -17,6 +17,7 @@ from dualdiv.predicates.registry import built_in_styles
 from dualdiv.service.lists import Lists
 from dualdiv.store import users
 from tests.api.servers import KEY, Client, serving
+from tests.replies import same_lists
 
 
 @pytest.fixture
@@ -78,7 +79,7 @@ def test_a_token_does_not_reach_a_later_user_of_its_id(api, new_user, holder_of)
         before = api.ok("GET", f"/v1/users/{user}/export")
 
         bodies = {"plays": {"json": {"item_id": "i1"}}, "imports": {"content": b"Band 1,A,T,19 Sep 2024 11:25\n"}}
-        bodies["events"] = bodies["plays"]
+        bodies |= {"events": bodies["plays"], "impressions": {"json": {"list_id": "any"}}}
         for path, operations in api.ok("GET", "/openapi.json")["paths"].items():
             for method in operations if path.startswith("/v1/users/") else ():
                 filled = path.format(user=user, item="i1", other="u1", style="friends")
@@ -141,7 +142,7 @@ def test_linking_to_a_private_user_tells_a_token_nothing_until_they_link_back(ap
         before = [browser.get(path).json() for path in paths]
         for other in (private, "no-such-user"):
             browser.ok("PUT", f"/v1/users/{user}/friends/{other}")
-        assert [browser.get(path).json() for path in paths] == before
+        assert same_lists([browser.get(path).json() for path in paths], before)
         assert api.ok("GET", f"/v1/users/{user}")["friends"] == [{"id": private, "name": None, "mutual": False}]
 
         api.ok("PUT", f"/v1/users/{private}/friends/{user}")

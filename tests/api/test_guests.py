@@ -4,6 +4,7 @@ import pytest
 
 from dualdiv.api import guests
 from tests.api.servers import Client, serving
+from tests.replies import same_lists
 
 pytestmark = pytest.mark.parametrize("built", ["sqlite"], indirect=True)
 
@@ -76,7 +77,7 @@ def test_a_pass_opens_one_url_for_a_while(anyone, guest, monkeypatch):
     def new_pass(target):
         return {"X-Guest-Pass": browser.ok("POST", "/v1/guests/passes", {"target": target})["token"]}
 
-    assert anyone.get(target, headers=new_pass(target)).json() == browser.get(target).json()
+    assert same_lists(anyone.get(target, headers=new_pass(target)).json(), browser.get(target).json())
     anyone.fails(403, "GET", f"/v1/users/{user}/export", headers=new_pass(target))
     anyone.fails(403, "DELETE", f"/v1/users/{user}", headers=new_pass(f"/v1/users/{user}"))
     anyone.fails(403, "GET", "/v1/users/u1", headers=new_pass("/v1/users/u1"))

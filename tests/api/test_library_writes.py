@@ -4,6 +4,7 @@ import pytest
 
 from dualdiv import DualDiv, InvalidInputError, NotFoundError
 from tests.api.servers import fill_and_build, serving
+from tests.replies import same_lists
 
 
 def test_writes_from_python_reach_the_next_list_here_and_on_a_server(settings):
@@ -20,7 +21,7 @@ def test_writes_from_python_reach_the_next_list_here_and_on_a_server(settings):
         assert engine.user("maya") == api.ok("GET", "/v1/users/maya")
         assert (engine.user("maya")["muted_styles"], len(engine.user("maya")["friends"])) == (["popularity"], 1)
         assert engine.item("new")["tags"] == ["jazz"]
-        assert engine.recommend("maya") == api.ok("GET", "/v1/users/maya/recommendations")
+        assert same_lists(engine.recommend("maya"), api.ok("GET", "/v1/users/maya/recommendations"))
 
         engine.unmute("maya", "popularity")
         engine.remove_friend("maya", "u1")

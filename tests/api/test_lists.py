@@ -4,6 +4,7 @@ import pytest
 
 from dualdiv.service.building import build
 from tests.api.servers import fill_and_build, serving
+from tests.replies import same_lists
 
 
 def styles(reply):
@@ -94,7 +95,7 @@ def test_the_shortcut_and_the_ordinary_route_agree(api, query, monkeypatch):
     quick = api.get(f"/v1/users/u1/recommendations?{query}")
     monkeypatch.setattr("dualdiv.api.shortcut._list_request", lambda *_: None)
     ordinary = api.get(f"/v1/users/u1/recommendations?{query}")
-    assert (quick.status_code, quick.content) == (ordinary.status_code, ordinary.content)
+    assert same_lists((quick.status_code, quick.content), (ordinary.status_code, ordinary.content))
     assert quick.headers["cache-control"] == ordinary.headers["cache-control"] == "no-store"
 
 

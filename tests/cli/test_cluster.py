@@ -14,6 +14,7 @@ from dualdiv.service.building import build
 from dualdiv.sparse.cluster import cluster
 from dualdiv.store.snapshots import Snapshots
 from tests.api.servers import catalogue, fill_and_build
+from tests.replies import same_lists
 
 
 @pytest.fixture(scope="module")
@@ -52,4 +53,4 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(address, sqlite_
     for name, array in Snapshots(sqlite_settings.snapshot_dir).load().arrays["model"].items():
         assert np.array_equal(array, local[name]), name
     assert lists.count(b"\n") == 300
-    assert lists == local_lists
+    assert same_lists(lists, local_lists)

@@ -14,6 +14,7 @@ from dualdiv.core.options import ListOptions
 from dualdiv.service.callers import OPERATOR
 from dualdiv.service.service import Service
 from tests.api.servers import catalogue, fill_and_build
+from tests.replies import same_lists
 
 
 @pytest.fixture
@@ -54,7 +55,7 @@ class TestOnBuiltData:
     def test_json_is_the_rest_reply_and_flags_are_the_list_options(self, run, sqlite_settings):
         printed = run("recommend", "u0", "--json", "-n", 4, "--tag", "jazz", "--tag", "folk", "--styles", "dualdiv")
         options = ListOptions(n=4, tag=["jazz", "folk"], styles="dualdiv")
-        assert json.loads(printed) == Service(sqlite_settings).lists.recommend(OPERATOR, "u0", options)
+        assert same_lists(json.loads(printed), Service(sqlite_settings).lists.recommend(OPERATOR, "u0", options))
 
     def test_names_stay_text_in_a_terminal(self, run):
         for printed in (run("recommend", "u0"), run("explain", "u0", "i100")):
@@ -71,11 +72,11 @@ class TestOnBuiltData:
     def test_everyones_lists_in_each_format(self, run, tmp_path):
         replies = [json.loads(line) for line in run("recommend", "--all", "--json").splitlines()]
         assert len(replies) == 48
-        assert replies[5] == json.loads(run("recommend", "u5", "--json"))
+        assert same_lists(replies[5], json.loads(run("recommend", "u5", "--json")))
         expected = [(reply["user_id"], item["id"], item["name"]) for reply in replies for item in reply["items"]]
         for name in ("lists.jsonl", "lists.csv", "lists.parquet"):
             run("recommend", "--all", "--output", tmp_path / name)
-        assert list(map(json.loads, (tmp_path / "lists.jsonl").read_bytes().splitlines())) == replies
+        assert same_lists(list(map(json.loads, (tmp_path / "lists.jsonl").read_bytes().splitlines())), replies)
         assert pl.read_parquet(tmp_path / "lists.parquet").select("user_id", "item_id", "name").rows() == expected
         with (tmp_path / "lists.csv").open(newline="", encoding="utf-8") as file:
             assert [row["name"] for row in csv.DictReader(file)] == [f"'{name}" for _, _, name in expected]

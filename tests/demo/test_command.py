@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import httpx
 
+from tests.replies import same_lists
 from tests.styles import STYLES
 
 ARGUMENTS = ["demo", "--port", "0"]
@@ -54,6 +55,7 @@ def test_the_demo_builds_once_shows_every_style_and_leaves_the_users_data_alone(
         lists += [http.get(url, params=each).json() for each in asked]
     assert all(item["because"]["evidence"] and item["explanations"] and item["attributes"] for item in first["items"])
     said = {each["style"]: each["text"] for page in lists for item in page["items"] for each in item["explanations"]}
+    assert first["experiment"]["name"] == "reasons"
     assert set(said) == {*STYLES, "same_country", "same_decade"}
     assert "model-labelled" in said["provider_similarity"]
     assert "Last.fm" not in json.dumps(lists)
@@ -62,7 +64,7 @@ def test_the_demo_builds_once_shows_every_style_and_leaves_the_users_data_alone(
         assert "Building" not in "".join(printed) and "secret-key" not in "".join(printed)
         *_, header, url = shlex.split(printed[-1])
         headers = dict([header.replace("$DUALDIV_API_KEY", "secret-key").split(": ")])
-        assert httpx.get(url, headers=headers, timeout=120, trust_env=False).json() == first
+        assert same_lists(httpx.get(url, headers=headers, timeout=120, trust_env=False).json(), first)
 
     assert own.read_text() == "not to be opened"
     assert {path.name for path in tmp_path.iterdir()} == {"dualdiv.sqlite", "demo"}

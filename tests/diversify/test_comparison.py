@@ -4,10 +4,11 @@ from statistics import fmean
 import pytest
 
 from tests.diversify.worlds import jaccard
+from tests.replies import without_list_ids
 
 
 def compare(server, user="two-tastes", **options):
-    return server.ok("GET", f"/v1/users/{user}/comparison", **options)["lists"]
+    return without_list_ids(server.ok("GET", f"/v1/users/{user}/comparison", **options)["lists"])
 
 
 def test_each_list_is_the_one_that_its_options_serve(server):

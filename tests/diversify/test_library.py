@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import dualdiv
+from tests.replies import same_lists
 
 
 @pytest.fixture(scope="module")
@@ -14,16 +15,16 @@ def library(scenes):
 
 
 def test_python_answers_as_rest_does(library, server):
-    assert library.recommend("u0", n=3, tag=["rock"]) == server.ok(
-        "GET", "/v1/users/u0/recommendations", n=3, tag="rock"
+    assert same_lists(
+        library.recommend("u0", n=3, tag=["rock"]), server.ok("GET", "/v1/users/u0/recommendations", n=3, tag="rock")
     )
-    assert library.recommend_for(["i0"]) == server.ok("POST", "/v1/recommendations", {"likes": ["i0"]})
-    assert library.explain("u0", "i7") == server.ok("GET", "/v1/users/u0/explanations/i7")
-    assert library.similar("i7") == server.ok("GET", "/v1/items/i7/similar")
-    assert library.tastes("u0") == server.ok("GET", "/v1/users/u0/tastes")
-    assert library.compare("u0") == server.ok("GET", "/v1/users/u0/comparison")
+    assert same_lists(library.recommend_for(["i0"]), server.ok("POST", "/v1/recommendations", {"likes": ["i0"]}))
+    assert same_lists(library.explain("u0", "i7"), server.ok("GET", "/v1/users/u0/explanations/i7"))
+    assert same_lists(library.similar("i7"), server.ok("GET", "/v1/items/i7/similar"))
+    assert same_lists(library.tastes("u0"), server.ok("GET", "/v1/users/u0/tastes"))
+    assert same_lists(library.compare("u0"), server.ok("GET", "/v1/users/u0/comparison"))
     request = {"user_id": "u0", "candidates": [{"id": "i7", "score": 1}, {"id": "i9", "score": 2}]}
-    assert library.rerank({"i7": 1, "i9": 2}, user_id="u0") == server.ok("POST", "/v1/rerank", request)
+    assert same_lists(library.rerank({"i7": 1, "i9": 2}, user_id="u0"), server.ok("POST", "/v1/rerank", request))
 
 
 def test_scores_may_come_from_numpy(library):

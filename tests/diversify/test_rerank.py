@@ -2,6 +2,7 @@ import pytest
 
 from dualdiv.diversify.methods import DEFAULT_DIVERSITY
 from tests.api.servers import Client
+from tests.replies import without_list_ids
 
 # Three rock artists, then one of jazz and one of folk.
 SCORES = {"i52": 10, "i56": 9.9, "i60": 9.8, "i53": 9.7, "i54": 5}
@@ -60,7 +61,12 @@ def test_what_cannot_be_recommended_is_listed_back(server):
     reply = rerank(server, scores, user_id="two-tastes", exclude=["i52"], exclude_tag=["jazz"], n=1)
     assert (order(reply), reply["unknown"], reply["left_out"]) == (["i56"], ["nothing"], ["i0", "i48", "i52", "i53"])
     reply = rerank(server, {"nothing": 1, "i3": 1}, likes=["nobody"], dislikes=["i3"])
-    assert reply == {"user_id": None, "items": [], "unknown": ["nothing", "nobody"], "left_out": ["i3"]}
+    assert without_list_ids(reply) == {
+        "user_id": None,
+        "items": [],
+        "unknown": ["nothing", "nobody"],
+        "left_out": ["i3"],
+    }
 
 
 def test_all_candidates_come_back_up_to_a_hundred(server):

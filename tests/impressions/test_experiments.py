@@ -13,6 +13,7 @@ from dualdiv.impressions.trials import Experiments
 from dualdiv.service.building import build
 from dualdiv.service.everyone import json_lines
 from tests.api.servers import catalogue, fill_and_build
+from tests.replies import same_lists
 
 TRIAL = """
 [scenarios.jazz]
@@ -59,7 +60,7 @@ def test_an_arm_changes_default_lists_and_a_changed_experiment_starts_afresh(fil
         unreported = {user: library.recommend(user) for user in USERS}
     for line in b"".join(json_lines(filled, ListOptions())).splitlines():
         reply = json.loads(line)
-        assert reply | {"list_id": ""} == unreported[reply["user_id"]] | {"list_id": ""}
+        assert same_lists(reply, unreported[reply["user_id"]])
 
     configure(filled, TRIAL.replace("n = 3", "n = 4"))
     with DualDiv(filled.data_dir) as library:
@@ -83,8 +84,9 @@ def test_an_arm_has_its_own_model_once_that_is_built(filled):
                 assert reply["items"] == usual[user]["items"]
             else:
                 assert {style for item in reply["items"] for style in item["shares"]} == {"popularity"}
-                library.put_preference(user, best := reply["items"][0]["id"])
-                assert best not in [item["id"] for item in library.recommend(user)["items"]]
+                latest = user, reply["items"][0]["id"]
+        library.put_preference(*latest)
+        assert latest[1] not in [item["id"] for item in library.recommend(latest[0])["items"]]
         assert sum(arm["users"] for arm in library.experiment("rules")["arms"]) == len(USERS)
         assert not list(filled.snapshot_dir.glob("*/model.rival_0_item_neighbours*"))
 

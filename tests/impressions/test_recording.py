@@ -1,6 +1,7 @@
 """List ids, impressions and the events that carry an id, as a frontend sends them."""
 
 import sqlite3
+from base64 import urlsafe_b64decode
 from contextlib import closing
 
 import pytest
@@ -90,11 +91,16 @@ def test_a_wrong_id_counts_for_nothing_and_its_event_is_kept(api, new_user, trav
         assert api.ok("POST", f"/v1/users/{user}/events", {"item_id": item, "list_id": list_id}) == {"counted": True}
         return api.ok("POST", f"/v1/users/{user}/impressions", {"list_id": list_id})["counted"]
 
-    for wrong in (others["list_id"], altered, real[:-1], real + "A", real + "!", "", "é", "x" * 50_000):
+    for wrong in (others["list_id"], altered, real[:-1], real + "A", real + "!", "", "é", "x" * 4096):
         assert counts(wrong) == 0
     travel(7 * DAY + HOUR)
     assert counts(real) == 0
     assert shown_to(api, user) == shown_to(api, other) == []
+
+
+def test_an_id_does_not_give_away_the_keys_of_its_items(api):
+    one, other = (urlsafe_b64decode(api.ok("GET", "/v1/items/i1/similar")["list_id"] + "==") for _ in range(2))
+    assert sum(a == b for a, b in zip(one, other, strict=True)) < len(one) / 8
 
 
 def test_a_token_reports_only_for_its_user_and_reads_no_findings(api, new_user):

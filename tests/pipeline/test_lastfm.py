@@ -122,7 +122,7 @@ def test_a_shelf_holds_what_its_title_says(recommender):
     shelves = [
         each
         for reader in sample(recommender.facts, 20)
-        for each in shelves_of(TasteOptions(), NO_KEYS, recommender, reader)
+        for each in shelves_of(lambda page: "", TasteOptions(), NO_KEYS, recommender, reader)
     ]
     titled = [shelf for shelf in shelves if shelf["tags"]]
     assert len(titled) > 30

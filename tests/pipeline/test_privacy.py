@@ -13,6 +13,7 @@ from dualdiv.service.callers import OPERATOR, Caller
 from dualdiv.service.service import Service
 from dualdiv.store import items, preferences, users
 from tests.api.servers import catalogue
+from tests.replies import without_list_ids
 
 SECRETS = ["secret0", "secret1", "secret2"]
 EVERYTHING = ListOptions(n=100, diversify="none", explanations=8)
@@ -61,7 +62,7 @@ def test_what_one_or_two_private_people_like_changes_nothing_for_a_stranger(stag
                 stage.write(preferences.delete_preference, owner, item)
             stage.user(owner, likes=[*rare, "i0", "i8"])
         build(stage.settings, model, keep_weights=True)
-        told.append(probes(stage))
+        told.append(without_list_ids(probes(stage)))
     # The build calibrates its truths on everyone's own candidates, which moves all scores by a trace.
     for first, second in zip(*map(leaves, told), strict=True):
         assert first == (pytest.approx(second, rel=1e-3) if isinstance(second, float) else second)

@@ -13,6 +13,7 @@ from dualdiv.service.building import build
 from dualdiv.service.callers import OPERATOR
 from dualdiv.service.service import Service
 from tests.api.servers import eventually, fill_and_build, serving
+from tests.replies import same_lists
 
 RULES = "3: Candidate(U, A) & TagProfile(U, A) -> Listens(U, A) ^2\n7: !Listens(U, A) ^2"
 
@@ -61,7 +62,7 @@ def damaged(sqlite_settings, tmp_path):
 def test_a_command_or_the_library_builds_it_again(sqlite_settings, damaged, how):
     before = damaged(how)
     with closing(Service(sqlite_settings)) as service:
-        assert service.lists.recommend(OPERATOR, "u0", ListOptions()) == before
+        assert same_lists(service.lists.recommend(OPERATOR, "u0", ListOptions()), before)
 
 
 def test_a_server_builds_it_again_even_with_rebuilds_turned_off(sqlite_settings, damaged):
@@ -69,7 +70,7 @@ def test_a_server_builds_it_again_even_with_rebuilds_turned_off(sqlite_settings,
     with serving(sqlite_settings, wait=False, rebuild_interval=0) as api:
         assert "being built again" in api.fails(503, "GET", "/v1/users/u0/recommendations")
         eventually(api.is_ready)
-        assert api.ok("GET", "/v1/users/u0/recommendations") == before
+        assert same_lists(api.ok("GET", "/v1/users/u0/recommendations"), before)
 
 
 def test_a_snapshot_of_another_database_is_not_served(stage):

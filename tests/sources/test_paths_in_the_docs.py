@@ -11,6 +11,7 @@ import polars as pl
 from benchmarks.synthetic import write_tables
 from dualdiv.sources.formats.columns import HEADINGS, plain
 from tests.api.servers import serving
+from tests.replies import same_lists
 from tests.sources.made import EXPECTED, SAMPLES, zipped
 
 PAGE = (Path(__file__).parents[2] / "docs" / "data.md").read_text("utf-8")
@@ -88,7 +89,7 @@ def test_export_then_import_gives_identical_recommendations(dualdiv, sqlite_sett
     dualdiv(*commands("Export")[0])
     shutil.rmtree(sqlite_settings.data_dir)
     dualdiv("import", "backup")
-    assert lists() == before
+    assert same_lists(lists(), before)
     assert before.count('"score"') == 10 * (pl.read_csv("tables/users.csv").height + 1)
 
 

@@ -51,7 +51,7 @@ def test_a_saved_database_opens_whole(settings, version):
         assert differences_from_the_tables(database) == []
         with database.write() as transaction:
             assert put_users(transaction, [{"id": "new"}]) == 1
-            lisa = read_personal_data(transaction.connection, "lisa", private_links=True)
+            lisa = read_personal_data(transaction.connection, "lisa", private_links=True, shown=[])
             bjork = read_item(transaction.connection, "b")
             assert erased_among(transaction.connection, ["gone"]) == (set() if version == "0001" else {"gone"})
         assert stored.miscounted(database) == []
@@ -70,6 +70,7 @@ def test_a_saved_database_opens_whole(settings, version):
         "latest": {"id": "b", "name": "Björk"},
         "events": [{"item_id": "b", "kind": "play", "time": datetime(2024, 1, 1, tzinfo=UTC), "count": 12}],
         "history": [{"item_id": "b", "day": date(2024, 1, 1), "plays": 12}],
+        "impressions": [],
         "play_receipts": [{"event_id": "e1", "received_at": datetime(2024, 1, 1, tzinfo=UTC)}],
     }
     assert bjork == {

@@ -14,7 +14,7 @@ from fastapi import FastAPI, Response
 from dualdiv.api.access import is_open
 from dualdiv.api.dependencies import CallerDep, WorkerDep, json_reply
 from dualdiv.api.routes.recommendations import LIST_PATH
-from dualdiv.api.stand_ins import ITEMS, NEW_ITEM, NEW_USER, USER
+from dualdiv.api.stand_ins import EXPERIMENT, ITEMS, NEW_ITEM, NEW_USER, USER
 from dualdiv.core.errors import DualDivError
 from dualdiv.core.options import ListOptions
 from dualdiv.service.callers import TRUSTED
@@ -42,6 +42,7 @@ def add_document(app: FastAPI, needs_key: bool) -> None:
 def _with_real_ids(template: bytes, service: Service, only_public: bool) -> Any:
     user = service.users.example_id(only_public)
     real = dict(zip(ITEMS, service.items.example_ids(len(ITEMS)), strict=False)) | {USER: user or USER}
+    real[EXPERIMENT] = next(iter(service.database.config.experiments), EXPERIMENT)
     quoted = re.compile(b'"(%s)"' % "|".join(real).encode())
     document = orjson.loads(quoted.sub(lambda found: orjson.dumps(real[found[1].decode()]), template))
     with suppress(DualDivError):
@@ -54,6 +55,7 @@ def _add_path_examples(document: dict[str, Any]) -> None:
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
             examples = {"user": USER if method == "get" else NEW_USER, "other": USER, "item": ITEMS[0]}
+            examples["name"] = EXPERIMENT
             if method != "get" and path.startswith("/v1/items"):
                 examples["item"] = NEW_ITEM
             for parameter in operation.get("parameters", ()):

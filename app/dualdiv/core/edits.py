@@ -32,8 +32,8 @@ Repeats = Annotated[int, Field(ge=1, le=10**6), BeforeValidator(whole)]
 EventKind = Annotated[str, Field(min_length=1, max_length=64, pattern=r"^[a-z0-9_-]*$", examples=["play"])]
 _GivenTime = Annotated[str, Field(max_length=64)] | float
 Time = Annotated[int, PlainValidator(read_time, json_schema_input_type=_GivenTime)]
-# Any text will do, because an event with a wrong one is still stored.
-ListId = Annotated[str, Field(description="The `list_id` of the list that the item was shown in.")]
+# Any text of this length will do, because an event with a wrong one is still stored.
+ListId = Annotated[str, Field(max_length=4096, description="The `list_id` of the list that the item was shown in.")]
 TagList = Annotated[list[Tag], bounded(MAX_TAGS)]
 TagWeights = Annotated[dict[Tag, Annotated[float, Field(gt=0, le=10**9)]], bounded(MAX_TAGS)]
 

@@ -1,4 +1,8 @@
-"""A list's id holds what was served, and is signed. So serving stores nothing, and any replica can read it back."""
+"""A list's id holds what was served, sealed. So serving stores nothing, and any replica can read it back.
+
+It is enciphered as well as signed, because items that one person's history brought in have neighbouring keys. As in
+SIV mode, the signature of the body also seeds the stream that hides it.
+"""
 
 import base64
 import hashlib
@@ -24,7 +28,6 @@ _VERSION = 1
 # The version, the first six fields of `Served`, and the lengths of its scenario, its styles and its items.
 _HEAD = struct.Struct("<BqqqB?HBBB")
 _SIGNATURE = 16
-_LONGEST = 4096
 
 
 class Served(NamedTuple):
@@ -60,16 +63,18 @@ def issue(secret: str, page: Page, trial: int = 0, arm: int = 0) -> str:
     offered = page.offered.astype(mask).tobytes() if is_random else b""
     items, shown = page.items.astype("<i4", copy=False).tobytes(), page.styles.astype(mask).tobytes()
     body = b"".join((head, scenario, codes, items, shown, offered))
-    return _encoded(body + _sign(secret, page.asker, body))
+    signature = _sign(secret, page.asker, body)
+    return _encoded(_masked(secret, signature, body) + signature)
 
 
 def verified(secret: str, user: int, list_id: str) -> bytes | None:
     """The id's body, unless it is forged, expired or another user's. A list that was made for no one is anyone's."""
     try:
-        signed = base64.urlsafe_b64decode(list_id[:_LONGEST] + "==")
+        signed = base64.urlsafe_b64decode(list_id + "==")
     except ValueError:
         return None
-    body, signature = signed[:-_SIGNATURE], signed[-_SIGNATURE:]
+    signature = signed[-_SIGNATURE:]
+    body = _masked(secret, signature, signed[:-_SIGNATURE])
     is_ours = any(hmac.compare_digest(signature, _sign(secret, owner, body)) for owner in (user, ANONYMOUS))
     # Decoding overlooks stray characters, and the spare bits of the last one.
     if not (is_ours and _encoded(signed) == list_id):
@@ -99,6 +104,12 @@ def _mask_type(styles: int) -> str:
 def _sign(secret: str, user: int, body: bytes) -> bytes:
     owner = user.to_bytes(8, signed=True)
     return hashlib.blake2b(owner + body, digest_size=_SIGNATURE, key=secret.encode(), person=b"list_id").digest()
+
+
+def _masked(secret: str, signature: bytes, body: bytes) -> bytes:
+    """Twice gives the body back."""
+    stream = hashlib.shake_256(secret.encode() + signature).digest(len(body))
+    return (int.from_bytes(body) ^ int.from_bytes(stream)).to_bytes(len(body))
 
 
 def _encoded(signed: bytes) -> str:

@@ -1,8 +1,11 @@
 """The recommender over a database, always as of the latest write. Threads may share one."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from dualdiv.core.attributes import OF_USER, Schema
 from dualdiv.core.config import FILE_NAME, Config
@@ -12,6 +15,7 @@ from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import ModelSummary, Vocabulary
 from dualdiv.core.settings import Settings
 from dualdiv.core.vocabulary import Engine
+from dualdiv.facts.dataset import BROWSED
 from dualdiv.facts.privacy import load_kernels
 from dualdiv.facts.profile import ReaderProfile
 from dualdiv.impressions.trials import Experiments
@@ -135,6 +139,8 @@ class Service:
             # The list after the first event needs kernels that no other list does.
             visitor = ReaderProfile.anonymous(NO_KEYS, recent=facts.by_listeners[:2], now=clock())
             recommender.page(visitor, filtered)
+            browsing = replace(visitor, kinds=np.full_like(visitor.kinds, BROWSED))
+            recommender.page(browsing, ListOptions(explanations=1))
             RISING.values(Query(facts, live.model.learned, visitor), NO_KEYS)
             load_kernels(facts)
         self._is_warm = True
