@@ -2,7 +2,8 @@
 
     python -m benchmarks.impressions [--impressions 10000000] [--lists 2000] [--database-url URL]
 
-The traffic is simulated. Runs of lists with and without an impression after each take turns on one server. The log is
+The traffic is simulated. Runs of lists take turns on one server: with an impression after each, with an idle pause of
+the same length, and back to back. The pause is there because a processor is slower after any gap. The log is
 then filled directly, with lists of ten and five lists a user, and both reports are fetched over HTTP.
 """
 
@@ -34,20 +35,27 @@ ITEMS_A_LIST, LISTS_A_USER, USERS_AT_ONCE = 10, 5, 10_000
 DAYS = 25
 
 
-def list_medians(connection: Connection, count: int) -> tuple[float, float]:
-    """Seconds for a list with and without impressions. Both sides serve the same users, and take turns to go first."""
-    taken: dict[bool, list[float]] = {True: [], False: []}
-    for turn, first in enumerate(range(0, count, RUN)):
-        for reports in (turn % 2 == 0, turn % 2 == 1):
+def medians(connection: Connection, count: int) -> dict[str, float]:
+    """In seconds. All sides serve the same users, and take turns to go first."""
+    sides = ["reported", "paused", "plain"]
+    taken: dict[str, list[float]] = {name: [] for name in (*sides, "impression")}
+    for first in range(0, count, RUN):
+        for side in sides:
+            pause = statistics.median(taken["impression"]) if side == "paused" else 0
             for number in range(first, first + RUN):
                 path = f"/v1/users/{user_id(number % READERS)}"
                 started = time.perf_counter()
                 reply = connection.send("GET", f"{path}/recommendations")
-                taken[reports].append(time.perf_counter() - started)
-                if reports:
+                taken[side].append(time.perf_counter() - started)
+                started = time.perf_counter()
+                if side == "reported":
                     shown = {"list_id": reply["list_id"], "item_ids": [item["id"] for item in reply["items"]]}
                     connection.send("POST", f"{path}/impressions", shown)
-    return statistics.median(taken[True]), statistics.median(taken[False])
+                    taken["impression"].append(time.perf_counter() - started)
+                elif pause:
+                    time.sleep(pause)
+        sides.append(sides.pop(0))
+    return {name: statistics.median(seconds) for name, seconds in taken.items()}
 
 
 def fill(log: Engine, users: int) -> None:
@@ -106,8 +114,12 @@ def main() -> None:
         for arguments in (["import", tables], ["build"]):
             subprocess.run([*DUALDIV, *arguments], env=environment, check=True, stdout=subprocess.DEVNULL)
         with serving(environment) as (_, port):
-            reported, plain = list_medians(Connection(port), options.lists)
-            print(f"A list: {reported * 1e3:.2f} ms with impressions, {reported / plain:.2f}× one without", flush=True)
+            took = medians(Connection(port), options.lists)
+            listed = took["reported"]
+            print(
+                f"An impression takes {took['impression'] * 1e3:.2f} ms, and the list after it {listed * 1e3:.2f} ms:"
+            )
+            print(f"{listed / took['paused']:.2f}× one after a pause, {listed / took['plain']:.2f}× back to back")
             if not options.impressions:
                 return
             if options.database_url:

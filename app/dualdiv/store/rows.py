@@ -7,7 +7,19 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ARRAY, JSON, BigInteger, ColumnElement, Connection, Table, literal, or_, select, tuple_
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Table,
+    bindparam,
+    literal,
+    or_,
+    select,
+    tuple_,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -46,6 +58,11 @@ def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bo
     return column.bool_op("IN")(_Listed(literal(list(values), _list_of(column))))
 
 
+def among_given(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
+    """The same for a statement that is made once, which takes longer than running it."""
+    return column.bool_op("IN")(_Listed(bindparam(parameter, type_=_list_of(column))))
+
+
 def among_pairs(table: Table, pairs: NDArray[np.int64]) -> ColumnElement[bool]:
     """The same for users and items that `pair_keys` has joined."""
     return _owner_and_item(table).bool_op("IN")(_ListedPairs(literal(pairs.tolist(), _PAIRS)))
@@ -60,7 +77,12 @@ def find_keys(connection: Connection, table: Table, ids: Iterable[str]) -> dict[
     """The keys of those users or items that exist."""
     if not (wanted := list(dict.fromkeys(ids))):
         return {}
-    return dict(connection.execute(select(table.c.id, table.c.key).where(among(table.c.id, wanted))).all())
+    return dict(connection.execute(_keys_by_id(table), {"ids": wanted}).all())
+
+
+@cache
+def _keys_by_id(table: Table) -> Any:
+    return select(table.c.id, table.c.key).where(among_given(table.c.id, "ids"))
 
 
 def require_keys(connection: Connection, table: Table, ids: Sequence[str]) -> dict[str, int]:

@@ -11,9 +11,12 @@ from sqlalchemy import Connection, Table, select
 from dualdiv.core.events import DAY, clock
 from dualdiv.facts.fatigue import after_showing
 from dualdiv.store.impression_tables import daily_totals, shown_lists, trial_totals, viewers
-from dualdiv.store.rows import among, insert_into
+from dualdiv.store.rows import among_given, insert_into
 
 _Totals = defaultdict[tuple[Any, ...], Counter[str]]
+_STORED = select(shown_lists).where(
+    among_given(shown_lists.c.nonce, "nonces"), among_given(shown_lists.c.user_id, "users")
+)
 
 
 class Sighting(NamedTuple):
@@ -39,8 +42,7 @@ def add_sightings(connection: Connection, sightings: Sequence[Sighting]) -> list
     now, dialect = clock(), connection.dialect.name
     # In order, so that two writers never each wait for the other.
     users = [{"user_id": each, "time": now, "fatigue": b""} for each in sorted({each.user_id for each in sightings})]
-    locking = _merging(dialect, viewers, ("time",)).returning(viewers.c.user_id, viewers.c.fatigue)
-    fatigue: dict[str, bytes] = dict(connection.execute(locking, users).all())
+    fatigue: dict[str, bytes] = dict(connection.execute(_locking(dialect), users).all())
     lists = _stored_lists(connection, sightings)
     by_day: _Totals = defaultdict(Counter)
     by_trial: _Totals = defaultdict(Counter)
@@ -75,11 +77,10 @@ def add_sightings(connection: Connection, sightings: Sequence[Sighting]) -> list
 
 def _stored_lists(connection: Connection, sightings: Sequence[Sighting]) -> dict[tuple[str, int], dict[str, Any]]:
     wanted = {(each.user_id, each.nonce) for each in sightings}
-    users, nonces = map(set, zip(*wanted, strict=True))
-    query = select(shown_lists).where(among(shown_lists.c.nonce, nonces), among(shown_lists.c.user_id, users))
+    users, nonces = (list(set(each)) for each in zip(*wanted, strict=True))
     return {
         (row.user_id, row.nonce): {**row._mapping, "seen": orjson.loads(row.seen)}
-        for row in connection.execute(query)
+        for row in connection.execute(_STORED, {"users": users, "nonces": nonces})
         if (row.user_id, row.nonce) in wanted
     }
 
@@ -89,6 +90,11 @@ def _rows(totals: _Totals, names: tuple[str, ...]) -> list[dict[str, Any]]:
         dict(zip(names, key, strict=True)) | {name: int(count) for name, count in counts.items()}
         for key, counts in totals.items()
     ]
+
+
+@cache
+def _locking(dialect: str) -> Any:
+    return _merging(dialect, viewers, ("time",)).returning(viewers.c.user_id, viewers.c.fatigue)
 
 
 @cache

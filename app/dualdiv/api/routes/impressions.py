@@ -4,9 +4,9 @@ from functools import partial
 from typing import Annotated
 
 from anyio import to_thread
-from fastapi import APIRouter, Body, Path
+from fastapi import APIRouter, Body, Path, Response
 
-from dualdiv.api.dependencies import CallerDep, ServiceDep, UserId, WorkerDep
+from dualdiv.api.dependencies import CallerDep, ServiceDep, UserId, WorkerDep, json_reply
 from dualdiv.api.stand_ins import ITEMS
 from dualdiv.core.edits import Impression
 from dualdiv.core.findings import ExperimentReport, Insights
@@ -15,16 +15,16 @@ from dualdiv.core.records import ImpressionResult
 router = APIRouter(tags=["Impressions"])
 
 
-@router.post("/v1/users/{user}/impressions")
+@router.post("/v1/users/{user}/impressions", response_model=ImpressionResult)
 async def add_impressions(
     user: UserId,
     impression: Annotated[Impression, Body(examples=[{"list_id": "LIST_ID", "item_ids": list(ITEMS[:2])}])],
     worker: WorkerDep,
     caller: CallerDep,
-) -> ImpressionResult:
+) -> Response:
     """Say which items of a list the user was shown. Each counts once, and a forged or expired id counts for nothing."""
     add = partial(worker.service.impressions.add, caller, user, impression)
-    return await to_thread.run_sync(add, limiter=worker.recorders)
+    return json_reply(await to_thread.run_sync(add, limiter=worker.recorders))
 
 
 @router.get("/v1/experiments/{name}")
