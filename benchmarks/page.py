@@ -18,6 +18,7 @@ from tests.web.browser import chromium, press, settled
 MAX_KILOBYTES = 150
 MAX_MILLISECONDS = 100
 _READER = "lisa"
+_REST_MILLISECONDS = 400
 
 _WEIGH = """() => [...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")]
     .map((entry) => [new URL(entry.name).pathname, entry.decodedBodySize])"""
@@ -63,7 +64,9 @@ def main() -> None:
             item, elapsed = page.evaluate(_LIKE)
             shown.append(elapsed)
             press(page, "Undo")
-            page.locator(f".card[data-item='{item}']").wait_for()
+            # The item may not come back, since it has been shown so often.
+            settled(page)
+            page.wait_for_timeout(_REST_MILLISECONDS)
             page.wait_for_function("() => document.getAnimations().length === 0")
             bare.append(page.evaluate(_BARE_REQUESTS, [_READER, item]))
 

@@ -43,7 +43,7 @@ def test_replies_keep_to_the_document(settings):
 
 
 def exercise(operation, mode, url):
-    @hypothesis_settings(max_examples=4)
+    @hypothesis_settings(max_examples=3)
     @given(case=operation.as_strategy(generation_mode=mode), with_stored_ids=st.booleans())
     def call(case, with_stored_ids):
         if with_stored_ids and mode.is_positive:

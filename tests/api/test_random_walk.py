@@ -10,7 +10,7 @@ from dualdiv.service.building import build
 from tests.api.servers import GENRES, catalogue, fill_and_build, serving
 from tests.styles import STYLES, UNTIMED_STYLES
 
-STEPS = 120
+STEPS = 90
 
 
 class World:

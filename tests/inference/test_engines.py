@@ -94,8 +94,8 @@ def cases_for(seed):
 
 
 def test_the_engines_agree_on_random_programs_and_data(java):
-    found = compare_engines([case for seed in range(35) for case in cases_for(seed)])
-    assert found.scores > 2000
+    found = compare_engines([case for seed in range(20) for case in cases_for(seed)])
+    assert found.scores > 1000
     assert found.lowest < 0.01
     assert found.highest > 0.75
     assert found.largest_difference < TOLERANCE

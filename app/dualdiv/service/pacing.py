@@ -14,6 +14,8 @@ _FIRST_KEYS, _MOST_KEYS = 10, 5000
 _FEWEST_KEYS = 40
 # Requests that never leave a gap must not keep the backlog for good.
 _LONGEST_WAIT = 0.03
+# Even then a slice waits for one of them to end, since it may be a single slow request, which a slice would slow more.
+_ONE_REQUEST = 0.2
 # One very long profile cannot be cut up, so its slice is followed by a rest of this many times what it overran.
 _REST = 4
 
@@ -39,7 +41,8 @@ class Pace:
         with self._one_reader:
             while has_more():
                 with self._gap:
-                    self._gap.wait_for(lambda: not self._requests, _LONGEST_WAIT)
+                    if not self._gap.wait_for(lambda: not self._requests, _LONGEST_WAIT):
+                        self._gap.wait(_ONE_REQUEST)
                 started = time.perf_counter()
                 read(keys)
                 quickest = min(quickest, taken := time.perf_counter() - started)
