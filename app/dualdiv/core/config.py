@@ -10,7 +10,16 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from dualdiv.core.attributes import OF_USER, AttributeName, Declared, Schema, Type, did_you_mean, is_shown_by_default
+from dualdiv.core.attributes import (
+    OF_USER,
+    AttributeName,
+    Declared,
+    Schema,
+    Type,
+    Value,
+    did_you_mean,
+    is_shown_by_default,
+)
 from dualdiv.core.conditions import parse_condition
 from dualdiv.core.domains import BUILT_IN, GENERAL, DomainName, Words
 from dualdiv.core.errors import InvalidInputError
@@ -154,6 +163,10 @@ class Config(BaseModel):
         """A user's attribute, which starts with `user.`, is shown only where the file says so."""
         declared = self.attributes.get(name.removeprefix(OF_USER))
         return is_shown_by_default(name) if declared is None or declared.shown is None else declared.shown
+
+    def shown_of(self, attributes: Mapping[str, Value], prefix: str = "") -> dict[str, Value]:
+        """Of an item's, or with `OF_USER` of a user's."""
+        return {name: each for name, each in attributes.items() if self.is_shown(prefix + name)}
 
     def schema_of(self, types: Mapping[str, Type]) -> Schema:
         """The same object for the same types, so that what was worked out for it can be used again."""

@@ -11,6 +11,7 @@ from dualdiv.core.attributes import Schema
 from dualdiv.inference.plan import NativeRule, Plan
 from dualdiv.inference.program import Program, parse_program
 from dualdiv.predicates.base import Hyperparameters, Learned
+from dualdiv.predicates.style import Style
 from dualdiv.predicates.trending import RISING
 from dualdiv.sparse.arrays import Arrays
 from dualdiv.sparse.rows import Rows
@@ -31,6 +32,10 @@ class Model:
     @cached_property
     def plan(self) -> Plan:
         return Plan(self.program)
+
+    @property
+    def styles_with_rivals(self) -> list[Style]:
+        return [style for each in (self, *self.rivals.values()) for style in each.plan.styles]
 
     @cached_property
     def about_items(self) -> "Model":

@@ -94,6 +94,5 @@ class Findings:
         return [described(day) for day in latest]
 
     def _labels(self, recommender: Recommender) -> dict[str, str]:
-        words, model = self._log.config.words_of(recommender.facts.domain), recommender.model
-        styles = [style for each in (model, *model.rivals.values()) for style in each.plan.styles]
-        return {style.name: words.fill(style.label) for style in styles}
+        words = self._log.config.words_of(recommender.facts.domain)
+        return {style.name: words.fill(style.label) for style in recommender.model.styles_with_rivals}

@@ -118,8 +118,7 @@ class Impressions:
 
     def _style_names(self) -> dict[int, str]:
         try:
-            model = self._reader.serving().model
-            styles = [style for each in (model, *model.rivals.values()) for style in each.plan.styles]
+            styles = self._reader.serving().model.styles_with_rivals
         except DualDivError:
             styles = list(built_in_styles())
         return {style_code(style.name): style.name for style in styles}

@@ -65,8 +65,7 @@ class Items:
 
     def _as_seen_by(self, caller: Caller, item: _Item) -> _Item:
         if not caller.is_trusted:
-            is_shown = self._database.config.is_shown
-            item["attributes"] = {name: each for name, each in item["attributes"].items() if is_shown(name)}
+            item["attributes"] = self._database.config.shown_of(item["attributes"])
         return item
 
     def _listener_counts(self, keys: list[int]) -> list[int]:

@@ -115,8 +115,5 @@ class Users:
 
     def _as_seen_by(self, caller: Caller, profile: _Profile) -> _Profile:
         if not caller.is_trusted:
-            is_shown = self._database.config.is_shown
-            profile["attributes"] = {
-                name: each for name, each in profile["attributes"].items() if is_shown(OF_USER + name)
-            }
+            profile["attributes"] = self._database.config.shown_of(profile["attributes"], OF_USER)
         return profile

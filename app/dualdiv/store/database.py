@@ -13,7 +13,7 @@ from dualdiv.core.settings import Settings
 from dualdiv.store import tables
 from dualdiv.store.backend import Backend
 from dualdiv.store.breaker import Breaker
-from dualdiv.store.failures import BUSY, REPLACED, explained
+from dualdiv.store.failures import BUSY, REPLACED, explaining
 from dualdiv.store.schema import is_current, upgrade
 from dualdiv.store.sqlite import Sqlite
 from dualdiv.store.transaction import Transaction
@@ -90,18 +90,12 @@ class Database:
     def close(self) -> None:
         self.backend.close()
 
-    @contextmanager
-    def clear_errors(self) -> Iterator[None]:
-        """Turn the drivers' failures into ones that a user can act on."""
-        try:
-            yield
-        except Exception as error:
-            failure = explained(error, self.engine.dialect.loaded_dbapi) or error
-            if isinstance(failure, DatabaseUnavailableError) and self.stamp is not None:
-                self.breaker.trip(failure)
-            if failure is error:
-                raise
-            raise failure from error
+    def clear_errors(self) -> AbstractContextManager[None]:
+        return explaining(self.engine.dialect.loaded_dbapi, self._trip)
+
+    def _trip(self, failure: DatabaseUnavailableError) -> None:
+        if self.stamp is not None:
+            self.breaker.trip(failure)
 
     def _check(self, may_create: bool = False) -> None:
         """Accept the tables as they now are, migrated if need be, or raise the reason why not."""

@@ -1,5 +1,7 @@
 """What each of the drivers' failures means to a user."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy.exc import DBAPIError
@@ -27,6 +29,20 @@ _ADVICE = {
     "42703": _CHANGED_TABLES,  # undefined_column
     "42P10": _CHANGED_TABLES,  # invalid_column_reference: the key that ON CONFLICT names is gone.
 }
+
+
+@contextmanager
+def explaining(driver: Any, if_unavailable: Callable[[DatabaseUnavailableError], None]) -> Iterator[None]:
+    """Turn the driver's failures into ones that a user can act on."""
+    try:
+        yield
+    except Exception as error:
+        failure = explained(error, driver) or error
+        if isinstance(failure, DatabaseUnavailableError):
+            if_unavailable(failure)
+        if failure is error:
+            raise
+        raise failure from error
 
 
 def explained(error: Exception, driver: Any) -> DualDivError | None:

@@ -10,18 +10,17 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, delete, inspect, select
 
-from dualdiv.core.errors import DatabaseUnavailableError
 from dualdiv.core.events import DAY, clock
 from dualdiv.store import tables
 from dualdiv.store.backend import Ask, Backend
 from dualdiv.store.database import Database
-from dualdiv.store.failures import explained
+from dualdiv.store.failures import explained, explaining
 from dualdiv.store.impression_tables import daily_totals, metadata, shown_lists, trial_totals, viewers
 from dualdiv.store.rows import among, find_keys
 from dualdiv.store.sightings import Sighting, add_sightings
@@ -214,19 +213,9 @@ class ImpressionLog:
         if backend is not None and backend is not self._database.backend:
             backend.close()
 
-    @contextmanager
-    def _clear_errors(self) -> Iterator[None]:
-        """Unlike the database's own, it never stops lists from being served."""
-        try:
-            yield
-        except Exception as error:
-            failure = explained(error, self._driver) or error
-            if isinstance(failure, DatabaseUnavailableError):
-                # The file or the tables may be gone, and the next use then makes them anew.
-                self._let_go()
-            if failure is error:
-                raise
-            raise failure from error
+    def _clear_errors(self) -> AbstractContextManager[None]:
+        """Unlike the database's own, it stops no list. If the file or the tables are gone, the next use makes them."""
+        return explaining(self._driver, lambda _: self._let_go())
 
 
 def _fatigue_query(stamp: str, user_id: str) -> str:
