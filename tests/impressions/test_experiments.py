@@ -113,6 +113,15 @@ def test_a_random_arm_draws_for_each_user(sqlite_settings):
     assert len({experiments.place(user, ListOptions(), None).options.seed for user in USERS}) == len(USERS)
 
 
+def test_insights_label_styles_in_the_configured_domain(filled):
+    configure(filled, 'domain = "books"')
+    with DualDiv(filled.data_dir) as library:
+        for user in USERS:
+            library.add_impressions(user, library.recommend(user)["list_id"])
+        labels = {each["style"]: each["label"] for each in library.insights()["styles"]["styles"]}
+    assert labels["co_listening"] == "Read together"
+
+
 def test_the_order_of_persuasiveness_can_be_set(filled):
     def first_styles():
         with DualDiv(filled.data_dir) as library:

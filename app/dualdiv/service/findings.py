@@ -94,5 +94,6 @@ class Findings:
         return [described(day) for day in latest]
 
     def _labels(self, recommender: Recommender) -> dict[str, str]:
-        words = self._log.config.words_of(recommender.facts.domain)
+        config = self._log.config
+        words = config.words_of(config.domain_of(recommender.facts.domain))
         return {style.name: words.fill(style.label) for style in recommender.model.styles_with_rivals}
