@@ -1,4 +1,4 @@
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.15-slim-trixie AS build
 # Only a platform that lacks a wheel for some dependency needs the compiler.
 RUN apt-get update && apt-get install -y --no-install-recommends build-essential
 WORKDIR /source
@@ -13,10 +13,10 @@ COPY migrations migrations
 COPY psl_models psl_models
 RUN /opt/venv/bin/pip install --quiet --no-deps .
 
-FROM python:3.11-slim-bookworm
-# Java runs `--engine psl` and `dualdiv check`; implicit needs OpenMP.
+FROM python:3.15-slim-trixie
+# Java runs `--engine psl` and `dualdiv check`.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends default-jre-headless libgomp1 \
+    && apt-get install -y --no-install-recommends default-jre-headless \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home dualdiv \
     && install -d -o dualdiv -m 700 /data

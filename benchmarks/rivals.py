@@ -23,7 +23,7 @@ class Listens(NamedTuple):
     strengths: Any
 
     @classmethod
-    def of(cls, plays: pl.DataFrame, users: list[str]) -> "Listens":
+    def of(cls, plays: pl.DataFrame, users: list[str]) -> Listens:
         rows, items = {user: row for row, user in enumerate(users)}, plays["artistID"].unique().sort()
         level = pl.col("weight").cast(pl.Float32).log1p()
         values = plays.select((level / level.max().over("userID").clip(1)) ** 2).to_series()

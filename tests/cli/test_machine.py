@@ -57,18 +57,12 @@ def test_this_machine_has_some_of_its_memory_free():
     assert 0 < machine.available_memory() < machine.psutil.virtual_memory().total
 
 
-@pytest.mark.parametrize(
-    ("minor", "system", "newest"), [(10, "linux", "3.14"), (15, "linux", "3.14"), (14, "darwin", "3.13")]
-)
-def test_run_stops_at_once_on_a_python_that_lacks_wheels(tmp_path, minor, system, newest):
+def test_run_stops_at_once_on_an_older_python(tmp_path):
     for name in ("run", "constraints.txt", "pyproject.toml"):
         shutil.copy(ROOT / name, tmp_path)
-    (tmp_path / "sitecustomize.py").write_text(
-        f"import platform, sys\nsys.version_info, sys.platform = (3, {minor}, 0), {system!r}\n"
-        "platform.machine = lambda: 'x86_64'\n"
-    )
+    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.version_info = (3, 14, 0)\n")
     environment = os.environ | {"PYTHON": sys.executable, "PYTHONPATH": str(tmp_path), "PIP_NO_INDEX": "1"}
     stopped = subprocess.run([tmp_path / "run", "true"], env=environment, capture_output=True, text=True)
     assert stopped.returncode == 1
-    assert f"Python 3.11 to {newest}" in stopped.stderr
+    assert "needs Python 3.15, and this is 3.14" in stopped.stderr
     assert not (tmp_path / ".venv").exists()

@@ -38,5 +38,5 @@ def check_pass(users: Users, guest_id: str, target: str, given: bytes) -> None:
         jwt.decode(given, users.signing_key(guest_id), ["HS256"], {"require": ["exp"]}, audience=target)
     except jwt.ExpiredSignatureError:
         raise HTTPException(403, "This guest's pass has expired. Copy the command from the page again.") from None
-    except (jwt.InvalidTokenError, NotFoundError):
+    except jwt.InvalidTokenError, NotFoundError:
         raise out_of_reach() from None

@@ -57,7 +57,7 @@ class Rebuilder:
                         is_done = self._build(reason)
                         retry = interval if is_done else max(interval, min(2 * retry, _LONGEST_RETRY_SECONDS))
                         check_at = time.monotonic() + max(retry, is_done * _REST * (time.monotonic() - started))
-            except (Timeout, NotReadyError):
+            except Timeout, NotReadyError:
                 continue
             except Exception as error:
                 log("warning", "could not check for a rebuild", error=describe(error))

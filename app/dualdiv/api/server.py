@@ -23,6 +23,8 @@ from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.settings import Settings
 from dualdiv.core.vocabulary import Engine
 from dualdiv.service.checks import check_storage
+lazy from dualdiv.api.app import create_app
+lazy from dualdiv.inference.psl_engine import PslEngine
 
 SHUTDOWN_SECONDS = 20
 PROTOCOL = "dualdiv.api.protocol:Protocol"
@@ -87,8 +89,6 @@ def _check_before_workers_start(settings: Settings, engine: Engine) -> None:
     """Migrates once, and fails with one plain message where every worker would fail with a traceback."""
     check_storage(settings)
     if engine == "psl":
-        from dualdiv.inference.psl_engine import PslEngine
-
         PslEngine().check_java()
 
 
@@ -100,9 +100,6 @@ def _url(listener: socket.socket) -> str:
 
 
 def _create_worker_app(settings: Settings, server_settings: ServerSettings, engine: Engine, demo: bool) -> ASGIApp:
-    # Imported here, so that a parent of workers does not load the model's libraries.
-    from dualdiv.api.app import create_app
-
     if (parent := multiprocessing.parent_process()) is not None:
         threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
     return create_app(settings, server_settings, engine, demo)

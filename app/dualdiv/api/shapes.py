@@ -174,8 +174,7 @@ def _alternatives(schema: Schema, definitions: Schema) -> list[Schema]:
 
 def _repeated(pattern: bytes, least: int, most: int) -> bytes:
     """Possessive, so that the matcher remembers nothing of the repeats behind it."""
-    # Without the branch that never matches, Python before 3.11.5 goes on from the middle of a repeat that failed.
-    return b"(?:%s|(?!)){%d,%d}+" % (pattern, least, most)
+    return b"(?:%s){%d,%d}+" % (pattern, least, most)
 
 
 def _after_gap(body: bytes, at: int) -> int:

@@ -36,12 +36,12 @@ class Shortcut:
             return
         await self.app(scope, receive, send)
 
-    def _find(self, scope: Scope) -> "tuple[_Call, dict[str, Any]] | None":
+    def _find(self, scope: Scope) -> tuple[_Call, dict[str, Any]] | None:
         for match, call in self._routes.get(scope.get("method", ""), ()):
             if path := match(scope["path"]):
                 try:
                     return (call, call.arguments(scope, path)) if call else None
-                except (KeyError, ValueError):
+                except KeyError, ValueError:
                     return None
         return None
 

@@ -29,7 +29,7 @@ class Keyring:
             return OPERATOR
         try:
             claims = jwt.decode(credential, self._signing_key, ["HS256"], {"require": ["sub", "life", "exp"]})
-        except (jwt.ExpiredSignatureError, jwt.MissingRequiredClaimError):
+        except jwt.ExpiredSignatureError, jwt.MissingRequiredClaimError:
             raise unauthorized("The token has expired.") from None
         except jwt.InvalidTokenError:
             raise unauthorized("That is neither the API key nor a token minted with it.") from None

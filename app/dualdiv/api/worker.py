@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from anyio import CapacityLimiter, to_thread
 
@@ -25,9 +25,6 @@ from dualdiv.core.settings import Settings
 from dualdiv.core.vocabulary import Engine
 from dualdiv.service.callers import Caller
 from dualdiv.service.service import Service
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 WRITE_WAIT_SECONDS = 3.0
 _TEND_SECONDS = 0.25
@@ -73,13 +70,13 @@ class Worker:
         if not self.is_warm:
             raise NotReadyError("The server is still loading the model.")
 
-    async def write(
+    async def write[**P, T](
         self, change: Callable[Concatenate[Caller, P], T], caller: Caller, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run one of the service's writes in a thread. Time spent in the queue for one counts towards its wait."""
         return await to_thread.run_sync(partial(change, _impatient(caller), *args, **kwargs), limiter=self._writers)
 
-    async def await_write(
+    async def await_write[**P, T](
         self, start: Callable[Concatenate[Caller, P], Future[T]], caller: Caller, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """The same for one that only joins a queue, and so needs no thread to wait in."""

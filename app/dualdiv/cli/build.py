@@ -11,6 +11,9 @@ from dualdiv.cli.list_options import SchedulerFlag
 from dualdiv.core.names import printable
 from dualdiv.core.replies import ModelSummary
 from dualdiv.core.settings import Settings
+lazy from dualdiv.service.building import build
+lazy from dualdiv.sparse.blocks import run_in_threads
+lazy from dualdiv.sparse.cluster import cluster
 
 
 def command(
@@ -23,10 +26,6 @@ def command(
     scheduler: SchedulerFlag = None,
 ) -> None:
     """Learn the model from the database and write a snapshot. Running servers switch to it by themselves."""
-    from dualdiv.service.building import build
-    from dualdiv.sparse.blocks import run_in_threads
-    from dualdiv.sparse.cluster import cluster
-
     with cluster(scheduler) if scheduler else nullcontext(run_in_threads) as run:
         summary = build(Settings(), None if again else model, keep_weights, retune, run, _report)
     print("\n".join(map(printable, _describe(summary, asked_to_keep=keep_weights or again))))

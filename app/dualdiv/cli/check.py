@@ -3,9 +3,14 @@
 from typing import Annotated
 
 import typer
+lazy import numpy as np
 
 from dualdiv.core.errors import DualDivError, InvalidInputError
 from dualdiv.core.settings import Settings
+lazy from dualdiv.facts.profile import ReaderProfile
+lazy from dualdiv.inference.agreement import TOLERANCE, compare_engines
+lazy from dualdiv.predicates.base import Query
+lazy from dualdiv.service.service import Service
 
 
 def command(
@@ -13,13 +18,6 @@ def command(
     seed: Annotated[int, typer.Option(min=0, help="Seeds the sample.")] = 0,
 ) -> None:
     """Score a sample of users with the native engine and with pslpython, and print their largest difference."""
-    import numpy as np
-
-    from dualdiv.facts.profile import ReaderProfile
-    from dualdiv.inference.agreement import TOLERANCE, compare_engines
-    from dualdiv.predicates.base import Query
-    from dualdiv.service.service import Service
-
     recommender = Service(Settings()).recommender()
     facts, model = recommender.facts, recommender.model
     if model.plan.obstacles:

@@ -4,6 +4,10 @@ import sys
 from typing import Any
 
 import orjson
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from dualdiv.core.attributes import Value, is_address
 from dualdiv.core.names import printable
@@ -17,11 +21,6 @@ def print_json(reply: Any) -> None:
 
 
 def print_items(items: list[RecommendedItem], title: str | None = None) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     table = Table(title=title and Text(_shown(title)), title_justify="left", box=box.HORIZONTALS, show_lines=True)
     table.add_column("#", justify="right")
     table.add_column("Item", overflow="fold", max_width=32)

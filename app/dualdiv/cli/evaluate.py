@@ -1,14 +1,16 @@
 """`dualdiv evaluate`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from dualdiv.sources.downloads import PUBLIC_SETS, download, public_set
-
-if TYPE_CHECKING:
-    from dualdiv.facts.dataset import Dataset
+lazy from dualdiv.core.settings import Settings
+lazy from dualdiv.evaluation.loading import read_files, read_stored
+lazy from dualdiv.evaluation.page import NO_PLOTS, can_plot, to_html
+lazy from dualdiv.evaluation.request import EvaluationRequest
+lazy from dualdiv.facts.dataset import Dataset
 
 
 def command(
@@ -43,12 +45,8 @@ def command(
 
     Neither the stored data nor the model being served is changed.
     """
-    from dualdiv.core.settings import Settings
-    from dualdiv.evaluation.loading import read_files, read_stored
-    from dualdiv.evaluation.page import NO_PLOTS, can_plot, to_html
-    from dualdiv.evaluation.request import EvaluationRequest
 
-    def load() -> "Dataset":
+    def load() -> Dataset:
         files = list(paths or [])
         if fetch:
             typer.echo(public_set(fetch).licence, err=True)

@@ -9,6 +9,8 @@ from dualdiv.cli.list_options import EngineFlag, valid_id, with_list_options
 from dualdiv.core.names import printable
 from dualdiv.core.options import ListOptions
 from dualdiv.core.settings import Settings
+lazy from dualdiv.service.callers import OPERATOR
+lazy from dualdiv.service.service import Service
 
 
 @with_list_options
@@ -21,9 +23,6 @@ def command(
     options: ListOptions,
 ) -> None:
     """Say why an item is in a user's list, or why not."""
-    from dualdiv.service.callers import OPERATOR
-    from dualdiv.service.service import Service
-
     verdict = Service(Settings(), engine).lists.explain(OPERATOR, user, item, options)
     if json:
         print_json(verdict)

@@ -6,13 +6,12 @@ from typing import Annotated
 import typer
 
 from dualdiv.cli.importing import progress_bars
+lazy from dualdiv.core.settings import Settings
+lazy from dualdiv.service.transfers import export
 
 
 def command(folder: Annotated[Path, typer.Argument(help="A new or empty folder, or an earlier export.")]) -> None:
     """Write everything as CSV tables. `dualdiv import FOLDER` reads them back, into SQLite or PostgreSQL."""
-    from dualdiv.core.settings import Settings
-    from dualdiv.service.transfers import export
-
     with progress_bars() as bars:
         bars.add_task("Exporting", total=None)
         counts = export(Settings(), folder)

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.console import Console
@@ -11,10 +11,11 @@ from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextC
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.names import printable
 from dualdiv.sources.downloads import PUBLIC_SETS, download, public_set
-
-if TYPE_CHECKING:
-    from dualdiv.sources.report import ImportReport
-    from dualdiv.sources.writing import Written
+lazy from dualdiv.core.settings import Settings
+lazy from dualdiv.service.transfers import import_files
+lazy from dualdiv.sources.choices import ImportOptions
+lazy from dualdiv.sources.report import ImportReport
+lazy from dualdiv.sources.writing import Written
 
 _TABLE_TITLES = {"item_tags": "tags", "friends": "friend links", "play_receipts": "receipts"}
 _MOST_LISTED = 8
@@ -60,10 +61,6 @@ def command(
 
     An import is all or nothing, and importing the same files again changes nothing.
     """
-    from dualdiv.core.settings import Settings
-    from dualdiv.service.transfers import import_files
-    from dualdiv.sources.choices import ImportOptions
-
     if not paths and not fetch:
         raise InvalidInputError("Name a file or a folder to import, or try --download lastfm-2k.")
     columns = _pairs(column or [], "--column takes ROLE=HEADING, such as user=customer")
@@ -116,7 +113,7 @@ def _pairs(pairs: list[str], usage: str) -> dict[str, str]:
     return {name.strip().lower(): value for name, _, value in (pair.partition("=") for pair in pairs)}
 
 
-def _what_was_read(report: "ImportReport", with_columns: bool) -> list[str]:
+def _what_was_read(report: ImportReport, with_columns: bool) -> list[str]:
     lines = []
     for file in report.files:
         lines.append(f"{file.label}: {file.kept:,} row{'s' * (file.kept != 1)} of {file.content}")
@@ -131,7 +128,7 @@ def _what_was_read(report: "ImportReport", with_columns: bool) -> list[str]:
     return lines
 
 
-def _examples(written: "Written") -> list[str]:
+def _examples(written: Written) -> list[str]:
     lines = []
     for table, rows in written.examples.items():
         lines.append(f"The first {_TABLE_TITLES.get(table, table)}, as they would be stored:")
@@ -141,7 +138,7 @@ def _examples(written: "Written") -> list[str]:
     return lines
 
 
-def _what_was_stored(written: "Written", is_dry: bool) -> list[str]:
+def _what_was_stored(written: Written, is_dry: bool) -> list[str]:
     verbs = ("Would add", "Would update") if is_dry else ("Added", "Updated")
     lines = [
         f"{verb}: {', '.join(f'{_TABLE_TITLES.get(table, table)} {count:,}' for table, count in counts.items())}."

@@ -7,9 +7,11 @@ import os
 import sys
 from importlib import import_module
 from typing import Annotated, Any
+lazy from importlib.metadata import version
 
 import typer
 from typer.core import TyperCommand, TyperGroup
+lazy from pydantic import ValidationError
 
 from dualdiv.core.errors import EXIT_BUSY, BusyError, DualDivError
 from dualdiv.core.names import printable
@@ -53,8 +55,6 @@ app = typer.Typer(
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print(f"dualdiv {version('dualdiv')}")
         raise typer.Exit
 
@@ -85,8 +85,6 @@ def main() -> None:
 
 
 def _describe(error: Exception) -> str:
-    from pydantic import ValidationError
-
     if isinstance(error, ValidationError):
         return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
     if isinstance(error, DualDivError | OSError):

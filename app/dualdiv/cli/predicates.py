@@ -2,17 +2,17 @@
 
 from dualdiv.core.names import printable
 from dualdiv.core.settings import Settings
+lazy from dualdiv.core.attributes import OF_USER
+lazy from dualdiv.predicates.base import Predicate, Signal
+lazy from dualdiv.predicates.of_data import predicates_of
+lazy from dualdiv.predicates.registry import built_in_predicates
+lazy from dualdiv.service.service import Service
 
 _VARIABLES = {"user": "UV", "item": "AB", "tag": "T", "value": "X"}
 
 
 def command() -> None:
     """List the predicates that rules may use on this data, and the attributes that conditions may use."""
-    from dualdiv.core.attributes import OF_USER
-    from dualdiv.predicates.base import Predicate, Signal
-    from dualdiv.predicates.of_data import predicates_of
-    from dualdiv.predicates.registry import built_in_predicates
-    from dualdiv.service.service import Service
 
     def atom(predicate: Predicate) -> str:
         sorts = predicate.sorts

@@ -13,6 +13,10 @@ from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.options import ListOptions
 from dualdiv.core.settings import Settings
 from dualdiv.core.vocabulary import Engine
+lazy from dualdiv.service import everyone
+lazy from dualdiv.service.callers import OPERATOR
+lazy from dualdiv.service.service import Service
+lazy from dualdiv.sparse.cluster import cluster
 
 
 @with_list_options
@@ -39,9 +43,6 @@ def command(
     if output or scheduler:
         raise InvalidInputError("--output and --scheduler go with --all.")
 
-    from dualdiv.service.callers import OPERATOR
-    from dualdiv.service.service import Service
-
     reply = Service(Settings(), engine).lists.recommend(OPERATOR, user, options)
     if json:
         print_json(reply)
@@ -52,9 +53,6 @@ def command(
 
 
 def _for_everyone(options: ListOptions, engine: Engine, output: Path | None, scheduler: str | None) -> None:
-    from dualdiv.service import everyone
-    from dualdiv.sparse.cluster import cluster
-
     if options.cursor:
         raise InvalidInputError("A cursor belongs to one user's list, so it cannot go with --all.")
     with cluster(scheduler) if scheduler else nullcontext() as run:

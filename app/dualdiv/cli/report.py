@@ -10,6 +10,8 @@ from dualdiv.cli.display import print_json
 from dualdiv.core.findings import Estimate, ExperimentReport, Insights, StyleFindings
 from dualdiv.core.names import printable
 from dualdiv.core.settings import Settings
+lazy from dualdiv.service.callers import OPERATOR
+lazy from dualdiv.service.service import Service
 
 _HIDDEN = "-"
 
@@ -19,9 +21,6 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print what the REST API would reply.")] = False,
 ) -> None:
     """Say how an experiment stands. Without a name, sum up the impressions and every experiment."""
-    from dualdiv.service.callers import OPERATOR
-    from dualdiv.service.service import Service
-
     findings = Service(Settings()).findings
     if as_json:
         print_json(findings.insights(OPERATOR) if name is None else findings.experiment(OPERATOR, name))
@@ -92,7 +91,10 @@ def _styles(findings: StyleFindings) -> list[str]:
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
-    return ["  ".join(["", row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in (headings, *rows)]
+    return [
+        "  ".join(["", row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=True)])
+        for row in (headings, *rows)
+    ]
 
 
 def _count(count: int | None) -> str:

@@ -6,6 +6,7 @@ import typer
 
 from dualdiv.core.settings import Settings
 from dualdiv.core.vocabulary import Engine
+lazy from dualdiv.api.server import serve
 
 
 def command(
@@ -15,6 +16,4 @@ def command(
     engine: Annotated[Engine, typer.Option(help="psl needs Java, and takes seconds per request.")] = "native",
 ) -> None:
     """Run the REST API, its documentation at /docs, and the web page."""
-    from dualdiv.api.server import serve
-
     serve(Settings(), host=host, port=port, workers=workers, engine=engine)

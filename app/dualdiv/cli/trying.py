@@ -1,16 +1,18 @@
 """`dualdiv try`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from dualdiv.cli.display import percent, unspoken
 from dualdiv.core.names import printable
 from dualdiv.core.settings import Settings
-
-if TYPE_CHECKING:
-    from dualdiv.evaluation.trying import Tried
+lazy from dualdiv.evaluation.loading import read_stored
+lazy from dualdiv.evaluation.trying import HIDDEN_SHARE, Tried, try_program
+lazy from dualdiv.inference.program import load_program
+lazy from dualdiv.service.service import Service
+lazy from dualdiv.service.summary import rule_summaries
 
 _SIGNIFICANT = 0.05
 
@@ -20,11 +22,6 @@ def command(
     keep_weights: Annotated[bool, typer.Option("--keep-weights", help="Use the file's weights as written.")] = False,
 ) -> None:
     """Train a file of rules beside the served model, and print what each rule does. Nothing is published."""
-    from dualdiv.evaluation.loading import read_stored
-    from dualdiv.evaluation.trying import try_program
-    from dualdiv.inference.program import load_program
-    from dualdiv.service.service import Service
-
     service = Service(Settings())
     program = load_program(file, service.schema())
     served = service.recommender().model
@@ -34,10 +31,7 @@ def command(
     print("\n".join(map(printable, _describe(tried, file, served.program.name))))
 
 
-def _describe(tried: "Tried", file: str, served: str) -> list[str]:
-    from dualdiv.evaluation.trying import HIDDEN_SHARE
-    from dualdiv.service.summary import rule_summaries
-
+def _describe(tried: Tried, file: str, served: str) -> list[str]:
     rules = rule_summaries(tried.model, tried.usage, str)
     lines = ["Share  Fires  Rule"]
     for rule in sorted(rules, key=lambda each: (not each["reaches"], -(each["share"] or 0))):

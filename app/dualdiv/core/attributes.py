@@ -60,7 +60,7 @@ class Schema:
     conditions: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
-    def only_shown(self) -> "Schema":
+    def only_shown(self) -> Schema:
         return Schema({name: kind for name, kind in self.types.items() if name in self.shown}, self.shown)
 
     def shown_of(self, values: Mapping[str, Value]) -> dict[str, Value]:

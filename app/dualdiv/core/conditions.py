@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
+lazy from lark import Lark, UnexpectedInput
+
 from dualdiv.core.attributes import (
     BUILT_IN,
     OF_USER,
@@ -86,7 +88,7 @@ class Comparison(NamedTuple):
 
 class Logic(NamedTuple):
     operator: Literal["and", "or", "not"]
-    parts: tuple["Node", ...]
+    parts: tuple[Node, ...]
     depth: int = 1
 
 
@@ -103,20 +105,18 @@ class Condition:
     user_names: tuple[str, ...]
 
     @classmethod
-    def of(cls, tree: Node, text: str = "") -> "Condition":
+    def of(cls, tree: Node, text: str = "") -> Condition:
         terms = [term for each in comparisons(tree) for term in (each.subject, *each.others)]
         names = tuple(dict.fromkeys(term.name for term in terms if isinstance(term, Name)))
         return cls(text, tree, names, tuple(name for name in names if name.startswith(OF_USER)))
 
     @classmethod
-    def holding(cls, name: str, *values: str) -> "Condition":
+    def holding(cls, name: str, *values: str) -> Condition:
         return cls.of(Comparison(Name(name), "=", tuple(map(Constant, values))))
 
 
 @lru_cache(maxsize=512)
 def parse_condition(text: str) -> Condition:
-    from lark import UnexpectedInput
-
     if len(text) > MAX_LENGTH:
         raise InvalidInputError(f"a condition has at most {MAX_LENGTH:,} characters.")
     try:
@@ -246,6 +246,4 @@ class _Builder:
 
 @cache
 def _parser() -> Any:
-    from lark import Lark
-
     return Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=_Builder())

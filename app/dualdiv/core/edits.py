@@ -1,9 +1,8 @@
 """The shapes and limits of writes. A field that an edit leaves out keeps its stored value, and null clears it."""
 
-from typing import Annotated, Any, Literal, NotRequired, cast
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 
 from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, with_config
-from typing_extensions import TypedDict
 
 from dualdiv.core.attributes import AttributeEdits
 from dualdiv.core.events import read_time

@@ -1,8 +1,6 @@
 """What impressions add up to. A figure is None where it would describe fewer people than a crowd."""
 
-from typing import Literal
-
-from typing_extensions import TypedDict
+from typing import Literal, TypedDict
 
 
 class Estimate(TypedDict):

@@ -1,9 +1,7 @@
 """What is stored about users and items, and what a write did, as every interface gives it."""
 
 from datetime import date, datetime
-from typing import NotRequired
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict
 
 from dualdiv.core.attributes import Value
 from dualdiv.core.edits import KindName, Similarity

@@ -1,8 +1,6 @@
 """What the recommender answers: plain dictionaries, the same from Python, the CLI and REST."""
 
-from typing import Literal, NotRequired
-
-from typing_extensions import TypedDict  # pydantic cannot read typing.TypedDict before Python 3.12.
+from typing import Literal, NotRequired, TypedDict
 
 from dualdiv.core.attributes import Value
 

@@ -1,6 +1,6 @@
 """What became of a personal export that was sent to the server."""
 
-from typing_extensions import TypedDict
+from typing import TypedDict
 
 MAX_UNMATCHED_NAMES = 1000
 

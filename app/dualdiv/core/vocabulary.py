@@ -25,7 +25,7 @@ class Kind(IntEnum):
     SEEN = 3
 
     @classmethod
-    def of_rating(cls, rating: float) -> "Kind":
+    def of_rating(cls, rating: float) -> Kind:
         if rating >= LEAST_LIKED_RATING:
             return cls.LIKE
         return cls.DISLIKE if rating <= HIGHEST_DISLIKED_RATING else cls.SEEN

@@ -56,7 +56,7 @@ def constrained_plsa(facts: Facts, iterations: int = ITERATIONS) -> ConstrainedP
     )
 
 
-def _shares(amounts: NDArray[np.number], groups: NDArray[np.integer]) -> Scores:
+def _shares(amounts: NDArray[np.integer | np.floating], groups: NDArray[np.integer]) -> Scores:
     """Each amount over the total of its group."""
     shares: Scores = amounts / np.bincount(groups, amounts).clip(min=1e-300)[groups]
     return shares

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 from dualdiv.evaluation.report import EvaluationReport, Row, Table
 from dualdiv.evaluation.trial import Reranker
+lazy from dualdiv.evaluation.plots import against_diversity, trade_offs
 
 NO_PLOTS = "The plots need matplotlib: pip install '.[plots]'. The report holds their figures as tables."
 
@@ -48,8 +49,6 @@ def _table(table: Table) -> str:
 
 
 def _figures(curves: dict[Reranker, list[Row]], metrics: tuple[str, ...]) -> Iterator[str]:
-    from dualdiv.evaluation.plots import against_diversity, trade_offs
-
     for draw, caption in (
         (against_diversity, "Each metric as diversity rises. The dotted line is the list with no diversification."),
         (trade_offs, "Each point is a step in diversity from where the dotted lines cross. Up and right is better."),

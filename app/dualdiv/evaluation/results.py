@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.stats import wilcoxon
 
 from dualdiv.core.options import StyleSelection
 from dualdiv.evaluation.trial import Measures, Reranker
@@ -42,8 +43,6 @@ class Results:
 
     def p_value(self, setting: Setting, other: Setting, metric: str) -> float | None:
         """Wilcoxon's signed-rank test, two-sided. A user's runs are not independent, so each user is one pair."""
-        from scipy.stats import wilcoxon
-
         pairs = list(zip(self._runs[setting], self._runs[other], strict=True))
         users = np.concatenate([users for (users, _), _ in pairs])
         gaps = np.concatenate([np.subtract(one[metric], two[metric]) for (_, one), (_, two) in pairs])

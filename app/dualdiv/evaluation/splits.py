@@ -23,7 +23,7 @@ class Split:
     users: Keys
 
     @classmethod
-    def of(cls, train: Dataset, hidden: NDArray[Any], users: Keys) -> "Split":
+    def of(cls, train: Dataset, hidden: NDArray[Any], users: Keys) -> Split:
         likes = hidden[hidden["kind"] == LIKE]
         spans = spans_of(np.bincount(likes["user"], minlength=train.user_count))
         return cls(train, Rows(spans, likes["item"].copy(), np.ones(len(likes), np.float32)), users)

@@ -50,7 +50,7 @@ class Lists(NamedTuple):
     items: Keys
     styles: Masks | None = None
 
-    def first(self, places: int) -> "Lists":
+    def first(self, places: int) -> Lists:
         return Lists(self.items[:, :places].copy(), None if self.styles is None else self.styles[:, :places])
 
 
@@ -104,7 +104,7 @@ class Trial:
             for index, options in enumerate(asked):
                 page = recommender.explain(Choice(ranking, recommender.pick(ranking, options)[0]), options)
                 items[index][row, : len(page.items)], styles[index][row, : len(page.items)] = page.items, page.styles
-        return list(map(Lists, items, styles))
+        return list(map(Lists, items, styles, strict=True))
 
     def leading(self, pools: Pools, n: int) -> Lists:
         lists = self._blank(n)

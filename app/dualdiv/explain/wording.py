@@ -39,7 +39,7 @@ class Wording:
     def __getitem__(self, name: str) -> str:
         return self._templates[name]
 
-    def for_styles(self, styles: tuple[Style, ...]) -> "Wording":
+    def for_styles(self, styles: tuple[Style, ...]) -> Wording:
         """The same words, for another model."""
         if styles not in self._for_styles:
             self._for_styles[styles] = Wording(self._given[0], styles, self._given[1])

@@ -91,7 +91,7 @@ class Dataset:
     def schema(self) -> Schema:
         return self.config.schema_of(self.attribute_types)
 
-    def keeping(self, preferences: NDArray[np.bool_]) -> "Dataset":
+    def keeping(self, preferences: NDArray[np.bool_]) -> Dataset:
         """The same users and catalogue, with only these rows of `preferences`."""
         kept = self.preferences[preferences]
         return replace(self, preferences=kept, events=self.events[rows_of(self.events, kept) >= 0])
@@ -114,7 +114,7 @@ class Touched(NamedTuple):
         return not (len(self.users) or len(self.items) or len(self.pairs) or len(self.profiles))
 
     @classmethod
-    def union(cls, parts: Iterable["Touched"]) -> "Touched":
+    def union(cls, parts: Iterable[Touched]) -> Touched:
         fields = [[keys for keys in field if len(keys)] or field[:1] for field in zip(cls(), *parts, strict=True)]
         return cls._make(np.unique(np.concatenate(field)) if len(field) > 1 else field[0] for field in fields)
 

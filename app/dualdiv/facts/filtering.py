@@ -37,7 +37,7 @@ class Selection(NamedTuple):
     leaders: Keys
 
     @classmethod
-    def of(cls, meets: Flags, facts: Facts) -> "Selection":
+    def of(cls, meets: Flags, facts: Facts) -> Selection:
         return cls(meets, _leaders(facts.by_listeners, meets))
 
 

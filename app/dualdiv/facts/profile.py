@@ -48,7 +48,7 @@ class ReaderProfile:
     fatigue: Fatigue | None = None
 
     @classmethod
-    def of_user(cls, facts: Facts, user: int) -> "ReaderProfile":
+    def of_user(cls, facts: Facts, user: int) -> ReaderProfile:
         columns = facts.preferences
         kinds = columns["kind"]
         at = kinds.row(user)
@@ -69,7 +69,7 @@ class ReaderProfile:
         )
 
     @classmethod
-    def of_rows(cls, preferences: NDArray[Any], asker: int = ANONYMOUS) -> "ReaderProfile":
+    def of_rows(cls, preferences: NDArray[Any], asker: int = ANONYMOUS) -> ReaderProfile:
         """From one person's rows of a `Dataset`, sorted by item."""
         rows = as_columns(preferences)
         weighed: Any = [rows[name] for name in ("kind", "plays", "rating", "weight")]
@@ -79,7 +79,7 @@ class ReaderProfile:
     @classmethod
     def anonymous(
         cls, likes: Keys, dislikes: Keys = NO_KEYS, asker: int = ANONYMOUS, recent: Keys = NO_KEYS, now: int = 0
-    ) -> "ReaderProfile":
+    ) -> ReaderProfile:
         """`recent` has the oldest first. Those items speak for the reader's taste, but are not called likes."""
         items = np.unique(np.concatenate((likes, dislikes, recent)))
         rows = np.zeros(len(items), PREFERENCE)
@@ -93,24 +93,24 @@ class ReaderProfile:
     def likes(self) -> Keys:
         return self.items.compress(self.kinds == LIKE)
 
-    def without_like(self, item: int) -> "ReaderProfile":
+    def without_like(self, item: int) -> ReaderProfile:
         kinds = np.where(self.items == item, np.int8(IGNORED), self.kinds)
         levels, votes = weigh(np.zeros_like(self.items), kinds, self.plays, self.ratings, self.weights)
         return replace(self, kinds=kinds, levels=levels, votes=votes)
 
-    def using_only(self, used: NDArray[np.bool_]) -> "ReaderProfile":
+    def using_only(self, used: NDArray[np.bool_]) -> ReaderProfile:
         """The other items say nothing of the reader's taste, but are still not recommended."""
         kinds = np.where(used, self.kinds, np.int8(IGNORED))
         return replace(self, kinds=kinds, levels=self.levels * used, votes=self.votes * used)
 
-    def as_taste(self, used: NDArray[np.bool_]) -> "ReaderProfile":
+    def as_taste(self, used: NDArray[np.bool_]) -> ReaderProfile:
         """One taste alone. Friends or the latest events would pull every taste the same way."""
         return replace(self.using_only(used).without_times(), friends=NO_KEYS)
 
-    def without_times(self) -> "ReaderProfile":
+    def without_times(self) -> ReaderProfile:
         return replace(self, moments=np.zeros_like(self.moments))
 
-    def without_friend(self, friend: int) -> "ReaderProfile":
+    def without_friend(self, friend: int) -> ReaderProfile:
         return replace(self, friends=self.friends[self.friends != friend])
 
 

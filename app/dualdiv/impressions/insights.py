@@ -23,7 +23,7 @@ def response(sample: Sample) -> Estimate:
 
 
 def by_position(sample: Sample, crowd: int) -> list[PositionResponse]:
-    positions = range(1, min(_DEEPEST_POSITION, sample.positions.max(initial=0)) + 1)
+    positions = range(1, min(_DEEPEST_POSITION, int(sample.positions.max(initial=0))) + 1)
     rates = _rates(sample.users, sample.responded, sample.positions, positions, crowd)
     return [{"position": position, "impressions": count, "rate": rate} for position, count, rate in rates]
 

@@ -10,6 +10,8 @@ from math import ceil, comb, log, log1p, sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
+lazy from scipy.optimize import brentq
+lazy from scipy.special import chdtrc, ndtri, stdtrit
 
 from dualdiv.core.findings import Estimate
 from dualdiv.sparse.arrays import Scores
@@ -111,8 +113,6 @@ def gain_over(base: Sums, arm: Sums, planned_gain: float, arm_count: int) -> Est
 
 def split_p_value(arms: Sequence[Sums]) -> float:
     """Pearson's chi-square test that users are dealt evenly."""
-    from scipy.special import chdtrc
-
     even = sum(arm.users for arm in arms) / len(arms)
     return float(chdtrc(len(arms) - 1, sum((arm.users - even) ** 2 for arm in arms) / even)) if even else 1.0
 
@@ -183,15 +183,10 @@ def _is_near_normal(one: Sums, other: Sums) -> bool:
 @cache
 def _information_needed(alpha: float) -> float:
     """The squared z that a true gain must be expected to have, for it to be past the boundary with `POWER`."""
-    from scipy.optimize import brentq
-    from scipy.special import ndtri
-
     return float(brentq(lambda each: sqrt(each) - _boundary(each, alpha) - ndtri(POWER), 1, 1e4))
 
 
 def _student(users: int) -> float:
-    from scipy.special import stdtrit
-
     return float(stdtrit(max(1, users - 1), 1 - ALPHA / 2))
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.optimize import minimize
 
 from dualdiv.inference.plan import Plan
 from dualdiv.sparse.arrays import Scores, Values
@@ -30,8 +31,6 @@ class Example(NamedTuple):
 
 def learn_weights(plan: Plan, examples: list[Example]) -> list[float | None]:
     """A weight for each rule of the program. The prior, and any rule that never fires, keep theirs."""
-    from scipy.optimize import minimize
-
     weights = [rule.weight for rule in plan.program.rules]
     examples = [example for example in examples if example.is_hidden.any()]
     if not examples:

@@ -27,7 +27,7 @@ class Model:
     program: Program
     learned: Learned
     validation: dict[str, float]
-    rivals: dict[str, "Model"] = field(default_factory=dict)
+    rivals: dict[str, Model] = field(default_factory=dict)
 
     @cached_property
     def plan(self) -> Plan:
@@ -38,19 +38,19 @@ class Model:
         return [style for each in (self, *self.rivals.values()) for style in each.plan.styles]
 
     @cached_property
-    def about_items(self) -> "Model":
+    def about_items(self) -> Model:
         """Only the rules that relate one item to another."""
         return self._only(lambda rule: bool(rule.style and rule.style.relates_items and not rule.traits))
 
     @cached_property
-    def about_trends(self) -> "Model":
+    def about_trends(self) -> Model:
         return self._only(lambda rule: rule.signals == ((RISING, False),) and not (rule.traits or rule.paths))
 
     @cached_property
-    def about_repeats(self) -> "Model":
+    def about_repeats(self) -> Model:
         return self._only(lambda rule: "repeats" in rule.scopes)
 
-    def _only(self, is_wanted: Callable[[NativeRule], bool]) -> "Model":
+    def _only(self, is_wanted: Callable[[NativeRule], bool]) -> Model:
         """With the prior."""
         kept = tuple(self.program.rules[rule.index] for rule in self.plan.rules if rule.is_prior or is_wanted(rule))
         model = replace(self, program=replace(self.program, rules=kept))
@@ -85,7 +85,7 @@ class Model:
             arrays |= {names[name]: array for name, array in rival.learned.arrays.items()}
         return arrays
 
-    def _stored_names(self, place: int, rival: "Model") -> dict[str, str]:
+    def _stored_names(self, place: int, rival: Model) -> dict[str, str]:
         """What a rival learned just as this model did is stored once."""
         own = self.learned.arrays
         return {
@@ -94,7 +94,7 @@ class Model:
         }
 
     @classmethod
-    def from_notes(cls, arrays: Arrays, notes: dict[str, Any], persuasiveness: tuple[str, ...] = ()) -> "Model":
+    def from_notes(cls, arrays: Arrays, notes: dict[str, Any], persuasiveness: tuple[str, ...] = ()) -> Model:
         types, shown, conditions = notes["schema"]
         schema = Schema(types, frozenset(shown), conditions)
         program = parse_program(notes["source"], notes["name"], schema=schema).with_weights(notes["weights"])

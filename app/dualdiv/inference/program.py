@@ -34,7 +34,7 @@ class Program:
     def predicates(self) -> list[Predicate]:
         return list(dict.fromkeys(literal.predicate for rule in self.rules for literal in (*rule.body, *rule.head)))
 
-    def with_weights(self, weights: list[float | None]) -> "Program":
+    def with_weights(self, weights: list[float | None]) -> Program:
         rules = zip(self.rules, weights, strict=True)
         return replace(self, rules=tuple(replace(rule, weight=weight) for rule, weight in rules))
 

@@ -34,7 +34,7 @@ class Ranking(NamedTuple):
     groundings: Groundings
     factors: Scores | None = None
 
-    def only(self, kept: NDArray[np.bool_]) -> "Ranking":
+    def only(self, kept: NDArray[np.bool_]) -> Ranking:
         aligned = self.items[kept], self.scores[kept], self.relevance[kept], self.columns[kept]
         return Ranking(self.query, *aligned, self.groundings, None if self.factors is None else self.factors[kept])
 

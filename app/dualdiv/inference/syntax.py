@@ -59,7 +59,7 @@ class Rule:
         return predicate.alias if predicate.alias and predicate.alias.lower() in written else predicate.name
 
     @property
-    def for_psl(self) -> "Rule":
+    def for_psl(self) -> Rule:
         """With each predicate under its own name, and `Candidate` added for each atom that the rule could infer.
 
         PSL knows nothing of aliases, and refuses to infer an atom that is not a target.

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -12,7 +12,6 @@ from pydantic import TypeAdapter, ValidationError
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.options import Id
 
-T = TypeVar("T")
 # A whole number stands for its digits.
 GivenId = str | int | np.integer[Any]
 GivenIds = GivenId | Iterable[GivenId]
@@ -25,7 +24,7 @@ _OPTIONS_OF_SEVERAL = frozenset({"likes", "dislikes", "recent", "exclude", "tag"
 _FREE_FORM = frozenset({"attributes", "tags"})
 
 
-def checked(shape: type[T], given: Mapping[str, Any]) -> T:
+def checked[T](shape: type[T], given: Mapping[str, Any]) -> T:
     return validated(shape, _plain(given))
 
 
@@ -35,7 +34,7 @@ def checked_id(**argument: object) -> str:
     return text
 
 
-def validated(shape: type[T], given: object, name: str = "") -> T:
+def validated[T](shape: type[T], given: object, name: str = "") -> T:
     try:
         value: T = _validator(cast(Any, shape))(given)
     except ValidationError as error:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 from pydantic import BaseModel
 
@@ -26,13 +26,10 @@ from dualdiv.pipeline.tastes import TasteOptions, Tastes
 from dualdiv.service.building import build
 from dualdiv.service.callers import OPERATOR
 from dualdiv.service.service import Service
+lazy from dualdiv.library.importing import Imported, import_tables
+lazy from dualdiv.library.results import Evaluation, evaluate, lists_of_everyone
 
 # These load polars and pandas, which a program that only serves lists need not wait for.
-if TYPE_CHECKING:
-    from dualdiv.library.importing import Imported
-    from dualdiv.library.results import Evaluation
-
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 _METHODS_FOR_COMMANDS = {
     "`dualdiv import PATH`": "`import_data(...)`",
@@ -49,11 +46,11 @@ class _AnonymousProfile(BaseModel):
     recent: tuple[Id, ...] = bounded(MAX_RECENT_IDS, default=())
 
 
-def _answer(method: Method) -> Method:
+def _answer[Method: Callable[..., Any]](method: Method) -> Method:
     """A notebook shows the reply as tables, and advice names methods, since no command reaches a temporary folder."""
 
     @wraps(method)
-    def answering(self: "DualDiv", /, *arguments: Any, **keywords: Any) -> Any:
+    def answering(self: DualDiv, /, *arguments: Any, **keywords: Any) -> Any:
         if self._removal and not self._removal.alive:
             raise NotReadyError("This was closed, and its temporary folder is gone.")
         try:
@@ -73,7 +70,7 @@ class DualDiv:
     `options` are the list options. Without arguments, the `DUALDIV_*` environment variables say where the data is.
     """
 
-    _removal: "weakref.finalize[Any, Any] | None" = None
+    _removal: weakref.finalize[Any, Any] | None = None
 
     def __init__(self, data_dir: str | Path | None = None, database_url: str | None = None) -> None:
         given: dict[str, Any] = {"data_dir": data_dir, "database_url": database_url}
@@ -105,10 +102,8 @@ class DualDiv:
         return engine
 
     @_answer
-    def import_data(self, *tables: Any, **options: Any) -> "Imported":
+    def import_data(self, *tables: Any, **options: Any) -> Imported:
         """pandas or polars frames, and paths, all or nothing. `options` are the flags of `dualdiv import`."""
-        from dualdiv.library.importing import import_tables
-
         return import_tables(self._settings, tables, options)
 
     @_answer
@@ -119,17 +114,13 @@ class DualDiv:
         return build(self._settings, None if model is None else str(model), keep_weights, retune)
 
     @_answer
-    def evaluate(self, frame: FrameKind = "pandas", **options: Any) -> "Evaluation":
+    def evaluate(self, frame: FrameKind = "pandas", **options: Any) -> Evaluation:
         """`options` are the flags of `dualdiv evaluate`. Neither the data nor the model is changed."""
-        from dualdiv.library.results import evaluate
-
         return evaluate(self._settings, options, frame)
 
     @_answer
     def recommend_all(self, frame: FrameKind = "pandas", **options: Any) -> Any:
         """Every user's list, as a frame with a row for each user and item."""
-        from dualdiv.library.results import lists_of_everyone
-
         return lists_of_everyone(self._settings, checked(ListOptions, options), frame)
 
     @_answer

@@ -6,9 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-
-from typing_extensions import TypedDict
+from typing import Any, TypedDict
 
 from dualdiv.core.errors import DualDivError, InvalidInputError
 from dualdiv.core.settings import Settings

@@ -1,9 +1,7 @@
 """NonDiv, ItemDiv and DualDiv side by side for one user, as in the DualDiv paper's Figure 1."""
 
 import math
-from typing import Literal
-
-from typing_extensions import TypedDict
+from typing import Literal, TypedDict
 
 from dualdiv.core.options import ListOptions, Method, StyleSelection
 from dualdiv.core.replies import RecommendedItem

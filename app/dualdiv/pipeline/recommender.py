@@ -69,7 +69,7 @@ class Page(NamedTuple):
     def replies(self) -> list[RecommendedItem]:
         return cast(list[RecommendedItem], orjson.loads(self.json))
 
-    def only(self, kept: NDArray[np.bool_]) -> "Page":
+    def only(self, kept: NDArray[np.bool_]) -> Page:
         items, json = self.items[kept], orjson.dumps(list(compress(self.replies, kept)))
         return self._replace(items=items, styles=self.styles[kept], json=json, offered=self.offered[kept])
 
@@ -96,11 +96,11 @@ class Recommender:
         self.writer = Writer(facts, self.wording, self.styles, viewpoint)
         self._attribution = attribution_of(model.plan, tuple(model.learned.scales.items()))
 
-    def over(self, facts: Facts) -> "Recommender":
+    def over(self, facts: Facts) -> Recommender:
         """The same recommender, on another version of the facts."""
         return Recommender(facts, self.model, self.wording, self._solver)
 
-    def with_rival(self, name: str | None) -> "Recommender":
+    def with_rival(self, name: str | None) -> Recommender:
         """On the same facts, with the model of an experiment's arm, if it names one."""
         if name is None:
             return self
@@ -124,7 +124,7 @@ class Recommender:
         about = Recommender(self.facts, self.model.about_trends, self.wording, is_narrow=True)
         return about.page(profile, options, excluded)
 
-    def for_options(self, profile: ReaderProfile, options: ListOptions) -> tuple["Recommender", ReaderProfile]:
+    def for_options(self, profile: ReaderProfile, options: ListOptions) -> tuple[Recommender, ReaderProfile]:
         """Repeats have rules of their own."""
         if not options.repeats:
             return self, profile
@@ -251,7 +251,7 @@ class Recommender:
         return Listed(items, scores, ranking.relevance.take(positions), positions), reasons
 
     @cached_property
-    def native(self) -> "Recommender":
+    def native(self) -> Recommender:
         """The same model on the native engine, whichever engine this one uses."""
         return Recommender(self.facts, self.model, self.wording)
 

@@ -1,11 +1,10 @@
 """Diversify and explain candidates that another recommender has scored."""
 
 from dataclasses import replace
-from typing import Self
+from typing import Self, TypedDict
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from typing_extensions import TypedDict
 
 from dualdiv.core.options import MAX_ANONYMOUS_IDS, Id, ListOptions, bounded
 from dualdiv.core.replies import RecommendedItem

@@ -1,8 +1,9 @@
 """A user's few main tastes, as shelves that share no like and no recommendation."""
 
+from typing import TypedDict
+
 import numpy as np
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from dualdiv.core.options import ListOptions
 from dualdiv.core.replies import Evidence, RecommendedItem

@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from functools import wraps
 from itertools import compress
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar, get_args
+from typing import Any, Literal, NamedTuple, Protocol, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,20 +90,20 @@ class Query:
             self._bridging = copy(self)
             self._bridging.profile, self._bridging.memo = profile.using_only(used), {}
 
-    def seen_by(self, predicate: "Predicate") -> "Query":
+    def seen_by(self, predicate: Predicate) -> Query:
         """A collaborative predicate is not told of those of the reader's items that lack a crowd."""
         return self._bridging if self._bridging and predicate.collaborative else self
 
-    def values(self, signal: "Signal", items: Keys) -> Values:
+    def values(self, signal: Signal, items: Keys) -> Values:
         if not self.facts.outline.has_private_likes:
             return signal.values(self, items)
         return self.screened(signal, items, signal.values(self.seen_by(signal), items))
 
-    def parts(self, predicate: "Predicate", items: Keys) -> "Parts":
+    def parts(self, predicate: Predicate, items: Keys) -> Parts:
         assert predicate.parts is not None
         return predicate.parts(self.seen_by(predicate), items)
 
-    def screened(self, predicate: "Predicate", items: Keys, values: Values) -> Values:
+    def screened(self, predicate: Predicate, items: Keys, values: Values) -> Values:
         """These items' values, but 0 where a collaborative predicate would speak of an item that lacks a crowd."""
         if predicate.collaborative and self.facts.outline.has_private_likes:
             if self._checked[0] is not items:
@@ -133,16 +133,12 @@ class _HasMemo(Protocol):
     memo: dict[Any, Any]
 
 
-_Context = TypeVar("_Context", bound=_HasMemo)
-_Result = TypeVar("_Result")
-
-
-def once(function: Callable[[_Context], _Result]) -> Callable[[_Context], _Result]:
+def once[Context: _HasMemo, Result](function: Callable[[Context], Result]) -> Callable[[Context], Result]:
     """Work this out once for a query, a build or a version of the facts, however many predicates ask."""
 
     @wraps(function)
-    def remembered(context: _Context) -> _Result:
-        result: _Result | None = context.memo.get(function)
+    def remembered(context: Context) -> Result:
+        result: Result | None = context.memo.get(function)
         if result is None:
             result = context.memo[function] = function(context)
         return result

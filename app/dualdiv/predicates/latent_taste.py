@@ -7,6 +7,7 @@ their items' factors, and a score is a sum with one term for each of those items
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import vstack
 
 from dualdiv.facts.facts import Facts
 from dualdiv.predicates.base import Build, Hyperparameters, Parts, Query, Signal, once
@@ -39,8 +40,6 @@ def tag_matrix(facts: Facts) -> Any:
 
 
 def problem_of(levels: Any, tags: Any, hyperparameters: Hyperparameters) -> Problem:
-    from scipy.sparse import vstack
-
     # Confidence is damped for busy users and famous items, and has the tuned mean over all preferences.
     profile_sizes, listeners = np.diff(levels.indptr), levels.getnnz(0)
     by_user = np.repeat(((profile_sizes + 1.0) ** -hyperparameters.damping).astype(np.float32), profile_sizes)

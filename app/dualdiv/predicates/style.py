@@ -3,16 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from string import Formatter
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from dualdiv.facts.facts import Facts
 from dualdiv.sparse.arrays import Keys, Values
 from dualdiv.sparse.compiling import helper, kernel
-
-if TYPE_CHECKING:
-    from dualdiv.predicates.base import Query
+lazy from dualdiv.predicates.base import Query
 
 Sort = Literal["user", "item", "tag", "value"]
 
@@ -59,7 +57,7 @@ def _name_any(sources: Keys, parts: Values, named: Keys) -> None:
             name_source(named[index], sources, parts[index], place)
 
 
-def always_true(query: "Query", items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
+def always_true(query: Query, items: Keys, sources: Keys, parts: Values, named: Keys) -> None:
     """The check for evidence that comes straight from the current facts."""
     _name_any(sources, parts, named)
 
@@ -95,7 +93,7 @@ class Style:
     icon: str = "M12 4l8 8-8 8-8-8z"
     colours: tuple[str, str] = ("#4a5a6a", "#aebfd0")
     # (query, items, sources, parts, named) fills in a row of `named` for each item of which a sentence is true.
-    check: Callable[["Query", Keys, Keys, Values, Keys], None] = always_true
+    check: Callable[[Query, Keys, Keys, Values, Keys], None] = always_true
     # (facts, verbs, item, count, detail) gives the form of the sentence and its other blanks.
     phrase: Callable[[Facts, Mapping[str, str], int, int, int], tuple[str, dict[str, Any]]] = by_count
     # Its phrase pays no heed to the item.

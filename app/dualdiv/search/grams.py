@@ -46,7 +46,7 @@ class Signatures:
         for piece in pieces:
             letters = list(map(ord, piece))
             for length in (1, 3) if len(piece) >= _LONG_PIECE else (1, 2, 3):
-                rows.update(map(_row, *(letters[start:] for start in range(length))))
+                rows.update(map(_row, *(letters[start:] for start in range(length)), strict=False))
         found = among.copy()
         for row in rows:
             found &= self._rows[row]

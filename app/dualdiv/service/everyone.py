@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 from sqlalchemy import select
+lazy import polars as pl
 
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.options import ListOptions
@@ -32,6 +33,7 @@ from dualdiv.sparse.blocks import BlockRunner, usable_cores
 from dualdiv.store import tables
 from dualdiv.store.database import Database
 from dualdiv.store.impressions import ImpressionLog
+lazy from dualdiv.sources.spreadsheet import as_text
 
 _USERS_PER_BLOCK = 64
 
@@ -131,10 +133,6 @@ def _write_lines(chunks: Iterable[bytes], path: Path) -> None:
 
 
 def _write_table(chunks: Iterable[bytes], path: Path) -> None:
-    import polars as pl
-
-    from dualdiv.sources.spreadsheet import as_text
-
     schema = {"user_id": str, "rank": int, "item_id": str, "name": str, "score": float, "relevance": float}
     schema |= {"styles": str, "explanations": str, "because": str}
     is_csv = path.suffix.lower() == ".csv"

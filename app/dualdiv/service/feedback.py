@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from dualdiv.core.edits import Batch, Event, EventRow, Play, PlayRow, PreferenceEdit, PreferenceRow, as_event
 from dualdiv.core.errors import not_found
@@ -17,8 +17,7 @@ from dualdiv.service.writing import Apply, Writer
 from dualdiv.store import batches, events, preferences, profiles, tables
 from dualdiv.store.transaction import Transaction
 from dualdiv.store.users import admit_users
-
-T = TypeVar("T")
+lazy from dualdiv.sources.upload import Upload
 
 
 class Feedback:
@@ -66,8 +65,6 @@ class Feedback:
     def upload(self, caller: Caller, user_id: str, path: Path, add_items: bool = True) -> UploadSummary:
         """Only a trusted caller can add to the catalogue."""
         # This brings in polars, which a worker should not pay for until someone uploads.
-        from dualdiv.sources.upload import Upload
-
         caller.require_access(user_id)
         upload = Upload(path, user_id)
         # The transaction starts only now, because the user may be erased while the file is being read.
@@ -76,7 +73,7 @@ class Feedback:
             admit_users(transaction, [user_id])
             return upload.store(transaction, add_items and caller.is_trusted)
 
-    def _with_responses(self, stored: Future[T], caller: Caller, written: Batch) -> Future[T]:
+    def _with_responses[T](self, stored: Future[T], caller: Caller, written: Batch) -> Future[T]:
         if not (claims := _claims(written)):
             return stored
         logged = Future[T]()

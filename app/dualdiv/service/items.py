@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from dualdiv.core.edits import ItemEdit
 from dualdiv.core.errors import NotReadyError
@@ -14,8 +13,6 @@ from dualdiv.store import catalogue, items
 from dualdiv.store.database import Database
 from dualdiv.store.search import NO_LISTENERS, ItemSearch
 from dualdiv.store.transaction import Transaction
-
-_Item = TypeVar("_Item", bound=ListedItem)
 
 
 class Items:
@@ -70,7 +67,7 @@ class Items:
                 return popular
         return [item["id"] for item in self.find(STRANGER, "", "", count)["items"]]
 
-    def _as_seen_by(self, caller: Caller, item: _Item) -> _Item:
+    def _as_seen_by[Shown: ListedItem](self, caller: Caller, item: Shown) -> Shown:
         if not caller.is_trusted:
             item["attributes"] = self._database.config.shown_of(item["attributes"])
         return item

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import orjson
@@ -24,7 +24,7 @@ from dualdiv.pipeline.verdict import judge
 from dualdiv.service.callers import Caller
 from dualdiv.service.own_lists import as_reply, own_list, with_fatigue
 from dualdiv.service.reading import Reader, found
-from dualdiv.service.scenarios import Options, Scenarios, check_for_token
+from dualdiv.service.scenarios import Scenarios, check_for_token
 from dualdiv.sparse.arrays import NO_KEYS, Keys
 from dualdiv.store.impressions import ImpressionLog
 
@@ -36,9 +36,8 @@ _QUICK_METHODS = None, "mmr", "tags", "none"
 _QUICK_CONDITIONS = 150
 
 
-T = TypeVar("T")
 # What makes a reply, from the options with their scenario applied and the keys of the excluded items.
-Work = Callable[[Options, Keys, Recommender, ReaderProfile], T]
+type Work[Options: ListOptions, T] = Callable[[Options, Keys, Recommender, ReaderProfile], T]
 
 
 class Standing(NamedTuple):
@@ -179,7 +178,7 @@ class Lists:
     def _stamp(self, page: Page) -> str:
         return issue(self._reader.secret, page)
 
-    def _answer(
+    def _answer[Options: ListOptions, T](
         self,
         caller: Caller,
         reader: str | ReaderProfile,

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,8 +19,6 @@ from dualdiv.store.database import Database
 from dualdiv.store.probe import Probe
 from dualdiv.store.rows import find_keys
 
-T = TypeVar("T")
-
 
 class Reader:
     def __init__(self, database: Database, live: Live) -> None:
@@ -32,7 +29,7 @@ class Reader:
         """Every replica knows it once it has a model, and no reply holds it."""
         return self._live.database_id
 
-    def answer(
+    def answer[T](
         self, reader: str | ReaderProfile, work: Callable[[Recommender, ReaderProfile], T], items: Keys = NO_KEYS
     ) -> T:
         """Run `work` on one version of the facts, for a stored user or an anonymous profile. It may be run again.
@@ -42,7 +39,9 @@ class Reader:
         with self._live.pace:
             return self._answer(reader, work, items)
 
-    def _answer(self, reader: str | ReaderProfile, work: Callable[[Recommender, ReaderProfile], T], items: Keys) -> T:
+    def _answer[T](
+        self, reader: str | ReaderProfile, work: Callable[[Recommender, ReaderProfile], T], items: Keys
+    ) -> T:
         mark, user = self._probe.read(reader if isinstance(reader, str) else "")
         wanted = read = NOTHING
         while True:

@@ -25,7 +25,7 @@ class Tuning(BaseModel):
     preferences: int
 
     @classmethod
-    def of(cls, hyperparameters: Hyperparameters, preferences: int) -> "Tuning":
+    def of(cls, hyperparameters: Hyperparameters, preferences: int) -> Tuning:
         return cls(sizes=hyperparameters._asdict(), preferences=preferences)
 
     def suits(self, preferences: int) -> bool:
@@ -40,7 +40,7 @@ class Recipe(BaseModel):
     tuned: Tuning | None = None
 
     @classmethod
-    def of(cls, model: str, keep_weights: bool = False) -> "Recipe":
+    def of(cls, model: str, keep_weights: bool = False) -> Recipe:
         return cls(name=model, source=read_source(model), keep_weights=keep_weights)
 
 

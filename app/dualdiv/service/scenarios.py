@@ -1,6 +1,6 @@
 """Saved list options, and what a browser's token may ask beside them."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from dualdiv.core.attributes import Schema, did_you_mean
 from dualdiv.core.config import FILE_NAME, Config
@@ -9,15 +9,13 @@ from dualdiv.core.options import ADDING, ListOptions
 from dualdiv.core.terms import by_tags, terms_of
 from dualdiv.service.callers import Caller
 
-Options = TypeVar("Options", bound=ListOptions)
-
 
 class Scenarios:
     def __init__(self, config: Config) -> None:
         self._saved = config.scenarios
         self._default = config.default_scenario
 
-    def apply(self, caller: Caller, asked: Options) -> Options:
+    def apply[Options: ListOptions](self, caller: Caller, asked: Options) -> Options:
         """For a token, the default scenario's filters and caps hold under any other scenario too."""
         name = self._default if asked.scenario is None else asked.scenario
         if not name:

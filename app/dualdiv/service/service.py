@@ -42,6 +42,7 @@ from dualdiv.store.database import Database
 from dualdiv.store.impressions import ImpressionLog
 from dualdiv.store.loading import read_state
 from dualdiv.store.mutes import require_styles
+lazy from dualdiv.inference.psl_engine import PslEngine
 
 
 class Drift(NamedTuple):
@@ -168,8 +169,6 @@ def _check_persuasiveness(config: Config) -> None:
 def _solver(engine: Engine) -> Solver:
     if engine == "native":
         return _solve_if_native
-    from dualdiv.inference.psl_engine import PslEngine
-
     return PslEngine().solve
 
 

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from dualdiv.core.attributes import OF_USER
 from dualdiv.core.edits import UserEdit
@@ -23,8 +22,6 @@ from dualdiv.store.loading import read_state
 from dualdiv.store.mutes import require_among
 from dualdiv.store.search import UserSearch
 from dualdiv.store.transaction import Transaction
-
-_Profile = TypeVar("_Profile", bound=Profile)
 
 
 class Users:
@@ -121,7 +118,7 @@ class Users:
             parts = read_state(connection).database_id, require_life(connection, user_id)
         return hashlib.sha256(repr(parts).encode()).digest()
 
-    def _as_seen_by(self, caller: Caller, profile: _Profile) -> _Profile:
+    def _as_seen_by[Shown: Profile](self, caller: Caller, profile: Shown) -> Shown:
         if not caller.is_trusted:
             profile["attributes"] = self._database.config.shown_of(profile["attributes"], OF_USER)
         return profile

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from dualdiv.service.callers import Caller, refusals
 from dualdiv.service.follower import LARGE_WRITE
@@ -14,7 +14,6 @@ from dualdiv.store.grouping import LEAST_WAIT_SECONDS, GroupCommit
 from dualdiv.store.transaction import Transaction
 from dualdiv.store.users import admit_users
 
-T = TypeVar("T")
 # Makes many writes of one kind at once, and gives each its result, or the exception that refuses it.
 Apply = Callable[[Transaction, list[Any]], Sequence[Any]]
 
@@ -42,7 +41,7 @@ class Writer:
         """
         return self._group.submit(_Write(caller, apply, row, subject), _deadline(caller))
 
-    def for_user(
+    def for_user[T](
         self, caller: Caller, user_id: str, change: Callable[[Transaction], T], add_if_missing: bool = False
     ) -> T:
         """A small change to one user's data, by someone who may make it."""
@@ -56,7 +55,7 @@ class Writer:
         result: T = self.start(caller, _each_in_turn, admit_and_change).result()
         return result
 
-    def for_everyone(self, caller: Caller, change: Callable[[Transaction], T]) -> T:
+    def for_everyone[T](self, caller: Caller, change: Callable[[Transaction], T]) -> T:
         """A small change to the catalogue."""
         caller.require_trust()
         result: T = self.start(caller, _each_in_turn, change).result()

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+lazy import httpx
+
 from dualdiv.core.errors import InvalidInputError, NotReadyError
 
 
@@ -45,8 +47,6 @@ def download(url: str, cache: Path, progress: Callable[[int, int | None], None])
     target = cache / url.rpartition("/")[2]
     if target.exists():
         return target
-    import httpx
-
     cache.mkdir(parents=True, exist_ok=True)
     advice = "Try again, or download it yourself and run `dualdiv import` on the file."
     with TemporaryDirectory(dir=cache) as scratch:

@@ -33,7 +33,7 @@ class Work:
     # What tells it from its namesakes: a film's year, or the surname of a book's author.
     mark: int | str | None
 
-    def may_be(self, other: "Work") -> bool:
+    def may_be(self, other: Work) -> bool:
         """Two IMDb ids are two films, but one book has many ISBNs."""
         mine, theirs = dict(self.ids), dict(other.ids)
         return all(mine[name] == theirs[name] for name in ("imdb", "tmdb") if name in mine and name in theirs)

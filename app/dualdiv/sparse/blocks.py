@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy from threadpoolctl import threadpool_limits
 
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values, scratch
 from dualdiv.sparse.compiling import kernel
@@ -28,8 +29,6 @@ def usable_cores() -> int:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Blocks are the parallel part. BLAS's own threads would spin against them, and NumPy's against SciPy's."""
-    from threadpoolctl import threadpool_limits
-
     with threadpool_limits(1, "blas"):
         yield
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+lazy from distributed import Client
+
 from dualdiv.core.errors import NotReadyError
 from dualdiv.sparse.blocks import BlockRunner
 
@@ -21,11 +23,11 @@ _PROTOCOL = 4
 @contextmanager
 def cluster(address: str) -> Iterator[BlockRunner]:
     try:
-        from distributed import Client
+        connect: Any = Client
     except ImportError:
         raise NotReadyError('--scheduler needs Dask. Install it with: pip install ".[cluster]"') from None
     try:
-        client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        client = connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise NotReadyError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from error
 

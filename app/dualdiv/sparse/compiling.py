@@ -5,13 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import xxhash
 from numba.extending import register_jitable
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Sums may be reordered, which lets them use vector instructions.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
@@ -19,7 +17,7 @@ _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from dualdiv\.?([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, and cache on disk until its module changes, or any of ours that this imports.
 
     A compiled kernel holds the kernels and constants that it uses, but numba watches only the kernel's own file. It
@@ -32,17 +30,17 @@ def kernel(function: _Function) -> _Function:
     resolve = compiled.get_call_template
     compiled.get_call_template = lambda kinds, named: resolve(tuple(map(numba.types.unliteral, kinds)), named)
     _remove_outdated(compiled.stats.cache_path, file)
-    return cast(_Function, compiled)
+    return cast(Function, compiled)
 
 
-def helper(function: _Function) -> _Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of kernels that allocates nothing, and so need not count references. Python calls it uncompiled."""
-    return cast(_Function, register_jitable(_nrt=False, **_OPTIONS)(function))
+    return cast(Function, register_jitable(_nrt=False, **_OPTIONS)(function))
 
 
-def routine(function: _Function) -> _Function:
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """A `helper` that allocates."""
-    return cast(_Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 @cache

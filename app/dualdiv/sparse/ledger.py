@@ -18,7 +18,7 @@ from dualdiv.sparse.rows import entries_of, spans_of, starts_and_lengths
 class Version:
     """The arrays of this version stay as they are for as long as someone holds this object."""
 
-    held: ClassVar[WeakSet["Version"]] = WeakSet()
+    held: ClassVar[WeakSet[Version]] = WeakSet()
 
     def __init__(self, number: int) -> None:
         self.number = number

@@ -35,7 +35,7 @@ class Products(NamedTuple):
     known: Values
 
     @classmethod
-    def of(cls, matrix: Any) -> "Products":
+    def of(cls, matrix: Any) -> Products:
         places, nothing = np.full(matrix.shape[1], -1, np.int32), np.zeros((0, 0), np.float32)
         products = cls(Rows.from_csr(matrix), Rows.from_csr(matrix.T.tocsr()), places, nothing)
         longest = np.argsort(-products.columns.lengths(), stable=True)[:_LONGEST].astype(np.int32)

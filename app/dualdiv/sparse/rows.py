@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.sparse import csr_matrix
 
 from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Arrays, Keys, Values, first_at_least
 from dualdiv.sparse.compiling import helper, kernel
@@ -35,14 +36,14 @@ class Rows(NamedTuple):
         """The positions of all the entries of these rows, row after row."""
         return entries_of(self.spans[rows])
 
-    def transposed(self, rows: Keys) -> "Rows":
+    def transposed(self, rows: Keys) -> Rows:
         """For each key, those of `rows` that hold it, in the order given."""
         at = self.entries(rows)
         order = np.argsort(self.keys[at], stable=True)
         owners = np.repeat(rows, self.lengths()[rows])
         return Rows(spans_of(np.bincount(self.keys[at])), owners[order], self.values[at[order]])
 
-    def picked(self, rows: Keys, limit: int = NO_LIMIT) -> "Rows":
+    def picked(self, rows: Keys, limit: int = NO_LIMIT) -> Rows:
         """These rows, each cut at `limit`, numbered from 0."""
         return Rows(_picked(self, rows, limit), self.keys, self.values)
 
@@ -51,8 +52,6 @@ class Rows(NamedTuple):
         return _listed(self, rows)
 
     def to_csr(self, shape: tuple[int, int]) -> Any:
-        from scipy.sparse import csr_matrix
-
         at = self.entries(np.arange(shape[0], dtype=np.int32))
         starts = np.concatenate(([0], np.cumsum(self.lengths()[: shape[0]])))
         matrix = csr_matrix((self.values[at], self.keys[at], starts), shape)
@@ -60,7 +59,7 @@ class Rows(NamedTuple):
         return matrix
 
     @classmethod
-    def from_csr(cls, matrix: Any) -> "Rows":
+    def from_csr(cls, matrix: Any) -> Rows:
         keys, values = matrix.indices.astype(np.int32, copy=False), matrix.data.astype(np.float32, copy=False)
         return cls(spans_of(np.diff(matrix.indptr)), keys, values)
 
@@ -68,7 +67,7 @@ class Rows(NamedTuple):
         return {f"{name}.{field}": array for field, array in self._asdict().items()}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, name: str, column: str = "values") -> "Rows":
+    def from_arrays(cls, arrays: Arrays, name: str, column: str = "values") -> Rows:
         return cls(arrays[f"{name}.spans"], arrays[f"{name}.keys"], arrays[f"{name}.{column}"])
 
 

@@ -21,7 +21,7 @@ class Sparse(NamedTuple):
     values: Values
 
     @classmethod
-    def ones(cls, keys: Keys) -> "Sparse":
+    def ones(cls, keys: Keys) -> Sparse:
         return cls(keys, np.ones(len(keys), np.float32))
 
 

@@ -4,12 +4,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import TypeVar
 
 from dualdiv.core.errors import BusyError, DatabaseUnavailableError
 from dualdiv.store.failures import LOCKED
-
-T = TypeVar("T")
 
 # A check that is going to pass is over by then, so it is worth waiting for.
 _QUICK_CHECK_SECONDS = 0.4
@@ -31,7 +28,7 @@ class Breaker:
         if fault := self._fault:
             raise DatabaseUnavailableError(fault)
 
-    def call(self, action: Callable[[], T]) -> T:
+    def call[T](self, action: Callable[[], T]) -> T:
         """`action` must be safe to repeat. Its first failure may be old news, such as a restart that is over."""
         if self._fault is None:
             try:
@@ -42,7 +39,7 @@ class Breaker:
         return action()
 
     @contextmanager
-    def enter(self, begin: Callable[[], AbstractContextManager[T]]) -> Iterator[T]:
+    def enter[T](self, begin: Callable[[], AbstractContextManager[T]]) -> Iterator[T]:
         """As `call`, for the start of a transaction. Its body and its commit are never repeated."""
         with ExitStack() as stack:
             yield self.call(lambda: stack.enter_context(begin()))

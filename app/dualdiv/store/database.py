@@ -17,6 +17,7 @@ from dualdiv.store.failures import BUSY, REPLACED, explaining
 from dualdiv.store.schema import is_current, upgrade
 from dualdiv.store.sqlite import Sqlite
 from dualdiv.store.transaction import Transaction
+lazy from dualdiv.store.postgres import Postgres
 
 # How long to wait for tables that a restore or a migration holds. A request's wait is below PostgreSQL's
 # deadlock_timeout, so that it is never the restore that gives way.
@@ -139,6 +140,4 @@ def _backend(settings: Settings) -> Backend:
     if settings.database_url is None:
         return Sqlite(settings.data_dir)
     # Commands on SQLite start sooner without this driver.
-    from dualdiv.store.postgres import Postgres
-
     return Postgres(settings.database_url.get_secret_value())

@@ -5,11 +5,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from dualdiv.core.errors import BusyError, DatabaseUnavailableError
-
-Write = TypeVar("Write")
 
 # Well below a write that is large enough for workers to put off reading it.
 _MOST_IN_A_GROUP = 256
@@ -26,7 +24,7 @@ class _Waiting(NamedTuple):
     outcome: Future[Any]
 
 
-class GroupCommit(Generic[Write]):
+class GroupCommit[Write]:
     """`commit` stores all of some writes or none, waiting so many seconds for its turn, and gives each one's result.
 
     A result that is an exception refuses that write alone. If `commit` raises, the group is tried again in halves.

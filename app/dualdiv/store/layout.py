@@ -6,6 +6,8 @@ from importlib.resources import files
 from typing import Any
 
 from sqlalchemy import Connection, PrimaryKeyConstraint, UniqueConstraint, create_engine
+lazy from alembic import command
+lazy from alembic.config import Config
 
 from dualdiv.store import tables
 
@@ -60,9 +62,6 @@ def missing_parts(found: Layout, version: str) -> list[str]:
 
 
 def run_migrations(connection: Connection, up_to: str) -> None:
-    from alembic import command
-    from alembic.config import Config
-
     config = Config()
     config.set_main_option("script_location", str(files("dualdiv.migrations")).replace("%", "%%"))
     config.attributes["connection"] = connection

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.vocabulary import OF_A_RULE, OF_AN_ATTRIBUTE
+lazy from dualdiv.predicates.registry import built_in_styles
 
 _SEPARATOR = "|"
 
@@ -30,6 +31,4 @@ def require_among(names: Collection[str], styles: Collection[str]) -> None:
 
 def _style_names() -> list[str]:
     # This loads numba, which an import of tables without mutes should not wait for.
-    from dualdiv.predicates.registry import built_in_styles
-
     return [style.name for style in built_in_styles()]

@@ -180,7 +180,7 @@ def _parse(url: str) -> URL:
     expected = "DUALDIV_DATABASE_URL must look like postgresql://user:password@host/name."
     try:
         parsed = make_url(url)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise InvalidInputError(expected) from None
     if parsed.get_backend_name() not in ("postgresql", "postgres"):
         raise InvalidInputError(expected)

@@ -9,12 +9,10 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
 import psycopg
 from psycopg.abc import PQGen
-
-T = TypeVar("T")
 
 _QUIET_SECONDS = 0.5
 _SECONDS_BETWEEN_CHECKS = 1.0
@@ -29,9 +27,9 @@ class SilenceError(psycopg.OperationalError):
 
 class WatchedConnection(psycopg.Connection[Any]):
     # None on the connection that takes the pulse.
-    pulse: "Pulse | None" = None
+    pulse: Pulse | None = None
 
-    def wait(self, gen: PQGen[T], *arguments: Any, **options: Any) -> T:
+    def wait[T](self, gen: PQGen[T], *arguments: Any, **options: Any) -> T:
         """psycopg does all of its waiting here, and wakes ten times a second."""
         if self.pulse is None or self.pulse.is_watching:
             gen = self._watched(gen)
@@ -41,7 +39,7 @@ class WatchedConnection(psycopg.Connection[Any]):
             self.close()
             raise
 
-    def _watched(self, exchange: PQGen[T]) -> PQGen[T]:
+    def _watched[T](self, exchange: PQGen[T]) -> PQGen[T]:
         quiet_since = None
         try:
             wanted = next(exchange)
@@ -109,7 +107,7 @@ class Pulse:
                 # A pooler lets clients in by itself, so only a query shows that the server is there.
                 connection.autocommit = True
                 connection.execute("SELECT 1")
-        except (psycopg.errors.ConnectionTimeout, SilenceError):
+        except psycopg.errors.ConnectionTimeout, SilenceError:
             return False
         except psycopg.Error:
             pass  # A refusal, such as "too many clients", is an answer too.

@@ -1,10 +1,9 @@
 """Guests: private users whom only one browser can reach."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import APIRouter, Body
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from dualdiv.api import guests
 from dualdiv.api.dependencies import CallerDep, ServiceDep

@@ -1,12 +1,11 @@
 """Probes and metrics."""
 
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, TypedDict
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
-from typing_extensions import TypedDict
 
 from dualdiv.api.dependencies import WorkerDep
 from dualdiv.api.errors import documented

@@ -1,10 +1,9 @@
 """What this server is and serves, and tokens for its users."""
 
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from fastapi import APIRouter, Body, Response
 from pydantic import BeforeValidator, Field
-from typing_extensions import TypedDict
 
 from dualdiv.api.dependencies import CallerDep, ServiceDep, WorkerDep, json_reply
 from dualdiv.api.stand_ins import USER

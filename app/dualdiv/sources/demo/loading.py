@@ -10,6 +10,8 @@ from dualdiv.core.settings import Settings
 from dualdiv.sources.demo.catalogue import PROVIDER
 from dualdiv.store import tables
 from dualdiv.store.database import Database
+lazy from dualdiv.sources.demo.batch import demo_batch
+lazy from dualdiv.sources.writing import write_batches
 
 _OTHER_DATA = "The demo's database holds other data, which was left as it is. Give the demo an empty database."
 
@@ -21,9 +23,6 @@ def load_demo(database: Database) -> bool:
             return False
         if any(connection.scalar(select(exists(table.select()))) for table in (tables.users, tables.items)):
             raise InvalidInputError(_OTHER_DATA)
-
-    from dualdiv.sources.demo.batch import demo_batch
-    from dualdiv.sources.writing import write_batches
 
     write_batches(database, [demo_batch(clock())])
     return True

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 import polars as pl
+lazy import fastexcel
 
 from dualdiv.core.errors import InvalidInputError
 from dualdiv.sources.formats.files import File, undamaged
@@ -18,8 +19,6 @@ _CHUNK_BYTES = 2**23
 
 def sheets_as_files(workbook: File) -> list[File]:
     """Hidden sheets are left out."""
-    import fastexcel
-
     with workbook.binary() as stream:
         content = stream.read(MAX_WORKBOOK_BYTES + 1)
     if len(content) > MAX_WORKBOOK_BYTES or (content.startswith(b"PK") and _is_too_large(content, workbook.label)):

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from enum import StrEnum
 from importlib.metadata import version
 from time import monotonic, sleep
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 from pydantic import HttpUrl, SecretStr, TypeAdapter, ValidationError
@@ -15,8 +15,6 @@ from pydantic import HttpUrl, SecretStr, TypeAdapter, ValidationError
 from dualdiv.core.errors import DualDivError
 from dualdiv.core.names import printable
 from dualdiv.sources.sync.resume import ResumeCache
-
-Reply = TypeVar("Reply")
 
 RETRY_WAITS = (1, 2, 4, 8, 16)
 RATE_LIMIT_FACTOR = 4  # A service that asks us to slow down, and does not say for how long, gets longer waits.
@@ -78,7 +76,7 @@ class Client:
         self._not_before = 0.0
         self._paths_needing_token: set[str] = set()
 
-    def fetch(
+    def fetch[Reply](
         self, shape: TypeAdapter[Reply], path: str, query: Mapping[str, str | int] | None = None, body: Any = None
     ) -> Reply | Gap:
         """GET, or POST if there is a body. Only the fields that `shape` names are kept."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from dualdiv.core.errors import NotFoundError, NotReadyError
 from dualdiv.core.events import read_time
@@ -13,7 +13,6 @@ from dualdiv.core.names import MAX_ID_LENGTH, MAX_NAME_LENGTH
 from dualdiv.sources.sync.client import Gap, KeepsFailingError, WithheldError
 from dualdiv.sources.sync.provider import Artist, Details, Provider, is_storable
 
-Value = TypeVar("Value")
 # Yields the steps that it is given, and may show progress under the label.
 Track = Callable[[Sequence[Any], str], Iterable[Any]]
 
@@ -82,7 +81,7 @@ class Gatherer:
         self._add_details()
         return found
 
-    def _required(self, answer: Value | Gap, name: str) -> Value:
+    def _required[Value](self, answer: Value | Gap, name: str) -> Value:
         self._note_if_closed(answer, name)
         if answer is Gap.NOT_FOUND:
             raise NotFoundError(f"{self._provider.name} has no user called {name!r}.")
@@ -149,7 +148,7 @@ class Gatherer:
                 if unknown := [artist.name for artist in group if artist not in details]:
                     found.skipped[f"tags and counts ({Gap.NOT_FOUND})"] += unknown
 
-    def _unless_faulty(self, names: list[str], ask: Callable[..., Value], *arguments: Any) -> Value | None:
+    def _unless_faulty[Value](self, names: list[str], ask: Callable[..., Value], *arguments: Any) -> Value | None:
         """One record that a service always fails on must not keep the whole sync from ever finishing."""
         try:
             answer: Value | None = ask(*arguments)
@@ -166,5 +165,5 @@ class Gatherer:
         return answer
 
 
-def _storable(by_artist: dict[Artist, Value]) -> dict[Artist, Value]:
+def _storable[Value](by_artist: dict[Artist, Value]) -> dict[Artist, Value]:
     return {artist: value for artist, value in by_artist.items() if is_storable(artist.name, MAX_NAME_LENGTH)}

@@ -11,7 +11,7 @@ from dualdiv.core.errors import InvalidInputError
 from dualdiv.core.names import match_name, normal_tag
 from dualdiv.sources.sync import lastfm_replies as replies
 from dualdiv.sources.sync.client import Client, Gap, connect
-from dualdiv.sources.sync.lastfm_replies import Entry, Listing
+from dualdiv.sources.sync.lastfm_replies import Listing
 from dualdiv.sources.sync.provider import RECENT_PLAYS, SIMILAR_PER_ARTIST, Artist, Details, strongest_tags
 from dualdiv.sources.sync.resume import ResumeCache
 from dualdiv.sources.sync.settings import SyncSettings
@@ -95,7 +95,7 @@ class LastFm:
                 )
         return {}
 
-    def _pages(self, shape: TypeAdapter[Listing[Entry]], limit: int, **query: str) -> list[Entry] | Gap:
+    def _pages[Entry](self, shape: TypeAdapter[Listing[Entry]], limit: int, **query: str) -> list[Entry] | Gap:
         entries: list[Entry] = []
         page = 1
         while len(entries) < limit:

@@ -1,14 +1,12 @@
 """The parts of Last.fm's replies that a sync uses, and what its error codes mean."""
 
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 import httpx
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from dualdiv.sources.sync.client import Gap, RateLimitedError, RefusedError, UnavailableError, json_body
 from dualdiv.sources.sync.provider import Artist, Count, Mbid
-
-Entry = TypeVar("Entry")
 
 _INVALID_PARAMETER = 6
 _PRIVATE = 17
@@ -34,7 +32,7 @@ def _as_list(entries: Any) -> Any:
     return [entries] if entries and isinstance(entries, dict) else entries or []
 
 
-class Listing(BaseModel, Generic[Entry]):
+class Listing[Entry](BaseModel):
     entries: Annotated[list[Entry], BeforeValidator(_as_list)] = Field(
         [], validation_alias=AliasChoices("artist", "user", "tag", "track")
     )

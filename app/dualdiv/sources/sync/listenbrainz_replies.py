@@ -102,5 +102,5 @@ def read(response: httpx.Response) -> Any:
 def _reason(response: httpx.Response) -> str:
     try:
         return f": {response.json()['error'].rstrip('.')}."
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         return "."

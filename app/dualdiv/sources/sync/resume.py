@@ -64,7 +64,7 @@ def resume_cache(data_dir: Path, service: str, listener: str) -> Iterator[Resume
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             yield ResumeCache(folder)
-        except (NotFoundError, NotReadyError):
+        except NotFoundError, NotReadyError:
             # The profile is missing, closed or empty. Once its owner has put that right, we must ask afresh.
             _remove(folder)
             raise
