@@ -17,8 +17,9 @@ from dualdiv.api.errors import ErrorReplies, reply_to_error
 from dualdiv.api.protocol import MAX_HEADER_BYTES, MAX_HEADERS, MAX_PIPELINED, MAX_URL_BYTES
 from dualdiv.api.server import PROTOCOL
 
-GET = b"GET / HTTP/1.1\r\n"
-CHUNKED = b"POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+GET = b"GET / HTTP/1.1\r\nHost: a\r\n"
+POST = b"POST / HTTP/1.1\r\nHost: a\r\n"
+CHUNKED = POST + b"Transfer-Encoding: chunked\r\n\r\n"
 FILLER = b"x" * 2**20
 
 app = FastAPI(middleware=[Middleware(ErrorReplies)], exception_handlers={HTTPException: reply_to_error})
@@ -82,6 +83,7 @@ def until_closed(connection):
     ("sent", "status", "code", "cause"),
     [
         (b"GET /not encoded HTTP/1.1\r\n\r\n", 400, "bad_request", "Percent-encode"),
+        (b"GET / HTTP/1.1\r\n\r\n", 400, "bad_request", "Host"),
         (b"GET /" + b"x" * MAX_URL_BYTES, 413, "too_large", "URL"),
         (b"GET /" + FILLER * 8, 413, "too_large", "URL"),
         (GET + b"A: " + FILLER, 431, "too_large", "64 kB"),
@@ -105,12 +107,12 @@ def test_a_refusal_comes_at_the_limit_and_in_the_usual_shape(connection, sent, s
 
 
 def test_requests_at_the_limits_pass_again_and_again_on_one_connection(connection):
-    headers = b"A: %s\r\n" % FILLER[:640] * MAX_HEADERS
+    headers = b"Host: a\r\n" + b"A: %s\r\n" % FILLER[:640] * (MAX_HEADERS - 1)
     for _ in range(3):
         largest = b"GET /?%s HTTP/1.1\r\n%s\r\n" % (FILLER[: MAX_URL_BYTES - 2], headers)
         assert ask(connection, largest) == (200, {"body": 0, "headers": MAX_HEADERS})
         in_tiny_chunks = CHUNKED + b"1;a=b\r\nx\r\n" * 30_000 + b"0\r\nTrailer: dropped\r\n\r\n"
-        assert ask(connection, in_tiny_chunks) == (200, {"body": 30_000, "headers": 1})
+        assert ask(connection, in_tiny_chunks) == (200, {"body": 30_000, "headers": 2})
 
 
 def test_requests_sent_ahead_are_answered_in_order_and_only_so_many_wait(connection):
@@ -149,13 +151,13 @@ def test_a_connection_that_asks_for_nothing_is_closed(impatient_address, sent):
 
 def test_the_rest_of_a_refused_body_is_not_awaited_for_ever(impatient_address):
     with socket.create_connection(impatient_address, timeout=30) as connection:
-        assert ask(connection, b"POST / HTTP/1.1\r\nContent-Length: 9000000\r\n\r\n")[0] == 413
+        assert ask(connection, POST + b"Content-Length: 9000000\r\n\r\n")[0] == 413
         connection.sendall(b"x")
         assert until_closed(connection) == b""
 
 
 def test_a_body_that_stops_coming_is_given_up(connection, monkeypatch):
     monkeypatch.setattr("dualdiv.api.bodies.MAX_SILENT_SECONDS", 0.05)
-    status, reply = ask(connection, b"POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\nabc")
+    status, reply = ask(connection, POST + b"Content-Length: 9\r\n\r\nabc")
     assert (status, reply["error"]["code"]) == (408, "request_timeout")
     assert until_closed(connection) == b""

@@ -28,14 +28,18 @@ def id_of_guest(secret: bytes) -> str:
     return GUEST_PREFIX + hashlib.sha256(secret).hexdigest()[:32]
 
 
+def _key(users: Users, guest_id: str) -> jwt.Key:
+    return jwt.Key.from_secret(users.signing_key(guest_id))
+
+
 def mint_pass(users: Users, guest_id: str, target: str) -> str:
     """Stands in for the secret in a command that may be pasted anywhere: one GET, of `target`, for a short time."""
-    return jwt.encode({"aud": target, "exp": int(time.time()) + PASS_SECONDS}, users.signing_key(guest_id), "HS256")
+    return jwt.encode({"aud": target, "exp": int(time.time()) + PASS_SECONDS}, _key(users, guest_id), "HS256")
 
 
 def check_pass(users: Users, guest_id: str, target: str, given: bytes) -> None:
     try:
-        jwt.decode(given, users.signing_key(guest_id), ["HS256"], {"require": ["exp"]}, audience=target)
+        jwt.decode(given, _key(users, guest_id), ["HS256"], {"require": ["exp"]}, audience=target)
     except jwt.ExpiredSignatureError:
         raise HTTPException(403, "This guest's pass has expired. Copy the command from the page again.") from None
     except jwt.InvalidTokenError, NotFoundError:

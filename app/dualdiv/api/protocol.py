@@ -20,7 +20,7 @@ LINGER_SECONDS = 5
 
 # Room for a chunk's length and line ends. Whatever it takes beyond that is an extension.
 _CHUNK_FRAME_BYTES = 20
-_NOT_HTTP = 400, "This is not valid HTTP. Percent-encode the ids in a URL."
+_NOT_HTTP = 400, "This is not valid HTTP. Percent-encode the ids in a URL, and send one Host header."
 _LONG_URL = 413, "The URL is longer than 64 kB."
 _LARGE_HEADERS = 431, "The headers, with any trailers and chunk extensions, are larger than 64 kB."
 _MANY_HEADERS = 431, f"There are more than {MAX_HEADERS} headers and trailers."

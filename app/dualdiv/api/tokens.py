@@ -18,7 +18,8 @@ class Keyring:
     def __init__(self, api_key: str) -> None:
         self._key = api_key.encode()
         # Anyone with a token can test guesses at the key against its signature, so each guess is made costly.
-        self._signing_key = hashlib.scrypt(self._key, salt=b"dualdiv user tokens", n=2**14, r=8, p=1)
+        secret = hashlib.scrypt(self._key, salt=b"dualdiv user tokens", n=2**14, r=8, p=1)
+        self._signing_key = jwt.Key.from_secret(secret)
 
     def mint(self, user_id: str, life: int, seconds: int) -> str:
         claims = {"sub": user_id, "life": life, "exp": int(time.time()) + seconds}

@@ -64,7 +64,7 @@ def discoveries(preferences: NDArray[Any], events: NDArray[Any]) -> NDArray[Any]
     logged = np.bincount(places, events["count"] * (events["kind"] < len(COUNTED)), len(preferences))
     is_wanted = (preferences["weight"] > 0) & ~preferences["ignored"] & (preferences["plays"] <= logged)
     distinct, firsts = np.unique(places, return_index=True)
-    return np.take(events, np.sort(firsts[is_wanted[distinct]]))
+    return np.asarray(events.take(np.sort(firsts[is_wanted[distinct]])))
 
 
 def part_of(rows: NDArray[Any], owners: NDArray[np.int32], user: int) -> NDArray[Any]:
