@@ -32,9 +32,9 @@ class Hyperparameters(NamedTuple):
     confidence: float = 8.0  # What a preference of full strength adds to its weight in the fit.
     sharpness: float = 2.0  # Strength is a preference's level to this power.
     damping: float = 0.3  # Confidence falls with an item's listeners and a profile's size, to this power.
-    item_ridge: float = 30.0  # That of the regressions of one item on others.
-    fame: float = -0.16  # Their weights grow with the count of the item that they lead to, to this power.
-    contrast: float = 1.5  # Small weights are mostly noise, so each is raised to this power.
+    item_ridge: float = 50.0  # That of the regressions of one item on others.
+    fame: float = 0.1  # Their weights grow with the count of the item that they lead to, to this power.
+    contrast: float = 1.25  # Small weights are mostly noise, so each is raised to this power.
     memory: float = 3.2  # An event fades by a factor of e with this many later ones.
     pause: float = 0.5  # And by this factor if it was before the latest visit.
 

@@ -15,9 +15,11 @@ from dualdiv.sparse.rows import Rows
 
 KEPT_TOWARD, KEPT_AGAINST = 50, 25
 # An item's ridge is the tuned one, plus this many times its own count.
-DROPOUT = 1.25
+DROPOUT = 0.5
 # A user weighs their number of items to minus this power.
-BUSY_USERS = 0.2
+BUSY_USERS = 0.3
+# A like of something well known says less. Its weights are multiplied by its count to minus this power.
+FAMOUS_SOURCES = 0.2
 
 _KEPT_BY_TARGET = 100
 _NEIGHBOURHOODS_PER_BLOCK = 128
@@ -64,7 +66,11 @@ class Regressions:
         toward = best_of_rows(rows, KEPT_TOWARD)
         np.negative(rows.values, out=rows.values)
         both = toward, best_of_rows(rows, KEPT_AGAINST)
-        return Weights(*(each._replace(values=each.values ** np.float32(contrast)) for each in both))
+        return Weights(*(self._as_served(each, contrast) for each in both))
+
+    def _as_served(self, rows: Rows, contrast: float) -> Rows:
+        by_source = np.repeat(self._counts ** np.float32(-FAMOUS_SOURCES), rows.lengths())
+        return rows._replace(values=rows.values ** np.float32(contrast) * by_source)
 
 
 def _solve_block(shared: tuple[Products, float], block: list[Neighbourhood]) -> tuple[Keys, Keys, Values]:

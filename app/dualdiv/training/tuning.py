@@ -21,7 +21,8 @@ MAX_FACTORS = 256
 
 _SEARCH_ITERATIONS = 4
 _MAX_STEPS = 6
-_REAL_GAIN = 1.002
+# Likes hidden at random are only a rough guide to those that come later, so a step must gain more than noise could.
+_REAL_GAIN = 1.005
 # Every request pays for the factors, so each 128 of them must gain this much besides.
 _GAIN_OF_MORE_FACTORS = 1.008
 _BLANKS_PER_CONFIDENCE = 25
@@ -63,7 +64,7 @@ def _item_ridge(point: Hyperparameters, step: int) -> Hyperparameters:
 
 
 def _fame(point: Hyperparameters, step: int) -> Hyperparameters:
-    return point._replace(fame=round(point.fame + 0.08 * step, 2))
+    return point._replace(fame=round(point.fame + 0.1 * step, 2))
 
 
 def _contrast(point: Hyperparameters, step: int) -> Hyperparameters:
