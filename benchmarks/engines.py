@@ -32,7 +32,7 @@ _RIDGES = (3, 10, 30, 100, 300)
 
 def time_engines(dataset: Dataset, name: str, count: int) -> None:
     facts = facts_of(dataset)
-    model = train(dataset, facts, load_program(name))
+    model = train(dataset, lambda: facts, load_program(name))
     users = np.random.default_rng(0).permutation(facts.user_count).tolist()
     cases = [
         (model.plan, Query(facts, model.learned, ReaderProfile.of_user(facts, user))) for user in users[: count + 50]

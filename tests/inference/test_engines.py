@@ -80,7 +80,7 @@ def cases_for(seed):
     facts = facts_of(dataset)
     model = train(
         dataset,
-        facts,
+        lambda: facts,
         random_program(random.Random(seed), facts.schema),
         keep_weights=True,
         hyperparameters=Hyperparameters(8, 1.0),

@@ -35,7 +35,7 @@ def test_training_is_repeatable_and_small_data_keeps_the_files_weights():
 
     def trained(users, **options):
         dataset = random_dataset(1, users)
-        return train(dataset, facts_of(dataset), program, **options)
+        return train(dataset, lambda: facts_of(dataset), program, **options)
 
     first, second = trained(150), trained(150)
     assert first.to_notes() == second.to_notes()

@@ -83,7 +83,7 @@ class Trial:
         """As `dualdiv build` would, so all that it learns comes from a validation split of the training data."""
         if obstacles := Plan(program).obstacles:
             raise InvalidInputError(f"Only a model that the native engine runs can be evaluated. {obstacles[0]}.")
-        return _Remembering(self.facts, train(self.split.train, self.facts, program, keep_weights, sizes))
+        return _Remembering(self.facts, train(self.split.train, lambda: self.facts, program, keep_weights, sizes))
 
     def baseline_pools(self, name: str) -> Pools:
         factors = BASELINES[name](self.facts, self.seed)

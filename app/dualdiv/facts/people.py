@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualdiv.core.events import KIND_BITS
+from dualdiv.facts.chart import Counts
 from dualdiv.facts.dataset import BY_PLAYS, UNRATED, Dataset, Touched, owners_of, pair_keys
 from dualdiv.facts.facts import Outline
 from dualdiv.facts.labels import as_written, put_labels
 from dualdiv.facts.levels import IGNORED, LIKE, weigh
 from dualdiv.facts.trends import count_recent_fans
-from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys
+from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys, Values, first_at_least
+from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.ledger import Ledger
 from dualdiv.sparse.rows import entries_of, starts_and_lengths
 
@@ -26,6 +28,14 @@ MAX_POOLED = 5000
 ORDINARY_PLAYS = 10_000
 
 _STORED = ("keys", "kind", "plays", "rating", "weight", "moment", "days")
+_COUNTS = (
+    "interest_counts",
+    "public_interest_counts",
+    "fan_counts",
+    "public_fan_counts",
+    "ordinary_plays",
+    "outsize_plays",
+)
 
 
 def revise_people(
@@ -94,7 +104,7 @@ def as_columns(preferences: NDArray[Any], placeholder: int = 0) -> Arrays:
 def _put_preferences(ledger: Ledger, owners: Keys, rows: Arrays, first_crowd: int | None) -> None:
     """`rows` are all that the owners have. With `first_crowd`, they also settle which items have a crowd."""
     levels, votes = weigh(rows["user"], rows["kind"], rows["plays"], rows["rating"], rows["weight"])
-    starts = np.searchsorted(rows["user"], owners)
+    starts = np.searchsorted(rows["user"], owners.astype(np.int32))
     lengths = np.diff(starts, append=len(levels))
     is_like, is_public = rows["kind"] == LIKE, ledger.arrays["public"][rows["user"]]
     is_pooled = np.ones(len(levels), np.bool_)
@@ -108,36 +118,49 @@ def _put_preferences(ledger: Ledger, owners: Keys, rows: Arrays, first_crowd: in
     own = {"level": levels, "vote": votes, "like": levels * is_like}
     pooled = {f"pooled_{name}": values * is_pooled for name, values in own.items()}
     ledger.replace("preferences", owners, lengths, **{name: rows[name] for name in _STORED}, **own, **pooled)
-    places = np.repeat(np.arange(len(owners), dtype=np.int32), lengths)
-    ledger.put("like_counts", owners, np.bincount(places, is_like, len(owners)))
-    ledger.put("vote_norms", owners, np.sqrt(np.bincount(places, votes**2, len(owners))))
+    ledger.put("like_counts", owners, _sums(is_like, starts, lengths))
+    ledger.put("vote_norms", owners, np.sqrt(_sums(votes**2, starts, lengths)))
+
+
+def _sums(values: NDArray[Any], starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> Values:
+    sums = np.zeros(len(starts), np.float32)
+    sums[lengths > 0] = np.add.reduceat(values, starts[lengths > 0], dtype=np.float32)
+    return sums
 
 
 def _recount(ledger: Ledger, crowd: int, *sides: tuple[int, Arrays, NDArray[np.bool_]]) -> Keys:
     """Each side is a sign, preferences, and who was public when those were counted."""
-    likes = [(sign, _only(rows, rows["weight"] > 0), public) for sign, rows, public in sides]
-    items = np.unique(np.concatenate([rows["keys"] for _, rows, _ in likes]))
-    differences = np.zeros((6, len(items)), np.int64)
-    for sign, rows, public in likes:
-        is_like, is_public = (rows["kind"] == LIKE).astype(np.int64), public[rows["user"]].astype(np.int64)
-        places, plays = np.searchsorted(items, rows["keys"]), rows["plays"] * is_like
-        ordinary = np.minimum(plays, ORDINARY_PLAYS)
-        amounts: tuple[Any, ...] = (1, is_public, is_like, is_like * is_public, ordinary, plays - ordinary)
-        for difference, amount in zip(differences, amounts, strict=True):
-            np.add.at(difference, places, sign * amount)
-    counts = (
-        "interest_counts",
-        "public_interest_counts",
-        "fan_counts",
-        "public_fan_counts",
-        "ordinary_plays",
-        "outsize_plays",
-    )
-    for column, difference in zip(counts, differences, strict=True):
+    items = np.sort(np.unique_values(np.concatenate([rows["keys"] for _, rows, _ in sides])))
+    differences = np.zeros((len(_COUNTS), len(items)), np.int64)
+    for sign, rows, public in sides:
+        _count(differences, items, sign, public, *(rows[name] for name in ("user", "keys", "kind", "plays", "weight")))
+    for column, difference in zip(_COUNTS, differences, strict=True):
         ledger.add(column, items, difference)
     everyone, public = ledger.arrays["fan_counts"][items], ledger.arrays["public_fan_counts"][items]
     ledger.put("listeners", items, np.where(everyone >= crowd, everyone, public))
     return items
+
+
+@kernel
+def _count(
+    counts: Counts,
+    items: Keys,
+    sign: int,
+    public: NDArray[np.bool_],
+    users: Keys,
+    keys: Keys,
+    kinds: NDArray[np.int8],
+    plays: Counts,
+    weights: Values,
+) -> None:
+    """`counts` is shaped (`_COUNTS`, `items`)."""
+    for at in range(len(keys)):
+        if weights[at] > 0:
+            place, is_public = first_at_least(items, 0, len(items), keys[at]), public[users[at]]
+            like, ordinary = sign * (kinds[at] == LIKE), min(plays[at], ORDINARY_PLAYS)
+            amounts = sign, sign * is_public, like, like * is_public, like * ordinary, like * (plays[at] - ordinary)
+            for row in range(len(amounts)):
+                counts[row, place] += amounts[row]
 
 
 def _among(keys: NDArray[np.int64], sorted_keys: NDArray[np.int64]) -> NDArray[np.bool_]:

@@ -16,7 +16,7 @@ from dualdiv.facts.people import revise_people
 from dualdiv.facts.trends import move_on, trend_days, usual_fans
 from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys
 from dualdiv.sparse.ledger import Ledger
-from dualdiv.sparse.rows import Rows, spans_of
+from dualdiv.sparse.rows import Rows, grouped, spans_of
 
 _BY_USER = {"public": "?", "like_counts": "f4", "vote_norms": "f4", "latest_time": "i8"}
 _BY_USER |= dict.fromkeys(("preferences.spans", "friendships.spans", "user_labels.spans"), "i8")
@@ -153,8 +153,8 @@ def _postings(arrays: Arrays, chart: Chart, users: Keys, items: Keys) -> Arrays:
     # In the first version, rows lie end to end.
     at = np.flatnonzero(likes.values[: len(owners)] + votes[: len(owners)])
     # Each item's keenest fans come first, because a search over a long list reads only its start.
-    keenness = (likes.values[at] * 255).astype(np.uint8)
-    at = at[np.argsort(likes.keys[at].astype(np.int64) << 8 | 255 - keenness, stable=True)]
+    at = at[np.argsort(255 - (likes.values[at] * 255).astype(np.uint8), stable=True)]
+    at = at[grouped(likes.keys[at])]
     return {
         "by_listeners": by_listeners,
         "fans.spans": spans_of(np.bincount(likes.keys[at], minlength=len(items))),

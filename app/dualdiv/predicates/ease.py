@@ -7,8 +7,9 @@ dropout comes to (Steck 2020).
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.linalg.lapack import sposv
 
-from dualdiv.sparse.arrays import Keys, Values
+from dualdiv.sparse.arrays import NO_KEYS, Keys, Values
 from dualdiv.sparse.blocks import BlockRunner, best_of_rows, blocks_of, join_rows, one_blas_thread
 from dualdiv.sparse.neighbourhoods import Neighbourhood, Products, neighbourhoods
 from dualdiv.sparse.rows import Rows
@@ -48,14 +49,15 @@ class Regressions:
         """A SciPy matrix, shaped (sources, targets)."""
         found, count = self._neighbourhoods, len(self._counts)
         blocks = [found[each.start : each.stop] for each in blocks_of(len(found), _NEIGHBOURHOODS_PER_BLOCK)]
+        targets = np.concatenate([NO_KEYS, *(members[:centres] for members, centres in found)])
         with one_blas_thread():
-            solved = join_rows(self._run(_solve_block, (self._products, ridge), blocks))
-        spans = np.zeros(count, np.int64)
-        spans[[target for members, centres in found for target in members[:centres].tolist()]] = solved.spans
-        inverse = solved._replace(spans=spans).to_csr((count, count))
+            solved = self._run(_solve_block, (self._products, ridge), blocks)
+            inverse = join_rows(solved).placed(targets, count).to_csr((count, count))
         # Each of a pair has its own estimate, and one that the other's neighbourhood lacks counts for half.
         weights = inverse + inverse.T
-        weights.data /= -2 * inverse.diagonal()[weights.indices]
+        diagonal = inverse.diagonal()
+        del inverse
+        weights.data /= (-2 * diagonal)[weights.indices]
         weights.data[weights.indices == np.repeat(np.arange(count, dtype=np.int32), np.diff(weights.indptr))] = 0
         return weights
 
@@ -79,7 +81,7 @@ def _solve_block(shared: tuple[Products, float], block: list[Neighbourhood]) -> 
     for members, centres in block:
         gram = products.gram(members)
         np.fill_diagonal(gram, gram.diagonal() * (1 + DROPOUT) + ridge)
-        inverse = np.linalg.solve(gram, np.eye(len(members), centres, dtype=np.float32)).T
+        inverse = sposv(gram.T, np.eye(len(members), centres, dtype=np.float32), overwrite_a=True)[1].T
         count = min(_KEPT_BY_TARGET, len(members))
         largest = np.argpartition(-np.abs(inverse), count - 1)[:, :count]
         lengths += [count] * centres

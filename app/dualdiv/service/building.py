@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -107,10 +108,10 @@ def _build(
     if tuned and not tuned.suits(rows):
         tuned = None
     hyperparameters: Any = tuned and tuned.sizes
-    facts = facts_of(dataset)
+    get_facts = cache(lambda: facts_of(dataset))
     trained = train(
         dataset,
-        facts,
+        get_facts,
         program,
         recipe.keep_weights,
         hyperparameters and Hyperparameters(**hyperparameters),
@@ -120,7 +121,7 @@ def _build(
     for name, rival in rivals.items():
         report(f"Learning {name}, for an experiment")
         sizes = trained.learned.hyperparameters if uses_hyperparameters(program) else None
-        trained.rivals[name] = train(dataset, facts, rival, recipe.keep_weights, sizes, run)
+        trained.rivals[name] = train(dataset, get_facts, rival, recipe.keep_weights, sizes, run)
     # A whole catalogue that arrives after a first small build is not new to anyone.
     oldest = dataset.item_count - dataset.item_count // _MOST_NEW_OF - _ALWAYS_ROOM
     for each in (trained, *trained.rivals.values()):
@@ -130,6 +131,7 @@ def _build(
     recipe = recipe.model_copy(update={"tuned": tuned})
 
     report("Writing the snapshot")
+    facts = get_facts()
     notes = {
         "database_id": state.database_id,
         "build_id": build_id,

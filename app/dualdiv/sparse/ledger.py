@@ -60,24 +60,24 @@ class Ledger:
             self._writable(column, count + count // 4 if len(self.arrays[column]) else count, NO_KEYS)
 
     def replace(self, table: str, rows: Keys, lengths: NDArray[Any], **entries: NDArray[Any]) -> None:
-        """Give each of `rows` the next `lengths` of the entries."""
+        """Give each of `rows` the next `lengths` of the entries. An empty table keeps these very arrays."""
         if not len(rows):
             return
         old, room = self.arrays[f"{table}.spans"], len(self.arrays[f"{table}.{next(iter(entries))}"])
-        at: slice | NDArray[np.int64]
         if room == 0:
-            spans, end = spans_of(lengths), int(lengths.sum())
-            at, wanted = slice(end), end
+            spans = spans_of(lengths)
+            for name, values in entries.items():
+                self.arrays[f"{table}.{name}"] = np.ascontiguousarray(values, self.arrays[f"{table}.{name}"].dtype)
         else:
             if table not in self._spaces:
                 self._spaces[table] = _Space(old)
             space = self._spaces[table]
             spans = space.exchange(old[rows], lengths, self.version.number, self._oldest)
-            at, end, wanted = entries_of(spans), space.end, 2 * space.end
-        for name, values in entries.items():
-            if end > room:
-                self.arrays[f"{table}.{name}"] = _enlarged(self.arrays[f"{table}.{name}"], wanted)
-            self.arrays[f"{table}.{name}"][at] = values
+            at = entries_of(spans)
+            for name, values in entries.items():
+                if space.end > room:
+                    self.arrays[f"{table}.{name}"] = _enlarged(self.arrays[f"{table}.{name}"], 2 * space.end)
+                self.arrays[f"{table}.{name}"][at] = values
         self.put(f"{table}.spans", rows, spans)
 
     def _writable(self, column: str, size: int, keys: Keys) -> NDArray[Any]:

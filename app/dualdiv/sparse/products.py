@@ -20,9 +20,7 @@ def largest_products(vectors: Values, k: int, run: BlockRunner) -> Rows:
     groups = _groups(vectors, live, must_be_alike=tried < len(live))
     with one_blas_thread():
         found = join_rows(run(_products_block, (vectors, live, tried, k), groups))
-    spans = np.zeros(len(vectors), np.int64)
-    spans[np.concatenate(groups)] = found.spans
-    return found._replace(spans=spans)
+    return found.placed(np.concatenate(groups), len(vectors))
 
 
 def _groups(vectors: Values, live: Keys, must_be_alike: bool) -> list[Keys]:

@@ -39,7 +39,7 @@ class Rows(NamedTuple):
     def transposed(self, rows: Keys) -> Rows:
         """For each key, those of `rows` that hold it, in the order given."""
         at = self.entries(rows)
-        order = np.argsort(self.keys[at], stable=True)
+        order = grouped(self.keys[at])
         owners = np.repeat(rows, self.lengths()[rows])
         return Rows(spans_of(np.bincount(self.keys[at])), owners[order], self.values[at[order]])
 
@@ -47,16 +47,20 @@ class Rows(NamedTuple):
         """These rows, each cut at `limit`, numbered from 0."""
         return Rows(_picked(self, rows, limit), self.keys, self.values)
 
+    def placed(self, places: Keys, count: int) -> Rows:
+        """As `count` rows, with each of these at its place."""
+        spans = np.zeros(count, np.int64)
+        spans[places] = self.spans
+        return self._replace(spans=spans)
+
     def listed(self, rows: Keys) -> tuple[NDArray[np.int64], Keys]:
         """The key of each entry of these rows, and the position among them of its row."""
-        return _listed(self, rows)
+        lengths, keys, _ = _packed(self, rows)
+        return np.arange(len(rows)).repeat(lengths), keys
 
     def to_csr(self, shape: tuple[int, int]) -> Any:
-        at = self.entries(np.arange(shape[0], dtype=np.int32))
-        starts = np.concatenate(([0], np.cumsum(self.lengths()[: shape[0]])))
-        matrix = csr_matrix((self.values[at], self.keys[at], starts), shape)
-        matrix.eliminate_zeros()
-        return matrix
+        lengths, keys, values = _packed(self, np.arange(shape[0], dtype=np.int32))
+        return csr_matrix((values, keys, np.cumulative_sum(lengths, include_initial=True)), shape)
 
     @classmethod
     def from_csr(cls, matrix: Any) -> Rows:
@@ -78,6 +82,16 @@ def spans_of(lengths: NDArray[Any], starts: NDArray[np.int64] | None = None) -> 
     """Spans for rows of these lengths. Without `starts`, they lie end to end."""
     lengths = lengths.astype(np.int64, copy=False)
     return np.asarray((lengths.cumsum() - lengths if starts is None else starts) << _LENGTH_BITS | lengths)
+
+
+def grouped(keys: Keys) -> NDArray[np.int64]:
+    """A stable argsort. Sorting each key with its position is several times as fast as NumPy's own."""
+    order = keys.astype(np.int64)
+    order <<= 32
+    order |= np.arange(len(keys), dtype=np.uint32)
+    order.sort()
+    order &= 2**32 - 1
+    return order
 
 
 def starts_and_lengths(spans: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -117,15 +131,20 @@ def _picked(rows: Rows, chosen: Keys, limit: int) -> NDArray[np.int64]:
 
 
 @kernel
-def _listed(rows: Rows, chosen: Keys) -> tuple[NDArray[np.int64], Keys]:
-    room = (_picked(rows, chosen, NO_LIMIT) & _LENGTH_MASK).sum()
-    positions, keys, count = np.empty(room, np.int64), np.empty(room, np.int32), 0
-    for position, row in enumerate(chosen):
+def _packed(rows: Rows, chosen: Keys) -> tuple[NDArray[np.int64], Keys, Values]:
+    """How many entries each of these rows has, and those entries end to end."""
+    room = count = 0
+    for row in chosen:
         start, end = bounds(rows, row, NO_LIMIT)
+        room += end - start
+    lengths, keys, values = np.empty(len(chosen), np.int64), np.empty(room, np.int32), np.empty(room, np.float32)
+    for position, row in enumerate(chosen):
+        (start, end), before = bounds(rows, row, NO_LIMIT), count
         for at in range(start, end):
-            positions[count], keys[count] = position, rows.keys[at]
-            count += rows.values[at] > 0
-    return positions[:count], keys[:count]
+            keys[count], values[count] = rows.keys[at], rows.values[at]
+            count += rows.values[at] != 0
+        lengths[position] = count - before
+    return lengths, keys[:count], values[:count]
 
 
 @helper

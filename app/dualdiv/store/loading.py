@@ -68,17 +68,19 @@ def load_dataset(connection: Connection, crowd: int = LEAST_CROWD, config: Confi
     # In blocks, because psycopg holds a whole result in memory.
     starts = range(0, state.next_user_key + 1, _USERS_PER_QUERY)
     blocks = [(start, start + _USERS_PER_QUERY - 1) for start in starts]
-    preferences = [
-        _weighed(connection, _array(connection, _PREFERENCES.where(_p.user_key.between(*block)), _STORED))
-        for block in blocks
-    ]
+    preferences = np.empty(0, PREFERENCE)
+    for block in blocks:
+        rows = _weighed(connection, _array(connection, _PREFERENCES.where(_p.user_key.between(*block)), _STORED))
+        # Growing in place, where joining the blocks at the end would take twice the memory.
+        preferences.resize(len(preferences) + len(rows), refcheck=False)
+        preferences[len(preferences) - len(rows) :] = rows
     events = [_array(connection, _EVENTS.where(_e.user_key.between(*block)), EVENT) for block in blocks]
     dataset = Dataset(
         state.next_user_key,
         state.next_item_key,
         _with_mutes(_records(connection, _USERS, User)),
         _records(connection, _ITEMS, Item),
-        np.concatenate(preferences),
+        preferences,
         _array(connection, _FRIENDS, FRIENDSHIP),
         _records(connection, select(tables.item_tags), Tagging),
         _records(connection, _SIMILARITIES, Similarity),

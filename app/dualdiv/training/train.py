@@ -41,36 +41,45 @@ _MAX_VALIDATED = 3000
 
 def train(
     dataset: Dataset,
-    facts: Facts,
+    get_facts: Callable[[], Facts],
     program: Program,
     keep_weights: bool = False,
     hyperparameters: Hyperparameters | None = None,
     run: BlockRunner = run_in_threads,
     report: Callable[[str], None] = lambda step: None,
 ) -> Model:
-    """`facts` are the data set's. Hyperparameters are tuned unless they are given."""
+    """Hyperparameters are tuned unless they are given.
+
+    The data set's facts are asked for only once those without the hidden likes are gone, since each is large.
+    """
     plan = Plan(program)
     learns_weights = not (keep_weights or plan.obstacles)
     tunes = hyperparameters is None and uses_hyperparameters(program)
     holdout = hold_out(dataset) if learns_weights or tunes else None
     learned, validation = None, dict[str, float]()
     if holdout:
-        visible = facts_of(holdout.visible)
+        visible, events = facts_of(holdout.visible), holdout.visible.events
+        is_nearly_all = not holdout.steps and len(holdout.visible.preferences) >= _NEARLY_ALL * len(dataset.preferences)
+        del holdout.visible
         if tunes:
             report("Tuning the hyperparameters")
             hyperparameters = tune(visible, holdout.hidden)
         if learns_weights:
             report("Learning the weights")
-            learned = _learn_predicates(holdout.visible, visible, plan, hyperparameters or Hyperparameters(), run)
+            learned = _learn_predicates(events, visible, plan, hyperparameters or Hyperparameters(), run)
             program, validation = _learn_weights(visible, learned, program, holdout, dataset.events)
         del visible
     report("Building the predicates")
+    facts = get_facts()
     if learned is None:
-        learned = _learn_predicates(dataset, facts, plan, hyperparameters or Hyperparameters(), run)
+        learned = _learn_predicates(dataset.events, facts, plan, hyperparameters or Hyperparameters(), run)
         users = np.random.default_rng(0).permutation(np.flatnonzero(facts.like_counts))[:_USERS_FOR_SCALES]
         learned.scales = _scales(facts, learned, plan, (ReaderProfile.of_user(facts, user) for user in users.tolist()))
-    elif holdout and (holdout.steps or len(holdout.visible.preferences) < _NEARLY_ALL * len(dataset.preferences)):
-        learned = replace(_learn_predicates(dataset, facts, plan, learned.hyperparameters, run), scales=learned.scales)
+    elif not is_nearly_all:
+        learned.arrays.clear()
+        learned.rows.clear()
+        again = _learn_predicates(dataset.events, facts, plan, learned.hyperparameters, run)
+        learned = replace(again, scales=learned.scales)
     arrays = learned.arrays | item_neighbours(facts, run).to_arrays("item_neighbours")
     return Model(program, replace(learned, arrays=arrays), validation)
 
@@ -80,9 +89,9 @@ def uses_hyperparameters(program: Program) -> bool:
 
 
 def _learn_predicates(
-    dataset: Dataset, facts: Facts, plan: Plan, hyperparameters: Hyperparameters, run: BlockRunner
+    events: NDArray[Any], facts: Facts, plan: Plan, hyperparameters: Hyperparameters, run: BlockRunner
 ) -> Learned:
-    build = Build(facts, hyperparameters, run, dataset.events)
+    build = Build(facts, hyperparameters, run, events)
     arrays: Arrays = {}
     for learn in dict.fromkeys(predicate.learn for predicate in plan.program.predicates):
         arrays |= learn(build) if learn else {}
