@@ -8,7 +8,7 @@ from dualdiv.diversify.overlap import TagSets, overlap, tag_sets_of
 from dualdiv.facts.facts import TOP_TAGS
 from dualdiv.sparse.arrays import NO_KEYS, Keys, Scores, Values
 from dualdiv.sparse.compiling import kernel
-from dualdiv.sparse.rows import Rows, bounds
+from dualdiv.sparse.rows import Rows, bounds, fetch_ahead
 
 _NO_STRENGTHS = np.zeros(0)
 # MMR takes its scale from this many of the best candidates, which are in the pool on every page.
@@ -59,7 +59,7 @@ def _compared(items: Keys, relevance: Scores, tags: Rows, scratch: Values) -> tu
 @kernel
 def tag_shares(items: Keys, tags: Rows, scratch: Values) -> tuple[NDArray[np.int64], Keys, Scores, Scores, Keys]:
     """Starts, aspects and ntrel; then a 1 for each aspect, and the tag that it stands for."""
-    room = len(items) * TOP_TAGS
+    room = fetch_ahead(tags, items, TOP_TAGS)
     starts, aspects, shares = np.zeros(len(items) + 1, np.int64), np.empty(room, np.int32), np.empty(room)
     met, count, used = np.empty(room + 1, np.int32), 0, 0
     for index in range(len(items)):

@@ -13,7 +13,7 @@ from dualdiv.core.events import KIND_BITS, PLAY, RATING, UNSAID
 from dualdiv.facts.levels import LIKE
 from dualdiv.predicates.closeness import Likeness, are_close, goes_on_to, tag_cosine
 from dualdiv.predicates.style import COUNT, FIRST_KEY, MAX_NAMES, ROW_LENGTH
-from dualdiv.sparse.arrays import Keys, Scores, Values, first_at_least
+from dualdiv.sparse.arrays import Keys, Scores, Values, first_at_least, next_largest
 from dualdiv.sparse.compiling import helper, kernel
 
 # A style or a source that supplies less of a score than this is no reason for it.
@@ -102,16 +102,6 @@ def _allow_for_the_favourite(lost: Values, kinds: NDArray[np.int8], plays: NDArr
             row[favourite] -= gain * others
 
 
-@helper
-def _strongest(lost: Values, below: float, after: int) -> int:
-    """The place of the largest effect that comes after the one of `below` at `after`, or -1."""
-    top = -1
-    for place, each in enumerate(lost):
-        if each > (lost[top] if top >= 0 else 0) and (each < below or (each == below and place > after)):
-            top = place
-    return top
-
-
 @kernel
 def name_causes(
     of_own: Values,
@@ -169,7 +159,7 @@ def _name(
     for index, item in enumerate(items):
         lost, row, has_like = effects[0, index], named[index], False
         first_clause = second_clause = _NO_CLAUSE
-        place = _strongest(lost, np.inf, -1)
+        place = next_largest(lost, -1)
         first = lost[place] if place >= 0 else 0.0
         for _ in range(_MOST_TRIED):
             if place < 0 or row[COUNT] == MAX_NAMES or lost[place] < max(least[index], _WORTH_A_LIKE * first):
@@ -196,19 +186,18 @@ def _name(
                     first_clause = clause if first_clause == _NO_CLAUSE else first_clause
                     second_clause = second_clause if clause == first_clause else clause
                     has_like |= kind == 0
-            place = _strongest(lost, lost[place], place)
+            place = next_largest(lost, place)
 
 
 @kernel
 def set_aside(parts: Values, sources: Keys, rows: Keys, side: int, must_be_new: bool) -> None:
     """Put the sources that the headline names behind any others that add nearly as much, or if `must_be_new`, out."""
+    factor = np.float32(0 if must_be_new else WORTH_A_CLAUSE)
     for index in range(len(parts)):
-        row, floor = rows[side, index], np.float32(0)
-        for place in range(len(sources)):
-            floor = max(floor, parts[index, place] * np.float32(WORTH_A_CLAUSE))
-        for place, source in enumerate(sources):
-            for at in range(FIRST_KEY, FIRST_KEY + row[COUNT]):
-                if row[at] == source:
-                    parts[index, place] *= 0 if must_be_new else WORTH_A_CLAUSE
-            if must_be_new and parts[index, place] < floor:
-                parts[index, place] = 0
+        row, amounts = rows[side, index], parts[index]
+        floor = amounts[next_largest(amounts, -1)] * np.float32(WORTH_A_CLAUSE) if len(amounts) else np.float32(0)
+        for at in range(FIRST_KEY, FIRST_KEY + row[COUNT]):
+            for place in range(len(sources)):
+                amounts[place] *= factor if sources[place] == row[at] else np.float32(1)
+        for place in range(len(sources) if must_be_new else 0):
+            amounts[place] *= amounts[place] >= floor

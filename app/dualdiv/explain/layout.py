@@ -20,6 +20,7 @@ from dualdiv.explain.typesetting import (
 from dualdiv.predicates.style import MAX_NAMES
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Scores
 from dualdiv.sparse.compiling import helper, kernel
+from dualdiv.sparse.memory import prefetch
 from dualdiv.sparse.rows import bounds_of
 
 # A page is a list of sayings, item after item. Each is a row: the place of a sentence's style or
@@ -71,6 +72,10 @@ def lay_out(given: Bytes, sayings: Keys, items: Keys, numbers: Scores, tables: T
     desk, width = Desk(np.empty(len(given) + room, np.uint8), np.zeros(1, np.int64)), numbers.shape[1]
     first_template = _FIRST_SHARE + width + SCORE
     lines = np.zeros(first_template + len(sayings) + numbers.size + 1, np.int64)
+    for saying in sayings:
+        spans, text = tables[saying[SORT]]
+        for place in range(saying[NAMED]):
+            prefetch(text, bounds_of(spans, saying[KEYS + place], NO_LIMIT)[0])
     copy(desk, given, piece(0, len(given)))
     split_lines(given, lines)
     work, done = np.zeros((6, len(sayings) + width + MAX_NAMES), np.int64), 0

@@ -4,20 +4,21 @@ A piece is the span of some bytes on a desk, and each new one is written after t
 characters, so in a template the bytes 1 to 4 stand for blanks.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import orjson
-from numba.core import cgutils, types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from dualdiv.sparse.compiling import helper
+from dualdiv.sparse.memory import move_bytes
 
 Bytes = NDArray[np.uint8]
 Pieces = NDArray[np.int64]
 
 NOTHING = 0
+# Copying just so many bytes takes no call. Whatever comes next overwrites the excess.
+_SHORT = 64
 BLANKS = b"\1", b"\2", b"\3", b"\4"
 _NEWLINE, _QUOTE, _BACKSLASH, _COMMA, _STOP, _EXCLAMATION, _QUESTION = b'\n"\\,.!?'
 _OPENING, _CLOSING = tuple(b"[{"), tuple(b"]}")
@@ -32,18 +33,6 @@ class Desk(NamedTuple):
 
 def escaped(text: object) -> bytes:
     return orjson.dumps(str(text))[1:-1]
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _move_bytes(_: Any, target: Any, at: Any, source: Any, start: Any, count: Any) -> Any:
-    """One call of memcpy, where numba's slices would copy byte by byte."""
-
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        into, out_of = (context.make_array(signature.args[each])(context, builder, given[each]) for each in (0, 2))
-        addresses = builder.gep(into.data, [given[1]]), builder.gep(out_of.data, [given[3]])
-        cgutils.raw_memcpy(builder, *addresses, given[4], 1)
-
-    return types.void(target, types.int64, source, types.int64, types.int64), generate
 
 
 @helper
@@ -67,8 +56,10 @@ def copy(desk: Desk, source: Bytes, text: int) -> int:
     """A piece of `source`, which may be the desk's own text."""
     (start, end), used = ends(text), desk.used[0]
     desk.used[0] += end - start
-    if desk.used[0] <= len(desk.text):
-        _move_bytes(desk.text, used, source, start, end - start)
+    if (end - start <= _SHORT) & (start + _SHORT <= len(source)) & (used + _SHORT <= len(desk.text)):
+        move_bytes(desk.text, used, source, start, _SHORT)
+    elif desk.used[0] <= len(desk.text):
+        move_bytes(desk.text, used, source, start, end - start)
     return since(desk, used)
 
 

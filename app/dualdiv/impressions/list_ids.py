@@ -7,7 +7,8 @@ SIV mode, the signature of the body also seeds the stream that hides it.
 import base64
 import hashlib
 import hmac
-import secrets
+import os
+import random
 import struct
 import zlib
 from functools import lru_cache
@@ -28,6 +29,10 @@ _VERSION = 1
 # The version, the first six fields of `Served`, and the lengths of its scenario, its styles and its items.
 _HEAD = struct.Struct("<BqqqB?HBBB")
 _SIGNATURE = 16
+# A nonce only tells two like lists apart, so it need not cost a system call.
+_nonces = random.Random()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_nonces.seed)
 
 
 class Served(NamedTuple):
@@ -59,7 +64,7 @@ def issue(secret: str, page: Page, trial: int = 0, arm: int = 0) -> str:
     scenario, codes = (page.options.scenario or "").encode(), _codes(page.style_order)
     is_random, mask = page.options.styles == "random", _mask_type(len(page.style_order))
     lengths = len(scenario), len(page.style_order), len(page.items)
-    head = _HEAD.pack(_VERSION, secrets.randbits(63), clock(), trial, arm, is_random, page.offset, *lengths)
+    head = _HEAD.pack(_VERSION, _nonces.getrandbits(63), clock(), trial, arm, is_random, page.offset, *lengths)
     offered = page.offered.astype(mask).tobytes() if is_random else b""
     items, shown = page.items.astype("<i4", copy=False).tobytes(), page.styles.astype(mask).tobytes()
     body = b"".join((head, scenario, codes, items, shown, offered))

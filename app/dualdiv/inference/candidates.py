@@ -12,7 +12,6 @@ from dualdiv.inference.grounding import LiveRules
 from dualdiv.inference.paths import Path, count_paths, frontiers, step
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.friends import friends
-from dualdiv.predicates.popularity import first_new_item
 from dualdiv.predicates.repeats import repeatable
 from dualdiv.predicates.same_value import CARRIERS
 from dualdiv.predicates.shared_tags import tag_match
@@ -79,7 +78,7 @@ def shortlist(query: Query, rules: LiveRules, filters: Filters, size: int) -> Ke
         if factor > 1:
             offered = admitted(query, boosted.leaders, filters, _ALL_OF * size + 1)
             groups.append(offered if len(offered) <= _ALL_OF * size else offered[:popular])
-    if facts.item_count > first_new_item(query):
+    if "new_items" in query.scopes:
         groups.append(_new_items(query, rules, filters))
     chosen = admitted(query, np.concatenate(groups), filters)
     return chosen if len(chosen) >= size else _topped_up(query, chosen, filters, size)
@@ -166,7 +165,7 @@ def _path_reach(query: Query, path: Path) -> Sparse:
 
 def _new_items(query: Query, rules: LiveRules, filters: Filters) -> Keys:
     """New items are in few learned lists or none, so they are matched by their tags and attributes."""
-    first = max(first_new_item(query), query.facts.item_count - _NEWEST_ITEMS)
+    first = max(query.learned.first_new_item, query.facts.item_count - _NEWEST_ITEMS)
     items = admitted(query, np.arange(first, query.facts.item_count, dtype=np.int32), filters)
     matches = [tag_match(query, items), *(signal.values(query, items) for signal in rules.knowing_new_items)]
     matches += [count_paths(path, query, items) for path in rules.suggesting_paths if path.links[-1].postings]

@@ -18,6 +18,7 @@ from dualdiv.sparse.vectors import Sparse
 
 # The contract that both engines meet: one reader's current facts in, the candidates' scores out.
 Solver = Callable[[Plan, Query, Keys, Groundings], Scores]
+_GAPS = 701, 132, 23, 1
 
 
 class Ranking(NamedTuple):
@@ -60,36 +61,40 @@ def rank(
     else:
         items = paper_candidates(query, filters) if plan.is_paper else shortlist(query, rules, filters, size)
     items = np.union1d(items, include).astype(np.int32) if len(include) else items
-    items = items.take(query.facts.tie_order.take(items).argsort())
-    groundings = ground(rules, query, items)
+    groundings, ties = ground(rules, query, items), query.facts.tie_order
     scores = solver(plan, query, items, groundings)
     if not (filters.boosts or filters.fatigue):
-        return Ranking(query, *_sort(items, scores), groundings)
+        return Ranking(query, *_sort(items, scores, ties), groundings)
     factors = filters.fatigue.of(items) if filters.fatigue else np.ones(len(items))
     if not filters.boosts:
-        ranked, scores, relevance, columns = _sort(items, scores * factors)
+        ranked, scores, relevance, columns = _sort(items, scores * factors, ties)
         return Ranking(query, ranked, scores, relevance, columns, groundings, factors.take(columns))
     factors *= filters.factors(items)
-    order = np.argsort(-scores * factors, stable=True).astype(np.int32)
+    order = np.lexsort((ties[items], -scores * factors)).astype(np.int32)
     # A boosted score can pass 1, where it has no odds.
     scores = (scores * factors)[order]
     return Ranking(query, items[order], scores, scores / scores.max(initial=1e-300), order, groundings, factors[order])
 
 
 @kernel
-def _sort(items: Keys, scores: Scores) -> tuple[Keys, Scores, Scores, Keys]:
+def _sort(items: Keys, scores: Scores, ties: NDArray[np.int64]) -> tuple[Keys, Scores, Scores, Keys]:
     """Relevance is a candidate's odds over the best one's."""
     odds, positions = np.empty(len(items), np.float32), np.empty(len(items), np.int32)
     for index, score in enumerate(scores):
         odds[index], positions[index] = 1e-30 + max(score, 0) / max(1 - score, 1e-12), index
     columns, _ = best(Sparse(positions, odds), len(items))
-    # Odds were sorted in single precision; this pass settles the scores that only double precision tells apart.
-    for index in range(1, len(columns)):
-        column, at = columns[index], index
-        while at > 0 and scores[columns[at - 1]] < scores[column]:
-            columns[at] = columns[at - 1]
-            at -= 1
-        columns[at] = column
+    # Odds were sorted in single precision. A Shell sort settles what only double precision tells apart, and the ties.
+    for gap in _GAPS:
+        for index in range(gap, len(columns)):
+            column, at = columns[index], index
+            while at >= gap:
+                other = columns[at - gap]
+                is_tie = scores[other] == scores[column]
+                if ties[items[other]] < ties[items[column]] if is_tie else scores[other] > scores[column]:
+                    break
+                columns[at] = other
+                at -= gap
+            columns[at] = column
     ranked, ranked_scores, relevance = np.empty(len(items), np.int32), np.empty(len(items)), np.empty(len(items))
     top = 0.0
     for index, column in enumerate(columns):

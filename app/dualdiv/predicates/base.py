@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
 from functools import wraps
-from itertools import compress
+from itertools import compress, product
 from typing import Any, Literal, NamedTuple, Protocol, get_args
 
 import numpy as np
@@ -39,9 +39,9 @@ class Hyperparameters(NamedTuple):
     pause: float = 0.5  # And by this factor if it was before the latest visit.
 
 
-# When a signal can be true at all: for a reader with timed events or with browsed items, in data with times, or in a
-# list of repeats. Its rules cost nothing at other times.
-Scope = Literal["recent", "browsed", "trends", "repeats"]
+# When a signal can be true at all: for a reader with timed events or with browsed items, in a list of repeats, or in
+# data with times, new items or providers. Its rules cost nothing at other times.
+Scope = Literal["recent", "browsed", "repeats", "trends", "new_items", "providers"]
 
 
 @dataclass(eq=False)
@@ -62,6 +62,10 @@ class Learned:
         names = [name.removesuffix(".spans") for name in self.arrays if name.endswith(".spans")]
         self.rows = {name: Rows.from_arrays(self.arrays, name) for name in names}
 
+    @property
+    def first_new_item(self) -> int:
+        return min(self.item_count, self.added_from, self.young_from)
+
 
 @dataclass(eq=False)
 class Build:
@@ -81,7 +85,8 @@ class Query:
         self.facts, self.learned, self.profile = facts, learned, profile
         self.scratch = facts.scratch()
         self.memo: dict[Any, Any] = {}
-        self.scopes = _SCOPES[_scopes_of(profile.kinds, profile.moments, facts.outline.now > 0, profile.wants_repeats)]
+        of_data = facts.outline.now > 0, facts.item_count > learned.first_new_item, bool(facts.providers)
+        self.scopes = _SCOPES[*_signs_of(profile.kinds, profile.moments), profile.wants_repeats, *of_data]
         self._checked = NO_KEYS, NO_KEYS
         self._bridging: Query | None = None
         if len(closed := without_a_crowd(facts, profile.items, profile.asker)):
@@ -118,15 +123,18 @@ class Query:
         return likes_of(self.facts, sources, self.profile.asker) if rows is self.facts.likes else (sources, rows)
 
 
-_SCOPES = [frozenset(compress(get_args(Scope), (mask >> bit & 1 for bit in range(4)))) for mask in range(16)]
+_SCOPES = {
+    holding: frozenset(compress(get_args(Scope), holding))
+    for holding in product((False, True), repeat=len(get_args(Scope)))
+}
 
 
 @kernel
-def _scopes_of(kinds: NDArray[np.int8], moments: NDArray[np.int64], has_times: bool, wants_repeats: bool) -> int:
+def _signs_of(kinds: NDArray[np.int8], moments: NDArray[np.int64]) -> tuple[bool, bool]:
     is_timed = has_browsed = False
     for index, kind in enumerate(kinds):
         is_timed, has_browsed = is_timed or moments[index] > 0, has_browsed or kind == BROWSED
-    return is_timed + 2 * has_browsed + 4 * has_times + 8 * wants_repeats
+    return is_timed, has_browsed
 
 
 class _HasMemo(Protocol):

@@ -22,10 +22,6 @@ def _is_popular(query: Query, items: Keys) -> Values:
     return values_at(items, Sparse.ones(query.facts.chart), query.scratch)
 
 
-def first_new_item(query: Query) -> int:
-    return min(query.learned.item_count, query.learned.added_from)
-
-
 def _is_new(query: Query, items: Keys) -> Values:
     """Added since the build; or added after the first build, and still young or short of a crowd of fans."""
     learned, facts = query.learned, query.facts
@@ -146,6 +142,7 @@ PREDICATES = (
         alias="NewArtist",
         sorts=("item",),
         values=_is_new,
+        scope="new_items",
         soft=False,
         collaborative=False,
     ),

@@ -61,5 +61,13 @@ STYLE = Style(
 
 PREDICATES = (
     neighbour_link("SimItemsProvider", "SimArtistsLastfm", STYLE, _matches, collaborative=False),
-    spread("ProviderSimilar", STYLE, liked_strengths, _matches, limit=_SOFT_NEIGHBOURS, collaborative=False),
+    spread(
+        "ProviderSimilar",
+        STYLE,
+        liked_strengths,
+        _matches,
+        limit=_SOFT_NEIGHBOURS,
+        collaborative=False,
+        scope="providers",
+    ),
 )

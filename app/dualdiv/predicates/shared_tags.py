@@ -79,8 +79,10 @@ def tag_terms(items: Keys, sources: Sparse, vectors: Rows, scratch: Values) -> V
         scatter(Sparse(vectors.keys[start:end], vectors.values[start:end]), scratch)
         for place, source in enumerate(sources.keys):
             first, last = bounds(vectors, source, TOP_TAGS)
-            for at in range(first, last):
-                terms[index, place] += sources.values[place] * vectors.values[at] * scratch[vectors.keys[at]]
+            total = np.float32(0)
+            for at in range(np.uint64(first), np.uint64(last)):
+                total += vectors.values[at] * scratch[np.uint32(vectors.keys[at])]
+            terms[index, place] = sources.values[place] * total
         clear(vectors.keys[start:end], scratch)
     return terms
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dualdiv.facts.facts import Facts
-from dualdiv.sparse.arrays import Keys, Values
+from dualdiv.sparse.arrays import Keys, Values, next_largest
 from dualdiv.sparse.compiling import helper, kernel
 lazy from dualdiv.predicates.base import Query
 
@@ -27,12 +27,9 @@ _FORMS = ("counted", "one", "many", "many")
 @helper
 def next_source(parts: Values) -> int:
     """The place of the largest part that has not been tried, or -1. It is marked as tried by its sign."""
-    top, largest = -1, np.float32(0)
-    for place in range(len(parts)):
-        if parts[place] > largest:
-            top, largest = place, parts[place]
+    top = next_largest(parts, -1)
     if top >= 0:
-        parts[top] = -largest
+        parts[top] = -parts[top]
     return top
 
 
@@ -41,10 +38,9 @@ def name_source(named: Keys, sources: Keys, parts: Values, place: int) -> None:
     """Add the source that `next_source` gave to a sentence, and drop those that are not worth naming after it."""
     named[FIRST_KEY + named[COUNT]] = sources[place]
     named[COUNT] += 1
-    floor = np.inf if named[COUNT] == MAX_NAMES else _WORTH_NAMING * -parts[place]
+    floor = np.float32(np.inf if named[COUNT] == MAX_NAMES else _WORTH_NAMING * -parts[place])
     for other in range(len(parts)):
-        if parts[other] <= floor:
-            parts[other] = 0
+        parts[other] *= parts[other] > floor
 
 
 @kernel

@@ -53,6 +53,20 @@ def first_at_least(keys: Keys, low: int, high: int, key: int) -> int:
 
 
 @helper
+def next_largest(values: Values, after: int) -> int:
+    """The place of the positive value that follows the one at `after`, or the first if that is -1; or else -1.
+
+    The order is largest first, and ties by place. Positive floats sort as their bits do, so this needs no branch.
+    """
+    bits, top = values.view(np.int32), np.int64(NO_LIMIT)
+    ceiling = np.int64(bits[after]) << 32 | (NO_LIMIT - after) if after >= 0 else 2**63 - 1
+    for place in range(len(bits)):
+        entry = np.int64(bits[place]) << 32 | (NO_LIMIT - place)
+        top = max(top, entry * (entry < ceiling))
+    return NO_LIMIT - (top & NO_LIMIT) if top > NO_LIMIT else -1  # type: ignore[return-value]
+
+
+@helper
 def dot(left: Values, right: Values) -> float:
     """numba's own needs SciPy's BLAS, which is slow to import and to call for vectors this short."""
     total = np.float32(0)

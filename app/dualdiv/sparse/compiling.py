@@ -11,6 +11,8 @@ import numba
 import xxhash
 from numba.extending import register_jitable
 
+from dualdiv.sparse.calling import CheckingCompiler, called_directly
+
 # Sums may be reordered, which lets them use vector instructions.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parents[1]
@@ -25,12 +27,12 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """
     file = Path(function.__code__.co_filename)
     function.__qualname__ += _suffix(file)
-    compiled = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+    compiled = numba.njit(function, cache=True, nogil=True, pipeline_class=CheckingCompiler, **_OPTIONS)
     # Otherwise each constant that another kernel passes to it would have it compiled again.
     resolve = compiled.get_call_template
     compiled.get_call_template = lambda kinds, named: resolve(tuple(map(numba.types.unliteral, kinds)), named)
     _remove_outdated(compiled.stats.cache_path, file)
-    return cast(Function, compiled)
+    return cast(Function, called_directly(compiled))
 
 
 def helper[Function: Callable[..., Any]](function: Function) -> Function:

@@ -8,9 +8,11 @@ lazy from scipy.sparse import csr_matrix
 
 from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Arrays, Keys, Values, first_at_least
 from dualdiv.sparse.compiling import helper, kernel
+from dualdiv.sparse.memory import prefetch
 
 _LENGTH_BITS = 28
 _LENGTH_MASK = (1 << _LENGTH_BITS) - 1
+_FETCHED, _ENTRIES_PER_LINE = 64, 16
 
 
 class Rows(NamedTuple):
@@ -121,6 +123,19 @@ def bounds_of(spans: NDArray[np.int64], row: int, limit: int) -> tuple[int, int]
     return start, start + min(packed & _LENGTH_MASK, limit)
 
 
+@helper
+def fetch_ahead(rows: Rows, chosen: Keys, limit: int) -> int:
+    """Ask memory for all these rows at once, where a loop over them would wait for each. Counts their entries."""
+    count = 0
+    for row in chosen:
+        start, end = bounds(rows, row, limit)
+        count += end - start
+        for at in range(start, start + _FETCHED, _ENTRIES_PER_LINE):
+            prefetch(rows.keys, min(at, end))
+            prefetch(rows.values, min(at, end))
+    return count
+
+
 @kernel
 def _picked(rows: Rows, chosen: Keys, limit: int) -> NDArray[np.int64]:
     spans = np.empty(len(chosen), np.int64)
@@ -133,10 +148,7 @@ def _picked(rows: Rows, chosen: Keys, limit: int) -> NDArray[np.int64]:
 @kernel
 def _packed(rows: Rows, chosen: Keys) -> tuple[NDArray[np.int64], Keys, Values]:
     """How many entries each of these rows has, and those entries end to end."""
-    room = count = 0
-    for row in chosen:
-        start, end = bounds(rows, row, NO_LIMIT)
-        room += end - start
+    room, count = fetch_ahead(rows, chosen, NO_LIMIT), 0
     lengths, keys, values = np.empty(len(chosen), np.int64), np.empty(room, np.int32), np.empty(room, np.float32)
     for position, row in enumerate(chosen):
         (start, end), before = bounds(rows, row, NO_LIMIT), count

@@ -11,7 +11,7 @@ import numpy as np
 
 from dualdiv.sparse.arrays import NO_KEYS, Keys, Values
 from dualdiv.sparse.compiling import helper, kernel, routine
-from dualdiv.sparse.rows import Rows, bounds
+from dualdiv.sparse.rows import Rows, bounds, fetch_ahead
 
 
 class Sparse(NamedTuple):
@@ -35,11 +35,7 @@ def vectors_of(rows: Rows) -> Iterator[Sparse]:
 @kernel
 def push(sources: Sparse, rows: Rows, limit: int, binary: bool, scratch: Values) -> tuple[Keys, Values]:
     """Σ over sources of value × that source's row, as keys and totals."""
-    room = 0
-    for source in sources.keys:
-        start, end = bounds(rows, source, limit)
-        room += end - start
-    reached = np.empty(min(room, len(scratch)) + 1, np.int32)
+    reached = np.empty(min(fetch_ahead(rows, sources.keys, limit), len(scratch)) + 1, np.int32)
     count = 0
     for index, weight in enumerate(sources.values):
         start, end = bounds(rows, sources.keys[index], limit)
@@ -61,6 +57,7 @@ def push(sources: Sparse, rows: Rows, limit: int, binary: bool, scratch: Values)
 @kernel
 def pull(targets: Keys, sources: Sparse, rows: Rows, limit: int, binary: bool, scratch: Values) -> Values:
     """Each target's row · sources."""
+    fetch_ahead(rows, targets, limit)
     scatter(sources, scratch)
     totals = np.empty(len(targets), np.float32)
     for index, target in enumerate(targets):
