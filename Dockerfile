@@ -24,6 +24,8 @@ COPY --from=build /opt/venv /opt/venv
 ENV PATH=/opt/venv/bin:$PATH DUALDIV_DATA_DIR=/data NUMBA_CACHE_DIR=/data/kernels
 USER 10001
 WORKDIR /data
+# A new volume starts with these kernels. Another kind of processor compiles its own there.
+RUN dualdiv compile
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=180s \

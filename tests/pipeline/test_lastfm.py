@@ -50,7 +50,9 @@ def dataset(research_data):
 @pytest.fixture(scope="module", params=["paper", "hybrid"])
 def recommender(request, dataset):
     facts = facts_of(dataset)
-    return Recommender(facts, train(dataset, lambda: facts, load_program(request.param), hyperparameters=Hyperparameters(64)))
+    return Recommender(
+        facts, train(dataset, lambda: facts, load_program(request.param), hyperparameters=Hyperparameters(64))
+    )
 
 
 def sample(facts, count):

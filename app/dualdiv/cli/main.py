@@ -30,6 +30,7 @@ COMMANDS = {
     "check": ("check", "Compare the native engine with pslpython."),
     "evaluate": ("evaluate", "Measure accuracy and diversity on your data."),
     "export": ("export", "Write everything as tables that import reads."),
+    "compile": ("compiling", "Compile the numerical code ahead of a first start."),
 }
 
 

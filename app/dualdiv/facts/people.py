@@ -20,7 +20,7 @@ from dualdiv.facts.trends import count_recent_fans
 from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys, Values, first_at_least
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.ledger import Ledger
-from dualdiv.sparse.rows import entries_of, starts_and_lengths
+from dualdiv.sparse.rows import entries_of, row_sums, starts_and_lengths
 
 # Only this many of one person's preferences are pooled, so that no one can steer a build or make it slow.
 MAX_POOLED = 5000
@@ -118,14 +118,8 @@ def _put_preferences(ledger: Ledger, owners: Keys, rows: Arrays, first_crowd: in
     own = {"level": levels, "vote": votes, "like": levels * is_like}
     pooled = {f"pooled_{name}": values * is_pooled for name, values in own.items()}
     ledger.replace("preferences", owners, lengths, **{name: rows[name] for name in _STORED}, **own, **pooled)
-    ledger.put("like_counts", owners, _sums(is_like, starts, lengths))
-    ledger.put("vote_norms", owners, np.sqrt(_sums(votes**2, starts, lengths)))
-
-
-def _sums(values: NDArray[Any], starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> Values:
-    sums = np.zeros(len(starts), np.float32)
-    sums[lengths > 0] = np.add.reduceat(values, starts[lengths > 0], dtype=np.float32)
-    return sums
+    ledger.put("like_counts", owners, row_sums(is_like, lengths))
+    ledger.put("vote_norms", owners, np.sqrt(row_sums(votes**2, lengths)))
 
 
 def _recount(ledger: Ledger, crowd: int, *sides: tuple[int, Arrays, NDArray[np.bool_]]) -> Keys:

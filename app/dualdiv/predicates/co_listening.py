@@ -1,7 +1,5 @@
 """Rule 2: items that the same people like."""
 
-import numpy as np
-
 from dualdiv.facts.fans import Fans, fans_of, is_open_pair
 from dualdiv.predicates.base import PAPER_NEIGHBOURS, Build, Query
 from dualdiv.predicates.closeness import Likeness, likeness, look_close, tag_cosine
@@ -13,14 +11,13 @@ from dualdiv.sparse.arrays import NO_LIMIT, Arrays, Keys, Values
 from dualdiv.sparse.blocks import all_nearest
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.nearest import Space
-from dualdiv.sparse.rows import Rows
+from dualdiv.sparse.rows import Rows, row_sums
 from dualdiv.sparse.vectors import Sparse, push, values_at
 
 
 def _learn_jaccard(build: Build) -> Arrays:
     facts = build.facts
-    owners = np.repeat(np.arange(facts.item_count), facts.likers.lengths())
-    fans = np.bincount(owners, facts.likers.values > 0, facts.item_count).astype(np.float32)
+    fans = row_sums(facts.likers.values > 0, facts.likers.lengths())
     space = Space(facts.likers, facts.likes, fans, True, NO_LIMIT, False)
     return all_nearest(space, facts.item_count, PAPER_NEIGHBOURS, build.run).to_arrays("like_jaccard")
 

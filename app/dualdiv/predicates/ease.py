@@ -43,7 +43,7 @@ class Regressions:
         weighed.data *= np.repeat(np.sqrt(weights * by_user.nnz / max(weights @ sizes, 1)).astype(np.float32), sizes)
         self._products, self._run = Products.of(weighed), run
         self._neighbourhoods = neighbourhoods(self._products, run)
-        self._counts = np.bincount(weighed.indices, weighed.data**2, weighed.shape[1]).astype(np.float32) + 1
+        self._counts = self._products.squares() + 1
 
     def solve(self, ridge: float) -> Any:
         """A SciPy matrix, shaped (sources, targets)."""
@@ -63,8 +63,8 @@ class Regressions:
 
     def strongest(self, solved: Any, fame: float, contrast: float) -> Weights:
         """Each weight is multiplied by its target's count to the power `fame`, and raised to the power `contrast`."""
-        rows = Rows.from_csr(solved)
-        rows = rows._replace(values=rows.values * (self._counts ** np.float32(fame))[rows.keys])
+        rows = Rows.from_csr(solved)._replace(values=(self._counts ** np.float32(fame))[solved.indices])
+        np.multiply(rows.values, solved.data, out=rows.values)
         toward = best_of_rows(rows, KEPT_TOWARD)
         np.negative(rows.values, out=rows.values)
         both = toward, best_of_rows(rows, KEPT_AGAINST)

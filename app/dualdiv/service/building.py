@@ -56,11 +56,15 @@ def build(
     retune: bool = False,
     run: BlockRunner = run_in_threads,
     report: Callable[[str], None] = lambda step: None,
+    tunes: bool = True,
 ) -> ModelSummary:
-    """With no `model`, build the last build's program again, in the same way."""
+    """With no `model`, build the last build's program again, in the same way.
+
+    Unless it `tunes`, it takes the default hyperparameters where it would have searched.
+    """
     recipe = None if model is None else Recipe.of(model, keep_weights)
     with closing(Database(settings)) as database, _lock(settings, wait=False):
-        return _build(settings, database, recipe, retune, run, report)
+        return _build(settings, database, recipe, retune, run, report, tunes)
 
 
 def replace_snapshot(settings: Settings, database: Database, unusable: Stamp) -> None:
@@ -83,6 +87,7 @@ def _build(
     retune: bool,
     run: BlockRunner,
     report: Callable[[str], None],
+    tunes: bool = True,
 ) -> ModelSummary:
     started, config, snapshots = time.monotonic(), load_config(settings), Snapshots(settings.snapshot_dir)
     report("Reading the database")
@@ -103,21 +108,14 @@ def _build(
     with database.read() as connection:
         state, dataset = read_state(connection), load_dataset(connection, settings.crowd, config)
         added_from, young_from = first_items_added(connection)
-    rows = len(dataset.preferences)
+    rows, can_learn = len(dataset.preferences), is_enough_to_learn_from(dataset)
     tuned = previous.tuned if previous and not retune else None
     if tuned and not tuned.suits(rows):
         tuned = None
-    hyperparameters: Any = tuned and tuned.sizes
+    known: Any = tuned.sizes if tuned else {}
+    hyperparameters = None if tunes and not tuned else Hyperparameters(**known)
     get_facts = cache(lambda: facts_of(dataset))
-    trained = train(
-        dataset,
-        get_facts,
-        program,
-        recipe.keep_weights,
-        hyperparameters and Hyperparameters(**hyperparameters),
-        run,
-        report,
-    )
+    trained = train(dataset, get_facts, program, recipe.keep_weights, hyperparameters, run, report)
     for name, rival in rivals.items():
         report(f"Learning {name}, for an experiment")
         sizes = trained.learned.hyperparameters if uses_hyperparameters(program) else None
@@ -126,7 +124,7 @@ def _build(
     oldest = dataset.item_count - dataset.item_count // _MOST_NEW_OF - _ALWAYS_ROOM
     for each in (trained, *trained.rivals.values()):
         each.learned.added_from, each.learned.young_from = max(added_from, oldest), max(young_from, oldest)
-    if tuned is None and uses_hyperparameters(program) and is_enough_to_learn_from(dataset):
+    if tuned is None and uses_hyperparameters(program) and can_learn:
         tuned = Tuning.of(trained.learned.hyperparameters, rows)
     recipe = recipe.model_copy(update={"tuned": tuned})
 

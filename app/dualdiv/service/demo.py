@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from dualdiv.core.config import FILE_NAME, config_path
 from dualdiv.core.errors import NotReadyError
+from dualdiv.core.options import ListOptions
 from dualdiv.core.settings import Settings
 from dualdiv.service.building import build
+from dualdiv.service.callers import OPERATOR
 from dualdiv.service.service import Service
 from dualdiv.sources.demo.loading import load_demo, refuse_foreign_tables
 
@@ -34,5 +38,16 @@ def prepare_demo(settings: Settings, before_building: Callable[[], None]) -> str
             service.check_ready()
         except NotReadyError:
             before_building()
-            build(settings)
+            build(settings, tunes=False)
         return service.users.example_id(only_public=False) or "USER_ID"
+
+
+def compile_kernels() -> None:
+    """The demo has every kind of data, so building and serving it in a scratch folder fills numba's cache."""
+    with TemporaryDirectory() as folder:
+        settings = Settings(data_dir=Path(folder), database_url=None, config=None)
+        listener = prepare_demo(settings, lambda: None)
+        with closing(Service(settings)) as service:
+            service.warm_up()
+            # The default for a catalogue without tags.
+            service.lists.recommend(OPERATOR, listener, ListOptions(diversify="spad"))

@@ -13,6 +13,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.compiler import Compiler
 from numba.core.pythonapi import NativeValue, PythonAPI
+from numba.core.types.containers import BaseTuple
 from numba.np.numpy_support import as_dtype
 
 _BYTE, _INT, _POINTER = ir.IntType(8), ir.IntType(32), cgutils.voidptr_t
@@ -29,6 +30,8 @@ _WRAPPER = ir.FunctionType(_POINTER, [_POINTER, _POINTER, _INT, _INT, _POINTER])
 
 def called_directly(dispatcher: Any) -> Callable[..., Any]:
     """For a dispatcher that compiles with `CheckingCompiler`. Arguments of other types still go through it."""
+
+    entry: Callable[..., Any]
 
     def first_call(*arguments: Any) -> Any:
         nonlocal entry
@@ -52,7 +55,7 @@ def called_directly(dispatcher: Any) -> Callable[..., Any]:
 
 def _is_checked(kind: Any) -> bool:
     """A version for narrower numbers would cut down wider ones without complaint."""
-    if isinstance(kind, types.BaseTuple):
+    if isinstance(kind, BaseTuple):
         return all(map(_is_checked, kind))
     return _is_borrowed(kind) or kind in (types.int64, types.float64, types.boolean)
 

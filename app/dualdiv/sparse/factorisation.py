@@ -12,7 +12,7 @@ import numpy as np
 from dualdiv.sparse.arrays import NO_LIMIT, Values, add_scaled, dot
 from dualdiv.sparse.blocks import BlockRunner, one_blas_thread, run_in_threads
 from dualdiv.sparse.compiling import helper, kernel
-from dualdiv.sparse.rows import Rows, bounds
+from dualdiv.sparse.rows import Rows, bounds, spans_of
 from dualdiv.sparse.vectors import Sparse
 
 # A block has about this many entries at most, and so needs at most that many of the other side's factors.
@@ -61,7 +61,9 @@ def fold_in(extra: Any, whitened: Values, run: BlockRunner) -> Values:
 def _blocks(matrix: Any) -> list[Rows]:
     size = min(_MOST_ENTRIES, matrix.nnz // _LEAST_BLOCKS + 1)
     edges = np.unique([0, *np.searchsorted(matrix.indptr, np.arange(0, matrix.nnz, size)), matrix.shape[0]])
-    return [Rows.from_csr(matrix[start:end]) for start, end in pairwise(edges)]
+    whole, parts = Rows.from_csr(matrix), (slice(*pair) for pair in pairwise(matrix.indptr[edges]))
+    lengths = np.split(whole.lengths(), edges[1:-1])
+    return [Rows(spans_of(each), whole.keys[at], whole.values[at]) for each, at in zip(lengths, parts, strict=False)]
 
 
 def _whiten(factors: Values, to_plain: Any, ridge: float) -> Any:

@@ -8,7 +8,7 @@ from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values, scratch
 from dualdiv.sparse.blocks import BlockRunner, all_nearest
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.nearest import Space, best
-from dualdiv.sparse.rows import Rows, bounds
+from dualdiv.sparse.rows import Rows, bounds, row_sums
 from dualdiv.sparse.vectors import Sparse, clear, push
 
 _MOST_CENTRES = 16
@@ -43,6 +43,10 @@ class Products(NamedTuple):
         places[longest] = np.arange(len(longest))
         return products._replace(known=known)
 
+    def squares(self) -> Values:
+        """The diagonal of the whole Gram matrix."""
+        return row_sums(self.columns.values**2, self.columns.lengths())
+
     def gram(self, members: Keys) -> Values:
         gram = np.zeros((len(members), len(members)), np.float32)
         _fill_gram(self, members, gram, scratch(max(len(self.rows.spans), len(self.columns.spans))))
@@ -52,7 +56,7 @@ class Products(NamedTuple):
 def neighbourhoods(products: Products, run: BlockRunner) -> list[Neighbourhood]:
     """Each column that has an entry is a centre of exactly one."""
     columns, count = products.columns, len(products.places)
-    lengths = np.sqrt(np.bincount(products.rows.keys, products.rows.values**2, count)).astype(np.float32)
+    lengths = np.sqrt(products.squares())
     nearest = all_nearest(Space(columns, products.rows, lengths, False, NO_LIMIT, False), count, _NEAREST, run)
     # By rank, so that a rare column's nearest count for as much as a common one's.
     by_rank = np.broadcast_to((1 / np.arange(5, 5 + _NEAREST)).astype(np.float32), (count, _NEAREST))

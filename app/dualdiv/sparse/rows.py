@@ -86,6 +86,13 @@ def spans_of(lengths: NDArray[Any], starts: NDArray[np.int64] | None = None) -> 
     return np.asarray((lengths.cumsum() - lengths if starts is None else starts) << _LENGTH_BITS | lengths)
 
 
+def row_sums(values: NDArray[Any], lengths: NDArray[Any]) -> Values:
+    """Of rows that lie end to end."""
+    sums, ends = np.zeros(len(lengths), np.float32), lengths.cumsum()
+    sums[lengths > 0] = np.add.reduceat(values[: lengths.sum()], (ends - lengths)[lengths > 0], dtype=np.float32)
+    return sums
+
+
 def grouped(keys: Keys) -> NDArray[np.int64]:
     """A stable argsort. Sorting each key with its position is several times as fast as NumPy's own."""
     order = keys.astype(np.int64)

@@ -6,14 +6,13 @@ from dualdiv.facts.facts import Facts
 from dualdiv.sparse.arrays import NO_LIMIT
 from dualdiv.sparse.blocks import BlockRunner, all_nearest, run_in_threads
 from dualdiv.sparse.nearest import Space
-from dualdiv.sparse.rows import Rows
+from dualdiv.sparse.rows import Rows, row_sums
 
 _NEIGHBOURS = 50
 
 
 def item_neighbours(facts: Facts, run: BlockRunner = run_in_threads) -> Rows:
-    owners = np.repeat(np.arange(facts.item_count, dtype=np.int32), facts.voters.lengths())
-    lengths = np.sqrt(np.bincount(owners, facts.voters.values**2, facts.item_count)).astype(np.float32)
+    lengths = np.sqrt(row_sums(facts.voters.values**2, facts.voters.lengths()))
     return all_nearest(
         Space(facts.voters, facts.votes, lengths, False, NO_LIMIT, False), len(lengths), _NEIGHBOURS, run
     )

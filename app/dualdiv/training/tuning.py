@@ -81,7 +81,7 @@ def tune(facts: Facts, hidden: dict[int, Keys]) -> Hyperparameters:
     if not sample.levels.nnz:
         return Hyperparameters()
 
-    @cache
+    @lru_cache(maxsize=3)
     def by_factors(point: Hyperparameters) -> Any:
         extra, _ = problem_of(sample.levels, sample.tags, point)
         factors = factorise(extra, point.factors, point.ridge, _SEARCH_ITERATIONS, run_in_threads)
@@ -94,7 +94,7 @@ def tune(facts: Facts, hidden: dict[int, Keys]) -> Hyperparameters:
 
     solved = lru_cache(maxsize=2)(lambda sharpness, ridge: regressions(sharpness).solve(ridge))
 
-    @cache
+    @lru_cache(maxsize=3)
     def by_regressions(sharpness: float, ridge: float, fame: float, contrast: float) -> Any:
         weights = regressions(sharpness).strongest(solved(sharpness, ridge), fame, contrast)
         toward, against = (each.to_csr((len(sample.columns),) * 2) for each in weights)
