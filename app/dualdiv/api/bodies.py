@@ -88,12 +88,14 @@ class InputLimits:
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
-        self._routes: list[JsonRoute] = []
+        self._routes: dict[str, list[JsonRoute]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             # Made now, since other requests would wait while the first one made them.
-            self._routes = list(json_routes(scope["app"]))
+            for each in json_routes(scope["app"]):
+                for method in each.methods:
+                    self._routes.setdefault(method, []).append(each)
         _check_query(scope.get("query_string", b""))
         route = self._route_of(scope) if scope["type"] == "http" else None
         if route is None:
@@ -114,8 +116,10 @@ class InputLimits:
         await self.app(scope, replay, send)
 
     def _route_of(self, scope: Scope) -> JsonRoute | None:
-        method, path = scope["method"], scope["path"]
-        return next((route for route in self._routes if method in route.methods and route.path.match(path)), None)
+        for route in self._routes.get(scope["method"], ()):
+            if route.path.match(scope["path"]):
+                return route
+        return None
 
 
 def _check_query(query: bytes) -> None:

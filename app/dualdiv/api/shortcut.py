@@ -102,8 +102,9 @@ class _Call:
         for each in self._query:
             values[each.name] = each.from_among(query, each.alias)
         for each in self._headers:
-            first = {name.decode("latin-1"): value.decode("latin-1") for name, value in reversed(scope["headers"])}
-            values[each.name] = each.from_among(first, each.alias.lower())
+            wanted = each.alias.lower().encode()
+            found = [value.decode("latin-1") for name, value in scope["headers"] if name == wanted]
+            values[each.name] = each.from_among({each.alias: found[0]} if found else {}, each.alias)
         for each in self._body:
             values[each.name] = each.from_among(scope, BODY)
         return values

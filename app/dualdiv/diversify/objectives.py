@@ -61,7 +61,7 @@ def tag_shares(items: Keys, tags: Rows, scratch: Values) -> tuple[NDArray[np.int
     """Starts, aspects and ntrel; then a 1 for each aspect, and the tag that it stands for."""
     room = fetch_ahead(tags, items, TOP_TAGS)
     starts, aspects, shares = np.zeros(len(items) + 1, np.int64), np.empty(room, np.int32), np.empty(room)
-    met, count, used = np.empty(room + 1, np.int32), 0, 0
+    met, count, used, numbers = np.empty(room + 1, np.int32), 0, 0, scratch.view(np.int32)
     for index in range(len(items)):
         start, end = bounds(tags, items[index], TOP_TAGS)
         total = 0.0
@@ -71,11 +71,11 @@ def tag_shares(items: Keys, tags: Rows, scratch: Values) -> tuple[NDArray[np.int
         for at in range(np.uint64(start), np.uint64(end)):
             # Without a branch, because whether a tag is new cannot be predicted.
             tag = np.uint32(tags.keys[at])
-            is_new = scratch[tag] == 0
+            number = numbers[tag]
             met[np.uint32(count)] = tag
-            count += is_new
-            scratch[tag] += np.float32(is_new * count)
-            aspects[np.uint32(used)], shares[np.uint32(used)] = scratch[tag] - 1, tags.values[at] * scale
+            count += number == 0
+            numbers[tag] = number = number if number else np.int32(count)
+            aspects[np.uint32(used)], shares[np.uint32(used)] = number - 1, tags.values[at] * scale
             used += 1
         starts[index + 1] = used
     for index in range(count):

@@ -15,7 +15,7 @@ from dualdiv.explain.typesetting import (
     one_stop,
     piece,
     since,
-    split_lines,
+    take_in,
 )
 from dualdiv.predicates.style import MAX_NAMES
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Scores
@@ -35,7 +35,7 @@ ITEM, USER, TAG = range(3)
 SCORE, RELEVANCE, HEADLINE_SHARE = range(-3, 0)
 
 # The first lines of what a page is given. Then come the four words, the shares' names, a template for each saying, and
-# the numbers.
+# an array of the numbers.
 SKELETON = (
     b'{"kind":"item","id":"\1","name":"\2"}',
     b'{"kind":"user","id":"\1","name":"\2"}',
@@ -69,15 +69,15 @@ def read_label(table: tuple[NDArray[np.int64], Bytes], key: int) -> tuple[int, i
 @kernel
 def lay_out(given: Bytes, sayings: Keys, items: Keys, numbers: Scores, tables: Tables, room: int) -> Bytes:
     """Empty if there was too little `room`."""
-    desk, width = Desk(np.empty(len(given) + room, np.uint8), np.zeros(1, np.int64)), numbers.shape[1]
+    desk = Desk(np.empty(len(given) + room, np.uint8), np.zeros(1, np.int64), np.empty(len(given) + 1, np.uint32))
+    width = numbers.shape[1]
     first_template = _FIRST_SHARE + width + SCORE
     lines = np.zeros(first_template + len(sayings) + numbers.size + 1, np.int64)
     for saying in sayings:
         spans, text = tables[saying[SORT]]
         for place in range(saying[NAMED]):
             prefetch(text, bounds_of(spans, saying[KEYS + place], NO_LIMIT)[0])
-    copy(desk, given, piece(0, len(given)))
-    split_lines(given, lines)
+    take_in(desk, given, lines)
     work, done = np.zeros((6, len(sayings) + width + MAX_NAMES), np.int64), 0
     for position in range(len(items)):
         end = done + 1

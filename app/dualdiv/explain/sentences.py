@@ -72,7 +72,7 @@ class Writer:
         sayings, forms, numbers = _script(*page)
         if facts.item_labels.is_watched:
             self._read_labels(listed.items, sayings)
-        figures = orjson.dumps(numbers.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].replace(b",", b"\n")
+        figures = orjson.dumps(numbers.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
         templates = self._templates.of(forms.view(_AS_BYTES).ravel().tolist(), facts)
         given = np.frombuffer(b"\n".join([book.first_lines, *templates, figures]), np.uint8)
         room = _USUAL_ROOM * (1 + len(listed.items))

@@ -25,10 +25,14 @@ _OPENING, _CLOSING = tuple(b"[{"), tuple(b"]}")
 
 
 class Desk(NamedTuple):
-    """`used` holds one number. Once it has passed the end of `text`, nothing more is written."""
+    """`used` holds one number. Once it has passed the end of `text`, nothing more is written.
+
+    The templates come first in `text`. For each place in those, `breaks` has that of the next blank or line end.
+    """
 
     text: Bytes
     used: NDArray[np.int64]
+    breaks: NDArray[np.uint32]
 
 
 def escaped(text: object) -> bytes:
@@ -66,11 +70,11 @@ def copy(desk: Desk, source: Bytes, text: int) -> int:
 @helper
 def fill(desk: Desk, template: int, blanks: tuple[int, int, int, int]) -> int:
     (start, end), used = ends(template), desk.used[0]
-    for at in range(start, end):
-        if desk.text[np.uint64(at)] <= len(blanks):
-            copy(desk, desk.text, piece(start, at))
-            copy(desk, desk.text, blanks[desk.text[at] - 1])
-            start = at + 1
+    at = np.int64(desk.breaks[np.uint64(start)])
+    while at < end:
+        copy(desk, desk.text, piece(start, at))
+        copy(desk, desk.text, blanks[desk.text[np.uint64(at)] - 1])
+        start, at = at + 1, np.int64(desk.breaks[np.uint64(at + 1)])
     copy(desk, desk.text, piece(start, end))
     return since(desk, used)
 
@@ -96,12 +100,23 @@ def one_stop(desk: Desk, sentence: int) -> int:
 
 
 @helper
-def split_lines(text: Bytes, lines: Pieces) -> None:
+def take_in(desk: Desk, given: Bytes, lines: Pieces) -> None:
+    """Put the lines of templates on an empty desk. The last one is an array of numbers, each of which counts as one."""
+    copy(desk, given, piece(0, len(given)))
     start = count = 0
-    for at in range(len(text)):
-        if text[at] == _NEWLINE:
+    desk.breaks[len(given)] = following = len(given)
+    for at in range(len(given) - 1, -1, -1):
+        following = at if given[np.uint64(at)] <= _NEWLINE else following
+        desk.breaks[np.uint64(at)] = following
+    at = np.int64(desk.breaks[0])
+    while at < len(given):
+        if given[at] == _NEWLINE:
             lines[count], start, count = piece(start, at), at + 1, count + 1
-    lines[count] = piece(start, len(text))
+        at = np.int64(desk.breaks[at + 1])
+    start += 1
+    for place in range(start, len(given)):
+        if given[np.uint64(place)] == _COMMA or place == len(given) - 1:
+            lines[count], start, count = piece(start, place), place + 1, count + 1
 
 
 @helper

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dualdiv.facts.dataset import BROWSED
 from dualdiv.facts.fatigue import Fatigue
@@ -18,8 +17,7 @@ from dualdiv.predicates.shared_tags import tag_match
 from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Keys, Scores, Values
 from dualdiv.sparse.compiling import helper, kernel
 from dualdiv.sparse.nearest import best
-from dualdiv.sparse.rows import Rows, span
-from dualdiv.sparse.vectors import EMPTY, Sparse, clear, push
+from dualdiv.sparse.vectors import EMPTY, Sparse, accumulate, clear, drained, push
 
 SHORTLIST = 128
 _POPULAR_PLACES = 10
@@ -28,6 +26,9 @@ _NEWEST_ITEMS = 2000
 _REPEAT_ROOM = 8
 # When a filter or a boost takes in no more items than this many shortlists hold, all of them are scored.
 _ALL_OF = 2
+# A kernel is compiled for one length of tuple, so it is always given this many vectors.
+_AT_ONCE = 8
+_PADDING = (EMPTY,) * _AT_ONCE
 
 
 class Filters(NamedTuple):
@@ -105,18 +106,22 @@ def _spent(query: Query) -> Keys:
 
 
 def _merge(query: Query, vectors: list[Sparse], weights: Values, filters: Filters, size: int) -> Keys:
-    keys, values = zip(EMPTY, *vectors, strict=True)
-    joined = np.array(list(map(len, keys[1:])), np.int64), np.concatenate(keys), np.concatenate(values), weights
-    given: tuple[Any, ...] = *joined, *_barriers(query, filters), NO_LIMIT if filters.boosts else size, query.scratch
-    items, totals = _add_up(*given)
-    return best(Sparse(items, totals * filters.factors(items).astype("f4")), size)[0] if filters.boosts else items
+    """The best of the vectors' sum, with each scaled so that its best new item has its weight."""
+    barriers, total = _barriers(query, filters), EMPTY
+    for first in range(0, len(vectors), _AT_ONCE):
+        some = *vectors[first : first + _AT_ONCE], *_PADDING
+        limit = NO_LIMIT if filters.boosts or first + _AT_ONCE < len(vectors) else size
+        given: tuple[Any, ...] = total, some[:_AT_ONCE], weights[first:], *barriers, limit, query.scratch
+        total = Sparse(*_add_up(*given))
+    if filters.boosts:
+        return best(Sparse(total.keys, total.values * filters.factors(total.keys).astype("f4")), size)[0]
+    return total.keys
 
 
 @kernel
 def _add_up(
-    lengths: NDArray[np.int64],
-    keys: Keys,
-    values: Values,
+    earlier: Sparse,
+    vectors: tuple[Sparse, ...],
     weights: Values,
     known: Keys,
     excluded: Keys,
@@ -125,24 +130,23 @@ def _add_up(
     limit: int,
     scratch: Values,
 ) -> tuple[Keys, Values]:
-    """The best of the sum of the vectors that lie end to end, each scaled so that its best new item has its weight."""
-    rows, used = Rows(np.zeros(len(lengths), np.int64), keys, values), 0
-    order, factors = np.zeros(len(lengths), np.int32), np.zeros(len(lengths), np.float32)
+    factors, room = np.zeros(len(vectors), np.float32), len(earlier.keys)
     _mark(known, scratch)
-    for row in range(len(lengths)):
-        largest = np.float32(1e-30)
-        for at in range(np.uint64(used), np.uint64(used + lengths[row])):
-            values[at] *= np.float32(1) - scratch[np.uint32(keys[at])]
-            largest = max(largest, values[at])
-        rows.spans[row], order[row], factors[row] = span(used, lengths[row]), row, weights[row] / largest
-        used += lengths[row]
+    for place in range(min(len(vectors), len(weights))):
+        (keys, values), largest = vectors[place], np.float32(1e-30)
+        for at in range(len(keys)):
+            largest = max(largest, values[at] * (np.float32(1) - scratch[np.uint32(keys[at])]))
+        factors[place], room = weights[place] / largest, room + len(keys)
+    # A known item now has a total, so it never counts as reached.
+    reached = np.empty(room + 1, np.int32)
+    count = accumulate(earlier, np.float32(1), False, reached, 0, scratch)
+    for place in range(len(vectors)):
+        count = accumulate(vectors[place], factors[place], False, reached, count, scratch)
     clear(known, scratch)
-    items, totals = push(Sparse(order, factors), rows, NO_LIMIT, False, scratch)
-    _mark(excluded, scratch)
-    for index in range(len(items)):
-        item = np.uint32(items[index])
-        totals[index] *= available[item] & allowed[item] & (scratch[item] == 0)
     clear(excluded, scratch)
+    items, totals = reached[:count], drained(reached[:count], scratch)
+    for index in range(count):
+        totals[index] *= available[np.uint32(items[index])] & allowed[np.uint32(items[index])]
     return (items, totals) if limit == NO_LIMIT else best(Sparse(items, totals), limit)
 
 

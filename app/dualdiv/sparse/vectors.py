@@ -5,7 +5,7 @@ Each kernel takes the thread's `scratch` array and leaves it all zeros. `limit` 
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,19 +39,34 @@ def push(sources: Sparse, rows: Rows, limit: int, binary: bool, scratch: Values)
     count = 0
     for index, weight in enumerate(sources.values):
         start, end = bounds(rows, sources.keys[index], limit)
-        for at in range(np.uint64(start), np.uint64(end)):
-            key = np.uint32(rows.keys[at])
-            amount = weight * (np.float32(rows.values[at] > 0) if binary else rows.values[at])
-            # Whether a key is new cannot be predicted, so it is always stored and only sometimes kept.
-            reached[np.uint32(count)] = key
-            count += (scratch[key] == 0) & (amount > 0)
-            scratch[key] += amount
-    totals = np.empty(count, np.float32)
-    for index in range(count):
-        key = np.uint32(reached[index])
-        totals[index] = scratch[key]
-        scratch[key] = 0
-    return reached[:count], totals
+        row = Sparse(rows.keys[start:end], rows.values[start:end])
+        count = accumulate(row, weight, binary, reached, count, scratch)
+    return reached[:count], drained(reached[:count], scratch)
+
+
+@helper
+def accumulate(vector: Sparse, weight: Any, binary: bool, reached: Keys, count: int, scratch: Values) -> int:
+    """Add to the totals in `scratch`. Keys that had none follow the first `count` of `reached`; returns their count."""
+    # Each step waits for the last one's test of a total, which is quicker on its bits.
+    bits = scratch.view(np.int32)
+    for at in range(np.uint64(len(vector.keys))):
+        key = np.uint32(vector.keys[at])
+        amount = weight * (np.float32(vector.values[at] > 0) if binary else vector.values[at])
+        # Whether a key is new cannot be predicted, so it is always stored and only sometimes kept.
+        reached[np.uint32(count)] = key
+        count += (bits[key] == 0) & (amount > 0)
+        scratch[key] += amount
+    return count
+
+
+@routine
+def drained(keys: Keys, scratch: Values) -> Values:
+    """The totals at these keys, which are left at 0."""
+    totals = np.empty(len(keys), np.float32)
+    for index in range(len(keys)):
+        key = np.uint32(keys[index])
+        totals[index], scratch[key] = scratch[key], 0
+    return totals
 
 
 @kernel
@@ -98,15 +113,16 @@ def pulled_parts(targets: Keys, sources: Sparse, rows: Rows, limit: int, binary:
 def _parts(
     owners: Keys, wanted: Keys, weights: Values, pushed: bool, rows: Rows, limit: int, binary: bool, scratch: Values
 ) -> Values:
+    places = scratch.view(np.int32)
     for index, key in enumerate(wanted):
-        scratch[key] = index + 1
+        places[key] = index + 1
     parts = np.zeros((len(wanted) if pushed else len(owners), len(weights)), np.float32)
     for index, owner in enumerate(owners):
         start, end = bounds(rows, owner, limit)
         for at in range(np.uint64(start), np.uint64(end)):
-            place = scratch[np.uint32(rows.keys[at])]
+            place = places[np.uint32(rows.keys[at])]
             if place > 0 and rows.values[at] > 0:
-                target, source = (int(place) - 1, index) if pushed else (index, int(place) - 1)
+                target, source = (place - 1, index) if pushed else (index, place - 1)
                 parts[target, source] = weights[source] * (1 if binary else rows.values[at])
     clear(wanted, scratch)
     return parts
