@@ -11,15 +11,7 @@ import httpx
 from tests.replies import same_lists
 from tests.styles import STYLES
 
-ARGUMENTS = ["demo", "--port", "0"]
-COMMAND = [sys.executable, "-m", "dualdiv", *ARGUMENTS]
-# The search for the model's hyperparameters is most of a first build, and nothing here depends on what it finds.
-UNTUNED = """
-from dualdiv.cli.main import main
-from dualdiv.training import train
-train.tune = lambda *_: train.Hyperparameters(factors=16)
-main()
-"""
+COMMAND = [sys.executable, "-m", "dualdiv", "demo", "--port", "0"]
 
 
 @contextmanager
@@ -43,7 +35,7 @@ def test_the_demo_builds_once_shows_every_style_and_leaves_the_users_data_alone(
     variables = {"DUALDIV_DATA_DIR": str(tmp_path), "DUALDIV_DATABASE_URL": "not to be read", "DUALDIV_ACCESS_LOG": "0"}
 
     with (
-        running_demo([sys.executable, "-c", UNTUNED, *ARGUMENTS], **variables) as printed,
+        running_demo(COMMAND, **variables) as printed,
         httpx.Client(timeout=120, trust_env=False) as http,
     ):
         assert "Building" in printed[0]

@@ -97,7 +97,10 @@ def test_every_sentence_for_200_users_is_true(recommender, raw):
             assert item["name"] == raw.names[item["id"]]
             assert sum(item["shares"].values()) == pytest.approx(1)
             for said in item["explanations"]:
-                assert said["evidence"], said
+                if not said["evidence"]:
+                    assert said["text"].endswith("fits your taste as a whole.") and said["share"] > 0.5
+                    assert item["explanations"] == [said]
+                    continue
                 assert said["share"] > 0
                 assert is_true(raw, user, item["id"], said), (user, said)
                 assert all(

@@ -12,6 +12,7 @@ from dualdiv.service.building import build
 from dualdiv.service.callers import OPERATOR, Caller
 from dualdiv.service.service import Service
 from dualdiv.store import items, preferences, users
+from dualdiv.training import train
 from tests.api.servers import catalogue
 from tests.replies import without_list_ids
 
@@ -50,12 +51,14 @@ def leaves(reply):
 
 
 @pytest.mark.parametrize("model", ["hybrid", "paper"])
-def test_what_one_or_two_private_people_like_changes_nothing_for_a_stranger(stage, model):
+def test_what_one_or_two_private_people_like_changes_nothing_for_a_stranger(stage, model, monkeypatch):
     decoys = ["decoy0", "decoy1", "decoy2"]
     for item in decoys:
         stage.item(item)
     stage.user("stranger", likes=["secret0", "i4"], public=True)
-    told = []
+    # The build calibrates its truths on everyone's own candidates, which moves all scores by a trace. Nothing else may.
+    told, scales, calibrate = [], [], train._scales
+    monkeypatch.setattr(train, "_scales", lambda *given: scales.append(calibrate(*given)) or scales[0])
     for rare in (decoys, SECRETS):
         for owner in ("pat", "sam"):
             for item in decoys * (rare is SECRETS):
@@ -63,9 +66,9 @@ def test_what_one_or_two_private_people_like_changes_nothing_for_a_stranger(stag
             stage.user(owner, likes=[*rare, "i0", "i8"])
         build(stage.settings, model, keep_weights=True)
         told.append(without_list_ids(probes(stage)))
-    # The build calibrates its truths on everyone's own candidates, which moves all scores by a trace.
+    assert scales[1] == pytest.approx(scales[0], rel=0.01)
     for first, second in zip(*map(leaves, told), strict=True):
-        assert first == (pytest.approx(second, rel=1e-3) if isinstance(second, float) else second)
+        assert first == (pytest.approx(second, rel=1e-5) if isinstance(second, float) else second)
 
 
 def test_a_crowd_makes_a_bridge_but_the_reader_is_no_part_of_it(stage):

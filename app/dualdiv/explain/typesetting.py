@@ -68,13 +68,18 @@ def copy(desk: Desk, source: Bytes, text: int) -> int:
 
 
 @helper
+def _next_break(desk: Desk, start: int) -> int:
+    return np.int64(desk.breaks[np.uint64(start)])  # type: ignore[return-value]
+
+
+@helper
 def fill(desk: Desk, template: int, blanks: tuple[int, int, int, int]) -> int:
     (start, end), used = ends(template), desk.used[0]
-    at = np.int64(desk.breaks[np.uint64(start)])
+    at = _next_break(desk, start)
     while at < end:
         copy(desk, desk.text, piece(start, at))
         copy(desk, desk.text, blanks[desk.text[np.uint64(at)] - 1])
-        start, at = at + 1, np.int64(desk.breaks[np.uint64(at + 1)])
+        start, at = at + 1, _next_break(desk, at + 1)
     copy(desk, desk.text, piece(start, end))
     return since(desk, used)
 
@@ -108,11 +113,11 @@ def take_in(desk: Desk, given: Bytes, lines: Pieces) -> None:
     for at in range(len(given) - 1, -1, -1):
         following = at if given[np.uint64(at)] <= _NEWLINE else following
         desk.breaks[np.uint64(at)] = following
-    at = np.int64(desk.breaks[0])
+    at = _next_break(desk, 0)
     while at < len(given):
         if given[at] == _NEWLINE:
             lines[count], start, count = piece(start, at), at + 1, count + 1
-        at = np.int64(desk.breaks[at + 1])
+        at = _next_break(desk, at + 1)
     start += 1
     for place in range(start, len(given)):
         if given[np.uint64(place)] == _COMMA or place == len(given) - 1:
