@@ -25,7 +25,7 @@ from dualdiv.training.ndcg import ndcg
 Lists = dict[str, list[str]]
 
 
-def lists_of_dualdiv(source: Path, depth: int) -> Lists:
+def lists_of_dualdiv(source: Path, depth: int, *options: str) -> Lists:
     with TemporaryDirectory() as data:
         measure("-m", "dualdiv", "import", source, DUALDIV_DATA_DIR=data)
         print(
@@ -34,7 +34,7 @@ def lists_of_dualdiv(source: Path, depth: int) -> Lists:
             )
         )
         command = [*DUALDIV, "recommend", "--all", "-n", str(depth), "--diversify", "none", "--explanations", "0"]
-        lines = subprocess.check_output(command, env=environment_with(DUALDIV_DATA_DIR=data)).splitlines()
+        lines = subprocess.check_output([*command, *options], env=environment_with(DUALDIV_DATA_DIR=data)).splitlines()
     return {reply["user_id"]: [item["id"] for item in reply["items"]] for reply in map(json.loads, lines)}
 
 

@@ -17,10 +17,11 @@ from dualdiv.facts.facts import Outline
 from dualdiv.facts.labels import as_written, put_labels
 from dualdiv.facts.levels import IGNORED, LIKE, weigh
 from dualdiv.facts.trends import count_recent_fans
-from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys, Values, first_at_least
+from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys, Values, scratch
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.ledger import Ledger
 from dualdiv.sparse.rows import entries_of, row_sums, starts_and_lengths
+from dualdiv.sparse.vectors import clear
 
 # Only this many of one person's preferences are pooled, so that no one can steer a build or make it slow.
 MAX_POOLED = 5000
@@ -124,11 +125,13 @@ def _put_preferences(ledger: Ledger, owners: Keys, rows: Arrays, first_crowd: in
 
 def _recount(ledger: Ledger, crowd: int, *sides: tuple[int, Arrays, NDArray[np.bool_]]) -> Keys:
     """Each side is a sign, preferences, and who was public when those were counted."""
-    items = np.sort(np.unique_values(np.concatenate([rows["keys"] for _, rows, _ in sides])))
-    differences = np.zeros((len(_COUNTS), len(items)), np.int64)
+    items = np.unique(np.concatenate([np.unique(rows["keys"]) for _, rows, _ in sides]))
+    work = scratch(int(items.max(initial=0)) + 1)
+    differences = np.zeros((len(items), len(_COUNTS)), np.int64)
     for sign, rows, public in sides:
-        _count(differences, items, sign, public, *(rows[name] for name in ("user", "keys", "kind", "plays", "weight")))
-    for column, difference in zip(_COUNTS, differences, strict=True):
+        columns: Any = (rows[name] for name in ("user", "keys", "kind", "plays", "weight"))
+        _count(differences, items, work, sign, public, *columns)
+    for column, difference in zip(_COUNTS, differences.T, strict=True):
         ledger.add(column, items, difference)
     everyone, public = ledger.arrays["fan_counts"][items], ledger.arrays["public_fan_counts"][items]
     ledger.put("listeners", items, np.where(everyone >= crowd, everyone, public))
@@ -139,6 +142,7 @@ def _recount(ledger: Ledger, crowd: int, *sides: tuple[int, Arrays, NDArray[np.b
 def _count(
     counts: Counts,
     items: Keys,
+    scratch: Values,
     sign: int,
     public: NDArray[np.bool_],
     users: Keys,
@@ -147,14 +151,18 @@ def _count(
     plays: Counts,
     weights: Values,
 ) -> None:
-    """`counts` is shaped (`_COUNTS`, `items`)."""
+    """`counts` is shaped (`items`, `_COUNTS`)."""
+    places = scratch.view(np.int32)
+    for place, item in enumerate(items):
+        places[item] = place
     for at in range(len(keys)):
         if weights[at] > 0:
-            place, is_public = first_at_least(items, 0, len(items), keys[at]), public[users[at]]
+            place, is_public = places[keys[at]], public[users[at]]
             like, ordinary = sign * (kinds[at] == LIKE), min(plays[at], ORDINARY_PLAYS)
             amounts = sign, sign * is_public, like, like * is_public, like * ordinary, like * (plays[at] - ordinary)
             for row in range(len(amounts)):
-                counts[row, place] += amounts[row]
+                counts[place, row] += amounts[row]
+    clear(items, scratch)
 
 
 def _among(keys: NDArray[np.int64], sorted_keys: NDArray[np.int64]) -> NDArray[np.bool_]:

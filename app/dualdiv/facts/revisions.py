@@ -151,7 +151,7 @@ def _postings(arrays: Arrays, chart: Chart, users: Keys, items: Keys) -> Arrays:
     likes, tags = Rows.from_arrays(arrays, "preferences", "pooled_like"), Rows.from_arrays(arrays, "taggings", "unit")
     votes, owners = arrays["preferences.pooled_vote"], np.repeat(users, likes.lengths()[users])
     # In the first version, rows lie end to end.
-    at = np.flatnonzero(likes.values[: len(owners)] + votes[: len(owners)])
+    at = np.flatnonzero(likes.values[: len(owners)] + votes[: len(owners)]).astype(np.uint32)
     # Each item's keenest fans come first, because a search over a long list reads only its start.
     at = at[np.argsort(255 - (likes.values[at] * 255).astype(np.uint8), stable=True)]
     at = at[grouped(likes.keys[at])]

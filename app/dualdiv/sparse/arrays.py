@@ -32,6 +32,12 @@ def scratch(size: int) -> Values:
     return _scratch.zeros
 
 
+def extend(array: NDArray[Any], more: NDArray[Any]) -> None:
+    """In place, where joining blocks at the end would take twice the memory. No one else may hold a view of it."""
+    array.resize(len(array) + len(more), refcheck=False)
+    array[len(array) - len(more) :] = more
+
+
 @helper
 def count_bits(mask: int) -> int:
     """Of a 64-bit word. The compiler makes one instruction of this."""

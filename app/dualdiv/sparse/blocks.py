@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 lazy from threadpoolctl import threadpool_limits
 
-from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values, scratch
+from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values, extend, scratch
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.nearest import Space, best, nearest
 from dualdiv.sparse.rows import Rows, bounds, spans_of
@@ -52,7 +52,10 @@ def all_nearest(space: Space, count: int, k: int, run: BlockRunner = run_in_thre
 
 def join_rows(blocks: Iterable[tuple[Keys, Keys, Values]]) -> Rows:
     """Stack blocks of (row lengths, keys, values)."""
-    lengths, keys, values = map(np.concatenate, zip(*blocks, strict=True))
+    lengths, keys, values = joined = np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
+    for block in blocks:
+        for whole, part in zip(joined, block, strict=True):
+            extend(whole, part)
     return Rows(spans_of(lengths), keys, values)
 
 

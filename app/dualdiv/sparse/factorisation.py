@@ -12,6 +12,7 @@ import numpy as np
 from dualdiv.sparse.arrays import NO_LIMIT, Values, add_scaled, dot
 from dualdiv.sparse.blocks import BlockRunner, one_blas_thread, run_in_threads
 from dualdiv.sparse.compiling import helper, kernel
+from dualdiv.sparse.memory import FLOATS_PER_LINE, prefetch
 from dualdiv.sparse.rows import Rows, bounds, spans_of
 from dualdiv.sparse.vectors import Sparse
 
@@ -21,6 +22,7 @@ _LEAST_BLOCKS = 8
 _ROWS_AT_ONCE = 8192
 # The next half-step changes the problem by more than this.
 _TOLERANCE = 0.03
+_AHEAD = 3
 
 
 class _Block(NamedTuple):
@@ -95,6 +97,9 @@ def _solve_rows(rows: Rows, fixed: Values, solved: Values, work: Values) -> None
         for index in range(work.shape[1]):
             work[0, index] = 0
         for at in range(start, end):
+            following = fixed[rows.keys[min(at + _AHEAD, len(rows.keys) - 1)]]
+            for index in range(0, len(following), FLOATS_PER_LINE):
+                prefetch(following, index)
             add_scaled(work[0], 1 + rows.values[at], fixed[rows.keys[at]])
         solve_ridge(Sparse(rows.keys[start:end], rows.values[start:end]), fixed, _TOLERANCE, work, solved[row])
 

@@ -8,7 +8,7 @@ from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values, scratch
 from dualdiv.sparse.blocks import BlockRunner, all_nearest
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.nearest import Space, best
-from dualdiv.sparse.rows import Rows, bounds, row_sums
+from dualdiv.sparse.rows import Rows, bounds, fetch_ahead, row_sums
 from dualdiv.sparse.vectors import Sparse, clear, push
 
 _MOST_CENTRES = 16
@@ -17,6 +17,7 @@ _LEAST_MEMBERS, _MEMBERS_PER_CENTRE = 96, 16
 _NEAREST = 100
 # The longest columns are in many neighbourhoods, so their products with each other are worked out once.
 _LONGEST = 2048
+_AHEAD = 4
 
 
 class Neighbourhood(NamedTuple):
@@ -86,7 +87,8 @@ def _fill_gram(products: Products, members: Keys, gram: Values, scratch: Values)
     for slot, member in enumerate(members):
         scratch[member] = slot + 1
     slots, values = np.zeros(len(members) + 1, np.int32), np.zeros(len(members) + 1, np.float32)
-    for holder in holders:
+    for place, holder in enumerate(holders):
+        fetch_ahead(rows, holders[place + _AHEAD : place + _AHEAD + 1], NO_LIMIT)
         start, end = bounds(rows, holder, NO_LIMIT)
         held = 0
         for at in range(np.uint64(start), np.uint64(end)):

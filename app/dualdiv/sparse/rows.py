@@ -8,11 +8,11 @@ lazy from scipy.sparse import csr_matrix
 
 from dualdiv.sparse.arrays import NO_KEYS, NO_LIMIT, Arrays, Keys, Values, first_at_least
 from dualdiv.sparse.compiling import helper, kernel
-from dualdiv.sparse.memory import prefetch
+from dualdiv.sparse.memory import FLOATS_PER_LINE, prefetch
 
 _LENGTH_BITS = 28
 _LENGTH_MASK = (1 << _LENGTH_BITS) - 1
-_FETCHED, _ENTRIES_PER_LINE = 64, 16
+_FETCHED = 4 * FLOATS_PER_LINE
 
 
 class Rows(NamedTuple):
@@ -137,7 +137,7 @@ def fetch_ahead(rows: Rows, chosen: Keys, limit: int) -> int:
     for row in chosen:
         start, end = bounds(rows, row, limit)
         count += end - start
-        for at in range(start, start + _FETCHED, _ENTRIES_PER_LINE):
+        for at in range(start, start + _FETCHED, FLOATS_PER_LINE):
             prefetch(rows.keys, min(at, end))
             prefetch(rows.values, min(at, end))
     return count

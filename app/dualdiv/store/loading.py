@@ -30,7 +30,7 @@ from dualdiv.facts.dataset import (
     pair_keys,
 )
 from dualdiv.facts.history import with_events
-from dualdiv.sparse.arrays import Keys
+from dualdiv.sparse.arrays import Keys, extend
 from dualdiv.store import tables
 from dualdiv.store.attributes import read_types
 from dualdiv.store.kinds import meanings_by_key
@@ -70,10 +70,8 @@ def load_dataset(connection: Connection, crowd: int = LEAST_CROWD, config: Confi
     blocks = [(start, start + _USERS_PER_QUERY - 1) for start in starts]
     preferences = np.empty(0, PREFERENCE)
     for block in blocks:
-        rows = _weighed(connection, _array(connection, _PREFERENCES.where(_p.user_key.between(*block)), _STORED))
-        # Growing in place, where joining the blocks at the end would take twice the memory.
-        preferences.resize(len(preferences) + len(rows), refcheck=False)
-        preferences[len(preferences) - len(rows) :] = rows
+        stored = _array(connection, _PREFERENCES.where(_p.user_key.between(*block)), _STORED)
+        extend(preferences, _weighed(connection, stored))
     events = [_array(connection, _EVENTS.where(_e.user_key.between(*block)), EVENT) for block in blocks]
     dataset = Dataset(
         state.next_user_key,
