@@ -59,3 +59,9 @@ def _room(folder: Path, layout: _Layout) -> int:
     limit, usage = (int((folder / name).read_text()) for name in (layout.limit, layout.usage))
     counters = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
     return limit - usage + sum(int(counters.get(name, 0)) for name in layout.reclaimable)
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what threads have freed, in pieces too small for the next large array. Other systems do not."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

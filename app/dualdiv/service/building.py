@@ -41,7 +41,7 @@ NOTHING_IMPORTED = (
     "Nothing has been imported yet. Run `dualdiv import PATH` and then `dualdiv build`, or try `dualdiv demo`."
 )
 
-# About half of what a build of 17 million rows needed, so that only one that cannot fit is refused.
+# Some three fifths of what a build of 17 million rows needs, so that only one that cannot fit is refused.
 _BYTES_PER_PREFERENCE = 120
 _BYTES_PER_EVENT = 60
 _BYTES_PER_ITEM = 1000
