@@ -37,7 +37,7 @@ def available_memory() -> int:
 
 
 def release_free_memory() -> None:
-    """glibc keeps what each thread has freed, so a server would seem to grow with every large write and rebuild."""
+    """glibc keeps what each thread has freed, so a build would grow with each step, and a server with each write."""
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
         libc.malloc_trim(0)
 
@@ -59,9 +59,3 @@ def _room(folder: Path, layout: _Layout) -> int:
     limit, usage = (int((folder / name).read_text()) for name in (layout.limit, layout.usage))
     counters = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
     return limit - usage + sum(int(counters.get(name, 0)) for name in layout.reclaimable)
-
-
-def return_freed_memory() -> None:
-    """glibc keeps what threads have freed, in pieces too small for the next large array. Other systems do not."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

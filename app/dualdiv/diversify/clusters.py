@@ -21,7 +21,7 @@ def dense_rows(rows: Rows, wanted: Keys) -> tuple[Scores, Keys]:
     at = rows.entries(wanted)
     keys, columns = np.unique(rows.keys[at], return_inverse=True)
     matrix = np.zeros((len(wanted), len(keys)))
-    matrix[np.repeat(np.arange(len(wanted)), rows.lengths()[wanted]), columns] = rows.values[at]
+    matrix[np.repeat(np.arange(len(wanted)), rows.picked(wanted).lengths()), columns] = rows.values[at]
     return matrix, keys
 
 

@@ -14,7 +14,7 @@ from dualdiv.facts.catalogue import id_hash
 from dualdiv.facts.facts import SHOWN_TAG, Facts
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values
 from dualdiv.sparse.compiling import kernel
-from dualdiv.sparse.rows import Rows, bounds
+from dualdiv.sparse.rows import Rows, bounds, entries_of
 from dualdiv.sparse.vectors import clear
 
 Flags = NDArray[np.bool_]
@@ -130,13 +130,24 @@ def _compare_texts(name: str, operator: str, wanted: list[str], facts: Facts, it
         is_held = np.isin(facts.id_hashes.take(items), np.array(list(map(id_hash, wanted)), np.int64))
     elif name in ("tag", SHOWN_TAG):
         keys = [key for tag in wanted if (key := facts.tag_key(normal_tag(tag))) is not None]
-        is_held = holds_any(facts, name, items, np.array(keys, np.int32))
+        is_held = _holds_a_tag(facts, name, items, np.array(keys, np.int32))
     else:
         is_held = holds_any(facts, name, items, facts.attributes.keys_of(wanted))
     if operator == "=":
         return is_held
     has_value = np.ones(len(items), np.bool_) if name == "id" else _has_any(items, facts.rows_of(name))
     return ~has_value if operator == MISSING else has_value & ~is_held & bool(wanted)
+
+
+def _holds_a_tag(facts: Facts, name: str, items: Keys, tags: Keys) -> Flags:
+    """Only an item that had one of them at the build, or has changed since, need be looked at."""
+    postings = facts.tagged.picked(tags)
+    if postings.lengths().sum() + len(facts.changed_items) >= len(items):
+        return holds_any(facts, name, items, tags)
+    suspects = np.concatenate((postings.keys[entries_of(postings.spans)], facts.changed_items))
+    is_held = np.zeros(facts.item_count, np.bool_)
+    is_held[suspects] = holds_any(facts, name, suspects, tags)
+    return is_held.take(items)
 
 
 @kernel

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from itertools import compress
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -69,9 +68,6 @@ class Page(NamedTuple):
     def replies(self) -> list[RecommendedItem]:
         return cast(list[RecommendedItem], orjson.loads(self.json))
 
-    def only(self, kept: NDArray[np.bool_]) -> Page:
-        items, json = self.items[kept], orjson.dumps(list(compress(self.replies, kept)))
-        return self._replace(items=items, styles=self.styles[kept], json=json, offered=self.offered[kept])
 
 
 # Gives a page its `list_id`.

@@ -1,5 +1,6 @@
 """A user's few main tastes, as shelves that share no like and no recommendation."""
 
+from itertools import compress
 from typing import TypedDict
 
 import numpy as np
@@ -49,7 +50,7 @@ def shelves_of(
     likes = strongest_likes(profile, MAX_LIKES)
     found = by_items(likes, recommender.model.item_neighbours, DEFAULT_NEIGHBOURHOODS.item_neighbours, facts.scratch())
     tastes = _main_tastes(cluster_likes(found, facts.tag_vectors), facts, profile)[: options.shelves]
-    readers = [_only_taste(profile, taste) for taste in tastes]
+    readers = [recommender.query(_only_taste(profile, taste)) for taste in tastes]
     terms, titles = terms_of(options, facts.schema), list[list[str]]()
     for taste in tastes:
         telling = (tag for tag in _telling_tags(facts, taste, likes) if not any(tag in title for title in titles))
@@ -70,14 +71,14 @@ def shelves_of(
         reserved = np.array([item for item, owner in claims.items() if owner > index], np.int32)
         page = recommender.explain(page_of(index, np.concatenate((excluded, reserved))), options)
         # Under a title that names likes, an item must be there because of one of them.
-        fits = [bool(titles[index] or reply["because"]["evidence"]) for reply in page.replies]
-        page = page.only(np.array(fits, np.bool_))
+        replies = page.replies
+        fits = np.array([bool(titles[index] or reply["because"]["evidence"]) for reply in replies], np.bool_)
+        page = page._replace(items=page.items[fits], styles=page.styles[fits], offered=page.offered[fits])
         excluded = np.concatenate((excluded, page.items))
         named = [recommender.writer.item(item) for item in taste.tolist()]
         label = " · ".join(titles[index] or [like["name"] for like in named[:_NAMES_IN_A_LABEL]])
-        shelves.append(
-            {"label": label, "list_id": stamp(page), "tags": titles[index], "likes": named, "items": page.replies}
-        )
+        items = list(compress(replies, fits))
+        shelves.append({"label": label, "list_id": stamp(page), "tags": titles[index], "likes": named, "items": items})
     return shelves
 
 

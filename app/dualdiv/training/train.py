@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.core.machine import return_freed_memory
+from dualdiv.core.machine import release_free_memory
 from dualdiv.facts.dataset import Dataset
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.profile import ReaderProfile
@@ -71,7 +71,7 @@ def train(
             program, validation = _learn_weights(visible, learned, program, holdout, dataset.events)
         del visible
     report("Building the predicates")
-    return_freed_memory()
+    release_free_memory()
     facts = get_facts()
     if learned is None:
         learned = _learn_predicates(dataset.events, facts, plan, hyperparameters or Hyperparameters(), run)
@@ -96,7 +96,7 @@ def _learn_predicates(
     build = Build(facts, hyperparameters, run, events)
     arrays: Arrays = {}
     for learn in dict.fromkeys(predicate.learn for predicate in plan.program.predicates):
-        return_freed_memory()
+        release_free_memory()
         arrays |= learn(build) if learn else {}
     return Learned(arrays, hyperparameters, {}, facts.item_count)
 
