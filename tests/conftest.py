@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from dualdiv.api import sweeper
 from dualdiv.core.settings import Settings
 from dualdiv.store.database import Database
 from tests.needs import need
@@ -23,9 +24,13 @@ for variable in [name for name in os.environ if name.startswith("DUALDIV_") and 
     del os.environ[variable]
 
 
+# Servers that share a process hold each other's facts, and would collect garbage in vain every few seconds.
+sweeper._LEAST_SECONDS_BETWEEN = 60
+
+
 def pytest_collection_modifyitems(items):
-    """While one worker compiles the kernels, the others run tests that need none. The longest files come next."""
-    first = ("api/test_lists", "store/", "sync/", "sources/", "pipeline/test_lastfm", "cli/", "inference/", "web/")
+    """The longest files come first, so that no worker is left with one at the end."""
+    first = ("pipeline/test_lastfm", "cli/", "demo/", "web/", "inference/", "api/", "store/")
     ranks = [f"tests/{start}" for start in first]
     items.sort(key=lambda item: next((rank for rank, start in enumerate(ranks) if item.nodeid.startswith(start)), 99))
 

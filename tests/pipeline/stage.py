@@ -5,12 +5,10 @@ from dualdiv.service.callers import OPERATOR
 from dualdiv.service.service import Service
 from dualdiv.store import friends as friend_links
 from dualdiv.store import items, preferences, users
-from tests.api.servers import fill_and_build
 
 
 class Stage:
-    def __init__(self, settings, batch=None, is_tended=False):
-        fill_and_build(settings, batch)
+    def __init__(self, settings, is_tended=False):
         self.settings, self.service = settings, Service(settings, is_tended=is_tended)
 
     def write(self, function, *arguments):

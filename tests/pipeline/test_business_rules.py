@@ -16,7 +16,7 @@ from dualdiv.facts.profile import ReaderProfile
 from dualdiv.pipeline.reranking import RerankRequest
 from dualdiv.pipeline.tastes import TasteOptions
 from dualdiv.service.callers import OPERATOR
-from tests.api.servers import catalogue
+from tests.api.servers import catalogue, fill_and_build
 from tests.pipeline.stage import Stage
 
 COUNTRIES = ["DE", "FR", "it's"]
@@ -40,7 +40,9 @@ def described(item_count):
 
 
 def stage_over(tmp_path_factory, item_count):
-    stage = Stage(Settings(data_dir=tmp_path_factory.mktemp("rules")), batch := described(item_count))
+    storage, batch = Settings(data_dir=tmp_path_factory.mktemp("rules")), described(item_count)
+    fill_and_build(storage, batch)
+    stage = Stage(storage)
     stage.rows = {
         row["id"]: {**row["attributes"], "tag": row.get("tags")} for row in (*batch["items"], *batch["users"])
     }

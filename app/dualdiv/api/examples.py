@@ -6,6 +6,8 @@ read. Examples of writes name a user and an item of their own, so that trying on
 
 import re
 from contextlib import suppress
+from copy import deepcopy
+from functools import cache
 from typing import Any
 
 import orjson
@@ -24,18 +26,21 @@ from dualdiv.service.service import Service
 def add_document(app: FastAPI, needs_key: bool) -> None:
     """Takes the place of FastAPI's own route, which would give one fixed document."""
     app.router.routes[:] = [route for route in app.router.routes if getattr(route, "path", None) != app.openapi_url]
-    document = app.openapi()
-    _add_path_examples(document)
-    if needs_key:
-        _add_security(document)
-    template = orjson.dumps(document)
+
+    @cache
+    def template() -> bytes:
+        document = deepcopy(app.openapi())
+        _add_path_examples(document)
+        if needs_key:
+            _add_security(document)
+        return orjson.dumps(document)
 
     @app.get(str(app.openapi_url), include_in_schema=False)
     def openapi(worker: WorkerDep, caller: CallerDep) -> Response:
-        filled = orjson.loads(template)
+        filled = orjson.loads(template())
         if caller.is_trusted or worker.is_demo:
             with suppress(DualDivError):
-                filled = _with_real_ids(template, worker.service, only_public=not caller.is_trusted)
+                filled = _with_real_ids(template(), worker.service, only_public=not caller.is_trusted)
         return json_reply(filled)
 
 

@@ -69,7 +69,6 @@ class Page(NamedTuple):
         return cast(list[RecommendedItem], orjson.loads(self.json))
 
 
-
 # Gives a page its `list_id`.
 Stamp = Callable[[Page], str]
 

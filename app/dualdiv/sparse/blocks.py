@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
-lazy from threadpoolctl import threadpool_limits
+lazy from threadpoolctl import ThreadpoolController
 
 from dualdiv.sparse.arrays import NO_LIMIT, Keys, Values, extend, scratch
 from dualdiv.sparse.compiling import kernel
@@ -29,8 +30,15 @@ def usable_cores() -> int:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Blocks are the parallel part. BLAS's own threads would spin against them, and NumPy's against SciPy's."""
-    with threadpool_limits(1, "blas"):
+    with _thread_pools().limit(limits=1, user_api="blas"):
         yield
+
+
+@cache
+def _thread_pools() -> Any:
+    """Finding the loaded libraries takes longer than a small fit. SciPy's must be among them."""
+    import_module("scipy.linalg")
+    return ThreadpoolController()
 
 
 def run_in_threads(function: Callable[[Any, Any], Any], shared: Any, blocks: list[Any]) -> Iterable[Any]:
