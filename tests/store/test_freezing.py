@@ -136,3 +136,15 @@ def test_a_writer_that_only_takes_its_time_keeps_the_lock(postgres_url, strict):
                 add(other, "other", wait=0.5)
             put_users(transaction, [{"id": "slow"}])
         assert stored(other) == {"slow"}
+
+
+def test_no_plan_of_the_probe_looks_costly_enough_to_compile(postgres_url):
+    with closing(Database(Settings(database_url=postgres_url))) as database, closing(Probe(database)) as probe:
+        for _ in range(10):
+            probe.read("someone")
+        session = probe._connection
+        asking = "SELECT name FROM pg_prepared_statements WHERE starts_with(statement, 'SELECT mark')"
+        ((name,),) = session.execute(asking).fetchall()
+        session.execute("SET plan_cache_mode = force_generic_plan")
+        ((explained,),) = session.execute(f"EXPLAIN (FORMAT JSON) EXECUTE {name}('{{someone}}')").fetchall()
+    assert explained[0]["Plan"]["Total Cost"] < 1000

@@ -83,7 +83,8 @@ class Postgres(Backend):
 
     def pin_tables(self, connection: Connection, wait: float) -> str:
         driver: Any = connection.connection.driver_connection
-        locking = f"{_lock_timeout(wait)}; LOCK {_TABLES} IN ACCESS SHARE MODE"
+        # No query of ours runs long enough to repay compiling, which a poor guess at a table's size would set off.
+        locking = f"SET LOCAL jit = off; {_lock_timeout(wait)}; LOCK {_TABLES} IN ACCESS SHARE MODE"
         return str(_last_rows(driver.cursor(), f"{locking}; SELECT max({_STAMP}) FROM state, alembic_version")[0][0])
 
     def connect_probe(self, wait: float, question: Question) -> tuple[Any, Ask]:

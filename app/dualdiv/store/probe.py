@@ -62,5 +62,6 @@ class Probe:
 
 
 def _question(stamp: str, is_wanted: str) -> str:
-    tables = f"state CROSS JOIN alembic_version LEFT JOIN users ON users.id {is_wanted}"
-    return f'SELECT mark, {stamp}, users.id, users."key" FROM {tables}'
+    # Without the limit, PostgreSQL guesses at hundreds of rows in each table, and spends 7 ms compiling the query.
+    now = f"SELECT mark, {stamp} AS stamp FROM state CROSS JOIN alembic_version LIMIT 1"
+    return f'SELECT mark, stamp, users.id, users."key" FROM ({now}) AS now LEFT JOIN users ON users.id {is_wanted}'
