@@ -9,6 +9,7 @@ from pathlib import Path
 
 from dualdiv.cli.main import COMMANDS
 from dualdiv.predicates.registry import built_in_predicates
+from dualdiv.service.building import build
 from dualdiv.sources.demo import load_demo
 from dualdiv.store.database import Database
 from tests.styles import STYLES, load_wording
@@ -25,6 +26,8 @@ def example(page, language):
 def test_the_rule_writing_example_runs_with_the_example_template(sqlite_settings, tmp_path):
     with closing(Database(sqlite_settings)) as database:
         load_demo(database)
+    # The example's own build then has hyperparameters to reuse.
+    build(sqlite_settings, keep_weights=True, tunes=False)
     (tmp_path / "mine.toml").write_text(example(MODEL, "toml"), encoding="utf-8")
     assert "on repeat" in load_wording("music", tmp_path / "mine.toml")["reader.friends.one"]
     variables = {"DUALDIV_DATA_DIR": str(sqlite_settings.data_dir), "DUALDIV_TEMPLATES": "mine.toml", "COLUMNS": "200"}

@@ -65,7 +65,7 @@ def test_the_solution_minimises_the_hinge_losses_and_its_pulls_balance(seed):
     weights = np.append(chance.uniform(0.01, 5, 6), -chance.uniform(0.1, 5, 2))
     counts, truths = chance.integers(0, 4, (8, 5)).astype("f4"), chance.random((8, 5), "f4")
     counts[7], truths[6:] = 1, 1
-    scores = solve(counts, truths, weights)
+    scores = solve(counts, truths, np.arange(len(weights), dtype="i4"), weights)
     for count, truth, score in zip(counts.T, truths.T.astype(float), scores, strict=True):
 
         def cost(y, count=count, truth=truth):

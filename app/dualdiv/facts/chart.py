@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys, Scores
+from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys, Scores, distinct
 from dualdiv.sparse.compiling import helper, kernel
 
 CHART_SIZE = 1000
@@ -57,7 +57,7 @@ def draw_chart(arrays: Arrays, source_count: int, earlier: Chart | None = None, 
     available = arrays["available"]
     size = min(CHART_SIZE, int(np.count_nonzero(available)) // 5)
     if earlier and len(earlier.contenders) <= 8 * CHART_SIZE and not np.isin(earlier.runners_up, changed).any():
-        contenders = np.union1d(earlier.contenders, changed)
+        contenders = distinct(earlier.contenders, changed)
         chart, _ = _among(contenders[available[contenders]], arrays, source_count, size)
         if (fames(earlier.runners_up, chart.audience) <= chart.floor).all():
             return chart._replace(runners_up=earlier.runners_up)

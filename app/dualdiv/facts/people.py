@@ -17,7 +17,7 @@ from dualdiv.facts.facts import Outline
 from dualdiv.facts.labels import as_written, put_labels
 from dualdiv.facts.levels import IGNORED, LIKE, weigh
 from dualdiv.facts.trends import count_recent_fans
-from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys, Values, scratch
+from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys, Values, distinct, scratch
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.ledger import Ledger
 from dualdiv.sparse.rows import entries_of, row_sums, starts_and_lengths
@@ -125,7 +125,7 @@ def _put_preferences(ledger: Ledger, owners: Keys, rows: Arrays, first_crowd: in
 
 def _recount(ledger: Ledger, crowd: int, *sides: tuple[int, Arrays, NDArray[np.bool_]]) -> Keys:
     """Each side is a sign, preferences, and who was public when those were counted."""
-    items = np.unique(np.concatenate([np.unique(rows["keys"]) for _, rows, _ in sides]))
+    items = distinct(*(rows["keys"] for _, rows, _ in sides))
     work = scratch(int(items.max(initial=0)) + 1)
     differences = np.zeros((len(items), len(_COUNTS)), np.int64)
     for sign, rows, public in sides:

@@ -4,7 +4,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dualdiv.inference.paths import count_paths, start
 from dualdiv.inference.plan import NativeRule, Plan
@@ -15,17 +14,21 @@ from dualdiv.sparse.vectors import EMPTY
 
 
 class Groundings(NamedTuple):
-    """Shaped (rules, candidates). A rule has `counts` groundings for a candidate, whose bodies share one truth."""
+    """Shaped (rules, candidates). A rule has `counts` groundings for a candidate, whose bodies share one truth.
+
+    Both are 0 for a rule that is not among the `live` ones.
+    """
 
     counts: Values
     truths: Values
+    live: Keys
 
 
 class LiveRules:
     """The rules that can fire for a reader, laid out for grounding. Most readers share one of a few of these."""
 
     def __init__(self, plan: Plan, rules: list[tuple[int, NativeRule]]) -> None:
-        self.is_live = np.isin(np.arange(len(plan.rules)), [row for row, _ in rules])
+        self.rule_count, self.live = len(plan.rules), np.array([row for row, _ in rules], np.int32)
         self.paths = [(row, path) for row, rule in rules for path in rule.paths]
         leading = ([path for path in rule.paths if not path.dangles][:1] for _, rule in rules if not rule.against)
         self.suggesting_paths = [path for paths in leading for path in paths]
@@ -75,28 +78,31 @@ def _live_rules(
 def ground(rules: LiveRules, query: Query, items: Keys) -> Groundings:
     raw = np.concatenate([EMPTY.values, *[query.values(signal, items) for signal in rules.signals]])
     scales = rules.scales_from(query.learned.scales)
-    counts, truths = _conjoin(rules.is_live, len(items), raw, rules.atoms, scales)
+    # NumPy's zeros cost nothing until they are used, and most rows never are.
+    counts, truths = np.zeros((2, rules.rule_count, len(items)), np.float32)
+    _conjoin(groundings := Groundings(counts, truths, rules.live), raw, rules.atoms, scales)
     for row, path in rules.paths:
         counts[row] *= count_paths(path, query, items)
-    return Groundings(counts, truths)
+    return groundings
 
 
 def truths_of(signal: Signal, query: Query, items: Keys) -> Values:
     atom, scale = np.array([[0, 0, signal.power, False]], np.int32), query.learned.scales.get(signal.name, 1.0)
-    _, truths = _conjoin(np.ones(1, np.bool_), len(items), query.values(signal, items), atom, np.array([scale]))
+    counts, truths = np.zeros((2, 1, len(items)), np.float32)
+    _conjoin(Groundings(counts, truths, np.zeros(1, np.int32)), query.values(signal, items), atom, np.array([scale]))
     return truths[0]  # type: ignore[no-any-return]
 
 
 @kernel
-def _conjoin(is_live: NDArray[np.bool_], items: int, raw: Values, atoms: Keys, scales: Scores) -> tuple[Values, Values]:
+def _conjoin(groundings: Groundings, raw: Values, atoms: Keys, scales: Scores) -> None:
     """One grounding of each live rule, with its Łukasiewicz conjunction, max(0, a + b − 1).
 
     `raw` holds rows of raw values, end to end. An atom has its rule, its row of `raw`, its power and its negation.
     """
-    counts, truths = np.empty((len(is_live), items), np.float32), np.empty((len(is_live), items), np.float32)
-    for rule, count in enumerate(is_live):
+    (counts, truths, live), items = groundings, groundings.counts.shape[1]
+    for rule in live:
         for index in range(items):
-            counts[rule, index], truths[rule, index] = count, 1
+            counts[np.uint32(rule), index] = truths[np.uint32(rule), index] = 1
     for at, scale in enumerate(scales):
         row, values, power = truths[atoms[at, 0]], raw[atoms[at, 1] * items :], atoms[at, 2]
         offset, sign = (1.0, -1.0) if atoms[at, 3] else (0.0, 1.0)
@@ -105,4 +111,3 @@ def _conjoin(is_live: NDArray[np.bool_], items: int, raw: Values, atoms: Keys, s
             if power != 1:
                 truth *= truth
             row[index] = max(0.0, (row[index] - 1.0) + (offset + sign * truth))
-    return counts, truths

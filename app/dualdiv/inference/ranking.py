@@ -11,7 +11,7 @@ from dualdiv.inference.grounding import Groundings, ground, live_rules
 from dualdiv.inference.plan import Plan
 from dualdiv.inference.solver import solve
 from dualdiv.predicates.base import Query
-from dualdiv.sparse.arrays import NO_KEYS, Keys, Scores
+from dualdiv.sparse.arrays import NO_KEYS, Keys, Scores, distinct
 from dualdiv.sparse.compiling import kernel
 from dualdiv.sparse.nearest import best
 from dualdiv.sparse.vectors import Sparse
@@ -60,7 +60,7 @@ def rank(
         items = repeat_candidates(query, filters, size)
     else:
         items = paper_candidates(query, filters) if plan.is_paper else shortlist(query, rules, filters, size)
-    items = np.union1d(items, include).astype(np.int32) if len(include) else items
+    items = distinct(items, include) if len(include) else items
     groundings, ties = ground(rules, query, items), query.facts.tie_order
     scores = solver(plan, query, items, groundings)
     if not (filters.boosts or filters.fatigue):

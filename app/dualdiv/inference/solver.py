@@ -13,13 +13,14 @@ from dualdiv.sparse.compiling import helper, kernel
 
 
 @kernel
-def solve(counts: Values, truths: Values, signed_weights: Scores) -> Scores:
+def solve(counts: Values, truths: Values, live: Keys, signed_weights: Scores) -> Scores:
     """Water-filling, by Newton's method from 0: each round drops the groundings that y has passed, until none is."""
     size = counts.shape[1]
     scores, tops, bottoms = np.zeros(size), np.empty(size), np.empty(size)
     for _ in range(len(signed_weights) + 1):
         tops[:], bottoms[:] = 0, 0
-        for rule, weight in enumerate(signed_weights):
+        for place in range(len(live)):
+            rule, weight = np.uint32(live[place]), signed_weights[live[place]]
             for item in range(size):
                 mass, truth = weight * counts[rule, item], truths[rule, item]
                 pulling = mass if weight > 0 and truth > scores[item] else 0.0

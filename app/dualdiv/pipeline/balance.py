@@ -27,7 +27,7 @@ def balanced(plan: Plan, ranking: Ranking, picks: NDArray[Any], served: Keys) ->
     earlier = profile.moments < profile.moments.max() - (PAUSE << KIND_BITS)
     if np.count_nonzero(profile.levels[earlier]) < _LEAST_LASTING:
         return picks
-    counts, truths = ranking.groundings
+    counts, truths, _ = ranking.groundings
     amounts, weights = counts * truths, plan.signed_weights
     opposition = np.maximum(-weights, 0) @ amounts
     chosen, kept = picks.tolist(), set[int]()

@@ -241,7 +241,7 @@ class Recommender:
             boosts = ranking.factors.take(positions)
             inferred = scores / boosts
             boosts /= query.profile.fatigue.of(items) if query.profile.fatigue else 1
-        balance = Balance(*ranking.groundings, ranking.columns.take(positions), inferred, boosts)
+        balance = Balance(*ranking.groundings[:2], ranking.columns.take(positions), inferred, boosts)
         reasons = self._attribution.reasons(query, items, balance, muted, floor, adds_to_headline)
         return Listed(items, scores, ranking.relevance.take(positions), positions), reasons
 

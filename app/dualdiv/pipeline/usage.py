@@ -37,7 +37,7 @@ def rule_usage(recommender: Recommender, readers: Iterable[ReaderProfile]) -> li
     for profile in () if plan.obstacles else readers:
         ranking, positions, *_ = recommender.choose(profile, options)
         terms = np.abs(
-            pulls(*ranking.groundings, plan.signed_weights, ranking.columns[positions], ranking.scores[positions])
+            pulls(*ranking.groundings[:2], plan.signed_weights, ranking.columns[positions], ranking.scores[positions])
         )
         # At the solution, the rules for an item and those against it pull equally hard.
         shares.append(terms / (terms * is_against).sum(axis=0).clip(min=1e-300))

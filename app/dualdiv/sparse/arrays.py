@@ -32,6 +32,15 @@ def scratch(size: int) -> Values:
     return _scratch.zeros
 
 
+def distinct(*groups: Keys) -> Keys:
+    """Sorted. `np.unique` hashes, which for keys is ten times as slow."""
+    keys = np.concatenate(groups, dtype=np.int32)
+    keys.sort()
+    is_first = np.ones(len(keys), np.bool_)
+    is_first[1:] = keys[1:] != keys[:-1]
+    return keys[is_first]
+
+
 def extend(array: NDArray[Any], more: NDArray[Any]) -> None:
     """In place, where joining blocks at the end would take twice the memory. No one else may hold a view of it."""
     array.resize(len(array) + len(more), refcheck=False)
