@@ -7,6 +7,7 @@ neighbours, which pslpython is given. One JVM serves all the users.
 """
 
 import argparse
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +50,7 @@ def time_engines(dataset: Dataset, name: str, count: int) -> None:
 
 
 def compare_with_ease(dataset: Dataset) -> None:
-    """Each is judged alone, at the best of its ridges."""
+    """Each is judged alone, at the best of its ridges; and ours also at the best scaling that a build could pick."""
     holdout = hold_out(dataset)
     assert holdout is not None
     facts, users, sizes = facts_of(holdout.visible), list(holdout.hidden), Hyperparameters()
@@ -61,14 +62,16 @@ def compare_with_ease(dataset: Dataset) -> None:
         lists = np.argsort(-scores)[:, :10]
         return float(np.mean([ndcg_of_list(*each, 10) for each in zip(lists, holdout.hidden.values(), strict=True)]))
 
-    def through_kept_weights(ridge: float) -> np.ndarray:
-        weights = regressions.strongest(regressions.solve(ridge), sizes.fame, sizes.contrast)
+    def through_kept_weights(ridge: float, fame: float = sizes.fame, contrast: float = sizes.contrast) -> np.ndarray:
+        weights = regressions.strongest(regressions.solve(ridge), fame, contrast)
         toward, against = (rows.to_csr((facts.item_count,) * 2) for rows in weights)
         return (strengths[users] @ (toward - against)).toarray()
 
     dense = max(accuracy(dense_ease(strengths, ridge)[users]) for ridge in _RIDGES)
     kept = max(accuracy(through_kept_weights(ridge)) for ridge in _RIDGES)
     print(f"nDCG@10 alone: dense EASE {dense:.4f}, the weights that a build keeps {kept:.4f} ({kept / dense:.2f}x).")
+    scaled = max(accuracy(through_kept_weights(*each)) for each in product(_RIDGES[:3], (-0.1, 0, 0.1), (1, 1.25)))
+    print(f"At their best scaling, {scaled:.4f} ({scaled / dense:.2f}x).")
 
 
 def main() -> None:
