@@ -10,10 +10,12 @@ from dualdiv.inference.saying import trails_of
 from dualdiv.pipeline.recommender import Recommender
 from dualdiv.predicates.base import Query
 from dualdiv.predicates.trails import meetings
-from dualdiv.sparse.arrays import Keys
+from dualdiv.sparse.arrays import Keys, Values
 
 # Of a reader's likes, and of their friends, those are tried whose estimated effect is largest.
 _LIKES_TRIED, _FRIENDS_TRIED = 5, 2
+# One that is estimated at less than this part of the largest is not.
+_WORTH_TRYING = 0.5
 # There is no estimate of what a like does through similar people. Where that is much of the score, more are tried.
 _MOST_UNESTIMATED, _MAX_TRIED = 0.15, 100
 
@@ -25,8 +27,14 @@ def most_influential(recommender: Recommender, ranking: Ranking, place: int) -> 
     is_like = profile.kinds == LIKE
     has_estimate = [bool(each.causes) or each.evidence != "user" for each in recommender.styles]
     is_estimated = reasons.shares[0, :-1][has_estimate].sum() >= 1 - _MOST_UNESTIMATED
-    likes = profile.items[is_like][np.argsort(-of_own[is_like])[: _LIKES_TRIED if is_estimated else _MAX_TRIED]]
-    friends = profile.friends[np.argsort(-of_friends)[: _FRIENDS_TRIED if is_estimated else _MAX_TRIED]]
+    strongest = max(of_own[is_like].max(initial=0), of_friends.max(initial=0))
+
+    def likeliest(keys: Keys, effects: Values, count: int) -> Keys:
+        order = np.argsort(-effects)[: count if is_estimated else _MAX_TRIED]
+        return keys[order[effects[order] >= _WORTH_TRYING * strongest] if is_estimated else order]
+
+    likes = likeliest(profile.items[is_like], of_own[is_like], _LIKES_TRIED)
+    friends = likeliest(profile.friends, of_friends, _FRIENDS_TRIED)
     trials = [(profile.without_like(key), writer.item(key)) for key in likes.tolist()]
     trials += [(profile.without_friend(key), writer.user(key)) for key in friends.tolist()]
     return _furthest(recommender, ranking, ranking.items[place : place + 1], trials, -1)
