@@ -98,6 +98,28 @@ def test_many_changes_to_one_profile_are_read_in_parts(stage_of, rows_read, monk
     assert stage.items(user) == afresh(stage, user)
 
 
+def test_a_long_profile_that_comes_while_a_backlog_is_being_read_is_read_in_parts_too(stage_of, rows_read, monkeypatch):
+    for module in (backlog, follower):
+        monkeypatch.setattr(module, "PART", 30)
+    monkeypatch.setattr(follower, "LARGE_WRITE", 50)
+    stage, many = stage_of(is_tended=True), [f"i{number}" for number in range(200)]
+    stage.items("u1")
+    stage.prefer("u0", many, plays=9)
+    load, newcomers = follower.load_touched, ["new"]
+
+    def load_and_write(*arguments):
+        rows = load(*arguments)
+        if len(rows.preferences) and newcomers:
+            stage.user(newcomers.pop(), likes=many)
+        return rows
+
+    monkeypatch.setattr(follower, "load_touched", load_and_write)
+    rows_read.clear()
+    stage.service.tend()
+    assert max(rows_read) <= 31 < 400 <= sum(rows_read)
+    assert stage.items("new") == afresh(stage, "new")
+
+
 def test_a_snapshot_that_the_log_no_longer_reaches_is_brought_level(stage, tmp_path):
     stage.prefer("u0", best := stage.ids("u0")[:1], kind="like")
     stage.write(users.erase_user, "u4")

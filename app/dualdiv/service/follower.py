@@ -51,7 +51,7 @@ class Follower:
         self._revisions: Revisions | None = Revisions(
             snapshot.arrays["facts"], Outline(**self.notes["facts"]), database.config
         )
-        self._is_new = True
+        self._is_new, self._has_new_profiles = True, False
         model = Model.from_notes(snapshot.arrays["model"], self.notes["model"], tuple(database.config.persuasiveness))
         built_at = Position(self.notes["version"], self.notes["mark"])
         self.current = Current(serve(self._revisions.newest(), model), built_at, None)
@@ -64,7 +64,7 @@ class Follower:
                     return self.catch_up()
         return self.current
 
-    def catch_up(self, wanted: Touched = NOTHING, more: int = 0) -> Current:
+    def catch_up(self, wanted: Touched = NOTHING, more: int = 0, is_paced: bool = False) -> Current:
         """Hear of every write so far. From the backlog, read the `wanted` users and items, and about `more` others.
 
         Raises `ForkedError` if these facts can no longer be brought level, and must be opened afresh.
@@ -81,6 +81,9 @@ class Follower:
                 backlog = backlog or Backlog()
                 for each in later:
                     backlog.add(each, state.next_user_key, state.next_item_key)
+                    self._has_new_profiles |= len(each.profiles) > 0
+            # One of those may be very long, and must be spelled out before a slice takes it whole.
+            more = 0 if is_paced and self._has_new_profiles else more
             if backlog and (more or wanted is not NOTHING):
                 touched = Touched.union([touched, backlog.take(facts.version.number + 1, wanted, more)])
             if later or not touched.is_empty:
@@ -95,8 +98,10 @@ class Follower:
 
     def spell_out_long_profiles(self) -> None:
         """List the items of each long profile that is new, while requests go on, so that it can be read in parts."""
-        recommender, _, backlog = self.current
-        if backlog:
+        with self._lock:
+            (recommender, _, backlog), is_due = self.current, self._has_new_profiles
+            self._has_new_profiles = False
+        if backlog and is_due:
             users = backlog.whole_profiles()
             with self._database.read() as connection:
                 for user, pairs in long_profiles(

@@ -132,8 +132,12 @@ class Live:
 
     def _finish(self, follower: Follower) -> Current:
         if self._is_tended and self.follower is not None:
-            follower.spell_out_long_profiles()
-            self.pace.read_all(lambda: follower.current.backlog, lambda keys: follower.catch_up(more=keys))
+
+            def has_more() -> object:
+                follower.spell_out_long_profiles()
+                return follower.current.backlog
+
+            self.pace.read_all(has_more, lambda keys: follower.catch_up(more=keys, is_paced=True))
         else:
             while follower.current.backlog:
                 follower.catch_up(more=_KEYS_AT_ONCE)

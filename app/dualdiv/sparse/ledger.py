@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys
 from dualdiv.sparse.rows import entries_of, spans_of, starts_and_lengths
 
+_LONG_ROW = 4096
+
 
 class Version:
     """The arrays of this version stay as they are for as long as someone holds this object."""
@@ -125,8 +127,11 @@ class _Space:
 
 
 def _rounded_up(length: int) -> int:
-    """By at most an eighth, so that a row which has grown a little fits the place that it once had."""
-    step = 1 << max(0, length.bit_length() - 4)
+    """So that a row which has grown a little fits the place that it once had.
+
+    That is by an eighth at most. A long row doubles, or one that came in parts would leave a place of every size.
+    """
+    step = 1 << max(0, length.bit_length() - (1 if length > _LONG_ROW else 4))
     return -(-length // step) * step
 
 
