@@ -85,6 +85,9 @@ def main(scratch):
         "services"
     ]
     install(scratch)
+    assert ("RUN", "dualdiv compile") in instructions(2)
+    Container(scratch, services["demo"], "").run("compile")
+    assert list((scratch / "data" / "kernels").rglob("*.nbc"))
 
     with (
         new_postgres_database() as url,
