@@ -53,7 +53,7 @@ def fill_and_build(settings, batch=None):
         items.put_items(transaction, batch["items"])
         preferences.put_preferences(transaction, batch["preferences"])
         friend_links.put_friends(transaction, batch["friends"])
-    build(settings, keep_weights=True)
+    build(settings, keep_weights=True, tunes=False)
 
 
 def eventually(check, seconds=180):

@@ -40,7 +40,6 @@ def with_one_death(run, marker):
 
 def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(address, sqlite_settings, tmp_path):
     fill_and_build(sqlite_settings, catalogue(user_count=300, item_count=2400))
-    build(sqlite_settings, keep_weights=True)
     local = Snapshots(sqlite_settings.snapshot_dir).load().arrays["model"]
     local_lists = b"".join(everyone.json_lines(sqlite_settings, ListOptions()))
     with cluster(address) as run:

@@ -29,6 +29,11 @@ def test_arguments_of_other_types_than_the_first_calls_are_never_misread():
     assert scaled_sum(Sparse(keys, values), 0.5)[0] == 3.5
     for other in (values.astype(np.int32), values.astype(np.float64), values.repeat(2)[::2], values[None]):
         assert scaled_sum(Sparse(keys, other), 2)[0] == 14
+    # Arrays that come over a network may be read-only, and may lie anywhere.
+    for buffer in (bytes, bytearray):
+        for offset in (0, 1):
+            received = np.frombuffer(buffer(bytes(offset) + values.tobytes()), np.float32, offset=offset)
+            assert scaled_sum(Sparse(keys, received), 2)[0] == 14
     for wrong in (Sparse(keys, None), (keys,), None):
         with pytest.raises(TypingError):
             scaled_sum(wrong, 2)

@@ -125,7 +125,7 @@ def test_thin_data_builds_and_serves(stage_of, lacking, model):
     for table in {"friends": ["friends"], "users": ["friends"], "preferences": ["preferences"]}.get(lacking, []):
         batch[table] = []
     stage = stage_of(batch)
-    build(stage.settings, model)
+    build(stage.settings, model, retune=True)
     assert len(stage.items("u0")) == (0 if (model, lacking) == ("paper", "preferences") else 10)
 
 

@@ -22,7 +22,8 @@ _HEAD = ir.ArrayType(_BYTE, object.__basicsize__)
 _ARRAY = ir.LiteralStructType([_HEAD, _POINTER, _INT, _POINTER, _POINTER, _POINTER, _POINTER, _INT])
 _DTYPE = ir.LiteralStructType([_HEAD, _POINTER, _BYTE])
 _DIMENSIONS, _DESCRIPTION, _FLAGS, _KIND = 2, 6, 7, 2
-_LAYOUTS, _ALIGNED, _WRITEABLE = {"A": 0, "C": 0x1, "F": 0x2}, 0x100, 0x400
+# numba gives an array the same type wherever it lies, so alignment must not be checked either.
+_LAYOUTS, _WRITEABLE = {"A": 0, "C": 0x1, "F": 0x2}, 0x400
 _MOST_DIMENSIONS = 64
 _ADAPTOR = ir.FunctionType(_INT, [_POINTER, _POINTER])
 _WRAPPER = ir.FunctionType(_POINTER, [_POINTER, _POINTER, _INT, _INT, _POINTER])
@@ -104,7 +105,7 @@ class _Conversions(PythonAPI):  # type: ignore[misc]
     def _borrow(self, kind: Any, given: Any) -> Any:
         builder, dtype = self.builder, np.dtype(as_dtype(kind.dtype))
         array = cgutils.alloca_once(builder, self.context.get_value_type(kind))
-        flags = _LAYOUTS[kind.layout] | _ALIGNED * kind.aligned | _WRITEABLE * kind.mutable
+        flags = _LAYOUTS[kind.layout] | _WRITEABLE * kind.mutable
         wanted = map(_INT, (kind.ndim, flags, ord(dtype.kind), dtype.itemsize))
         fits = builder.call(self._borrower(), [given, builder.bitcast(array, _POINTER), *wanted])
         value = builder.load(array)
