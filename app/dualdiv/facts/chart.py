@@ -69,7 +69,7 @@ def draw_chart(arrays: Arrays, source_count: int, earlier: Chart | None = None, 
     sources, listeners = chart.audience.sources[others], chart.audience.listeners[others]
     firsts = [np.where(sources == source, listeners, -1).argmax() for source in np.flatnonzero(np.bincount(sources))]
     runners_up = np.unique(others[[*firsts, arrays["listeners"][others].argmax()]])
-    return chart._replace(contenders=np.union1d(leaders, runners_up), runners_up=runners_up)
+    return chart._replace(contenders=distinct(leaders, runners_up), runners_up=runners_up)
 
 
 def _among(items: Keys, arrays: Arrays, source_count: int, size: int) -> tuple[Chart, Scores]:

@@ -47,7 +47,7 @@ def revise_people(
     if len(users := touched.users):
         before = ledger.arrays["public"][users]
         gone = _put_users(ledger, rows, users)
-        profiles, switched = np.union1d(profiles, gone), users[ledger.arrays["public"][users] != before]
+        profiles, switched = distinct(profiles, gone), users[ledger.arrays["public"][users] != before]
     owners = np.unique(np.concatenate((profiles, switched, owners_of(touched.pairs))))
     if not len(owners):
         return NO_KEYS

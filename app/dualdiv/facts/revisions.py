@@ -14,7 +14,7 @@ from dualdiv.facts.facts import PREFERENCE_COLUMNS, Facts, ItemChanges, Lineage,
 from dualdiv.facts.labels import Labels
 from dualdiv.facts.people import revise_people
 from dualdiv.facts.trends import move_on, trend_days, usual_fans
-from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys
+from dualdiv.sparse.arrays import NO_KEYS, Arrays, Keys, distinct
 from dualdiv.sparse.ledger import Ledger
 from dualdiv.sparse.rows import Rows, grouped, spans_of
 
@@ -106,7 +106,7 @@ class Revisions:
         outline = move_on(ledger, self._with_attributes(rows, is_first), rows.preferences)
         recounted = revise_people(ledger, rows, touched, before["public"], outline, is_first)
 
-        arrays, items = ledger.arrays, np.union1d(recounted, touched.items)
+        arrays, items = ledger.arrays, distinct(recounted, touched.items)
         is_provided = arrays["audience_source"][items] > 0
         ledger.put(
             "audience", items, np.where(is_provided, arrays["provider_listeners"][items], arrays["listeners"][items])

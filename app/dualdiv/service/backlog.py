@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from dualdiv.facts.dataset import Touched, owners_of
 from dualdiv.facts.facts import Facts
 from dualdiv.facts.labels import Labels
-from dualdiv.sparse.arrays import NO_KEYS, Keys
+from dualdiv.sparse.arrays import NO_KEYS, Keys, distinct
 
 # More changes than this to one profile are read in parts of this size.
 PART = 2000
@@ -64,17 +64,17 @@ class Backlog:
         pairs = [Touched().pairs, *(part for user in users.tolist() for part in self._parts.pop(user, ()))]
         begun = NO_KEYS
         if more:
-            items = np.union1d(items, _unread(self._items)[:more])
+            items = distinct(items, _unread(self._items)[:more])
             first = self._first_users(more - len(items))
             if len(begun := first[np.isin(first, list(self._parts))][:1]):
                 pairs.append(self._next_part(begun.item()))
-            users = np.union1d(users, first[~np.isin(first, list(self._parts))])
+            users = distinct(users, first[~np.isin(first, list(self._parts))])
         profiles = users[self._is_whole[users]]
         self._users[users], self._is_whole[users], self._items[items] = version, False, version
         for chunk in self._pairs:
             starts, ends = _ranges(chunk, users)
             pairs += [chunk[start:end] for start, end in zip(starts[ends > starts], ends[ends > starts], strict=True)]
-        return Touched(np.union1d(users, begun), items, np.unique(np.concatenate(pairs)), profiles)
+        return Touched(distinct(users, begun), items, np.unique(np.concatenate(pairs)), profiles)
 
     def is_empty(self) -> bool:
         return _UNREAD not in self._users and _UNREAD not in self._items
